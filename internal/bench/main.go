@@ -1,0 +1,90 @@
+// Command bench measures surtune against its baselines. Run it with
+// `make bench`, or `make bench NAME=...` for one benchmark.
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// benchmarks lists everything that `make bench` runs, in order.
+func benchmarks() []benchmark {
+	return []benchmark{
+		// Models.
+
+		// Surrogates.
+
+		// Tuning.
+
+		// The wrapper.
+	}
+}
+
+type benchmark struct {
+	name string
+	run  func(env) error
+}
+
+// env is what a benchmark may use.
+type env struct {
+	out   io.Writer
+	data  string // folder of recorded tables; may be empty
+	seeds int
+}
+
+// errUnavailable marks a benchmark that needs something this machine lacks.
+var errUnavailable = errors.New("not run")
+
+// dataFile gives the path of a recorded table, such as "spaces/peer-results.csv".
+func (e env) dataFile(name string) (string, error) {
+	if e.data == "" {
+		return "", fmt.Errorf("%w: it needs recorded tables; give their folder as DATA=path", errUnavailable)
+	}
+	path := filepath.Join(e.data, filepath.FromSlash(name))
+	_, err := os.Stat(path)
+	return path, err
+}
+
+func main() {
+	e := env{out: os.Stdout}
+	flag.StringVar(&e.data, "data", "", "folder of recorded tables (spaces/, simulations/)")
+	flag.IntVar(&e.seeds, "seeds", 30, "repeats of each seeded experiment")
+	flag.Parse()
+	if err := runNamed(e, flag.Args()); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+// runNamed runs the named benchmarks, or all that this machine can run.
+func runNamed(e env, names []string) error {
+	var known []string
+	for _, b := range benchmarks() {
+		known = append(known, b.name)
+	}
+	for _, name := range names {
+		if !slices.Contains(known, name) {
+			return fmt.Errorf("no benchmark %q; choose from %s", name, strings.Join(known, ", "))
+		}
+	}
+	for _, b := range benchmarks() {
+		if len(names) > 0 && !slices.Contains(names, b.name) {
+			continue
+		}
+		fmt.Fprintf(e.out, "== %s\n", b.name)
+		err := b.run(e)
+		if errors.Is(err, errUnavailable) && len(names) == 0 {
+			fmt.Fprintln(e.out, err)
+		} else if err != nil {
+			return fmt.Errorf("%s: %w", b.name, err)
+		}
+		fmt.Fprintln(e.out)
+	}
+	return nil
+}
