@@ -1,0 +1,153 @@
+package table
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/surtune/surtune/internal/text"
+)
+
+// Limits on a table, besides text.MaxFileSize.
+const (
+	maxColumns = 100_000
+	maxCells   = 50_000_000
+)
+
+// Read reads the table at path, or on stdin if path is "-". Cells may be
+// parted by commas, semicolons, tabs, bars or spaces, and the file may be
+// gzipped. Titles above the header, # comments, blank rows, repeats of the
+// header and an unnamed first column (a data frame's index) are left out.
+func Read(path string) (*Table, error) {
+	content, err := text.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	if path == "-" {
+		path = "stdin"
+	}
+	return Parse(path, content)
+}
+
+// Parse is Read for text that is already decoded; name stands in messages.
+func Parse(name, content string) (*Table, error) {
+	t := &Table{Path: name}
+	l, ok := findLayout(content)
+	if !ok {
+		return nil, t.Errorf(0, "the table is empty; it needs a line of column names, then rows")
+	}
+	if !l.named() {
+		return nil, t.Errorf(l.firstRow, "no header names all the columns of this row; put a line with one name for each column above it")
+	}
+	t.HeaderLine = l.header.Line
+	if len(l.header.Cells) > maxColumns {
+		return nil, t.Errorf(t.HeaderLine, "more than %d columns; keep only those that are needed", maxColumns)
+	}
+	names := l.header.Cells[:extent(l.header.Cells)]
+	for s := (scanner{rest: content, delimiter: l.delimiter}); ; {
+		r, ok := s.next()
+		if !ok {
+			break
+		}
+		if r.Line < l.firstRow || slices.Equal(r.Cells, l.header.Cells) && l.numbers > 0 {
+			continue
+		}
+		if err := t.addRow(r, l, len(names)); err != nil {
+			return nil, err
+		}
+	}
+	if err := t.nameColumns(names); err != nil {
+		return nil, err
+	}
+	t.marks = surveyMarks(l.delimiter, t.Rows)
+	return t, nil
+}
+
+func (t *Table) addRow(r record, l layout, width int) error {
+	switch n := extent(r.Cells); {
+	case (len(t.Rows)+1)*width > maxCells:
+		return t.Errorf(r.Line, "more than %d cells; split the table or keep fewer columns", maxCells)
+	case r.unclosed:
+		return t.Errorf(r.Line, `a quote opens and is not closed; close it, and write a quote inside a cell as ""`)
+	case n > width:
+		return t.Errorf(r.Line, "%d cells, but the header on line %d names %d columns; name them all, and put quotes around a cell that holds %q",
+			n, t.HeaderLine, width, rune(l.delimiter))
+	case n < width && l.delimiter == spaces && !lacksOnlyLast(r.raw, l.header.raw):
+		return t.Errorf(r.Line, "%d cells under %d names, and spaces do not show which are empty; write NA in empty cells, or part cells with commas",
+			n, width)
+	}
+	for len(r.Cells) < width {
+		r.Cells = append(r.Cells, "")
+	}
+	t.Rows = append(t.Rows, Row{Line: r.Line, Cells: r.Cells[:width]})
+	return nil
+}
+
+// lacksOnlyLast reports whether a short row of a table parted by spaces has
+// no hole: it is single-spaced like its header, or each cell is under its name.
+func lacksOnlyLast(row, header string) bool {
+	cells, names := wordSpans(row), wordSpans(header)
+	if len(cells) > len(names) {
+		return false
+	}
+	tight := func(line string) bool {
+		return strings.Join(strings.Fields(line), " ") == strings.TrimRight(line, " ")
+	}
+	if tight(row) && tight(strings.TrimPrefix(header, " ")) {
+		return true
+	}
+	for i, cell := range cells {
+		if cell[0] >= names[i][1] || cell[1] <= names[i][0] {
+			return false
+		}
+	}
+	return true
+}
+
+// wordSpans gives the screen columns at which each word starts and ends.
+func wordSpans(line string) (spans [][2]int) {
+	at := 0
+	for _, r := range line {
+		switch last := len(spans) - 1; {
+		case r == '\t':
+			at += 7 - at%8
+		case r == ' ':
+		case last >= 0 && spans[last][1] == at:
+			spans[last][1]++
+		default:
+			spans = append(spans, [2]int{at, at + 1})
+		}
+		at++
+	}
+	return spans
+}
+
+// nameColumns sets the names, and drops the columns that rightly have none.
+func (t *Table) nameColumns(names []string) error {
+	var kept []int
+	seen := make(map[string]int, len(names))
+	for col, name := range names {
+		name = text.Trim(name)
+		if name == "" {
+			used := slices.IndexFunc(t.Rows, func(r Row) bool { return r.Cells[col] != "" })
+			if used >= 0 && len(kept) > 0 {
+				return t.Errorf(t.HeaderLine, "column %d has no name, but has a value on line %d; name it or remove it", col+1, t.Rows[used].Line)
+			}
+			continue
+		}
+		if first, twice := seen[name]; twice {
+			return t.Errorf(t.HeaderLine, "columns %d and %d are both named %.60q; rename one", first+1, col+1, name)
+		}
+		seen[name] = col
+		kept, t.Columns = append(kept, col), append(t.Columns, name)
+	}
+	if len(kept) == len(names) {
+		return nil
+	}
+	for i, r := range t.Rows {
+		for to, from := range kept {
+			r.Cells[to] = r.Cells[from]
+		}
+		t.Rows[i].Cells = r.Cells[:len(kept)]
+	}
+	return nil
+}
