@@ -1,0 +1,58 @@
+package journal
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/crc32"
+
+	"github.com/surtune/surtune/internal/record"
+)
+
+// Format is the version of the lines that this release writes.
+const Format = 1
+
+// ErrNewer marks a line that a later release wrote.
+var ErrNewer = errors.New("written by a newer surtune; upgrade to read it")
+
+// line is a run with the format in front. A checksum of all that precedes it
+// closes the object.
+type line struct {
+	Format int `json:"format"`
+	record.Run
+}
+
+const checksumKey = `,"crc32":"`
+
+// Encode gives a run's line, without the line end.
+func Encode(run record.Run) ([]byte, error) {
+	data, err := json.Marshal(line{Format: Format, Run: run})
+	if err != nil {
+		return nil, fmt.Errorf("run %s: %w", run.ID, err)
+	}
+	body := data[:len(data)-1]
+	return appendChecksum(body, body), nil
+}
+
+func appendChecksum(dst, body []byte) []byte {
+	return fmt.Appendf(dst, `%s%08x"}`, checksumKey, crc32.ChecksumIEEE(body))
+}
+
+// Decode reads what Encode gives, and notices damage.
+func Decode(data []byte) (record.Run, error) {
+	if at := bytes.LastIndex(data, []byte(checksumKey)); at < 0 || !bytes.Equal(data[at:], appendChecksum(nil, data[:at])) {
+		return record.Run{}, errors.New("the line is cut short or altered (its checksum does not match)")
+	}
+	var l line
+	err := json.Unmarshal(data, &l)
+	switch {
+	case l.Format > Format:
+		return record.Run{}, fmt.Errorf("format %d, %w", l.Format, ErrNewer)
+	case err != nil:
+		return record.Run{}, err
+	case l.ID == "":
+		return record.Run{}, errors.New("the run has no id")
+	}
+	return l.Run, nil
+}

@@ -1,0 +1,151 @@
+// Package record defines the run: the immutable record of one call. Its JSON
+// form is what commands print and what the journal stores.
+package record
+
+import (
+	"cmp"
+	"crypto/rand"
+	"encoding/hex"
+	"slices"
+	"strings"
+	"time"
+)
+
+// ID names a run uniquely across all machines.
+type ID string
+
+// NewID draws an ID. No seed decides it, so a job array that shares one cannot collide.
+func NewID() ID {
+	var b [8]byte
+	_, _ = rand.Read(b[:]) // documented never to fail
+	return ID(hex.EncodeToString(b[:]))
+}
+
+// Source says who gave the outputs.
+type Source string
+
+// The sources of outputs.
+const (
+	FromRun       Source = "run"
+	FromSurrogate Source = "surrogate"
+)
+
+// Status says how a run ended.
+type Status string
+
+// The statuses of a run.
+const (
+	OK      Status = "ok"
+	Invalid Status = "invalid" // it finished, but its answer must not be used
+	Failed  Status = "failed"  // it gave no answer
+	Timeout Status = "timeout"
+	Lost    Status = "lost" // it was cut off from outside, and teaches nothing
+)
+
+// Statuses lists every status, the good one first.
+func Statuses() []Status { return []Status{OK, Invalid, Failed, Timeout, Lost} }
+
+// Purpose says why a run was made.
+type Purpose string
+
+// The purposes of a run.
+const (
+	Call     Purpose = "call"     // the user asked for this result
+	Manual   Purpose = "manual"   // the same, with knobs that the user set
+	Explore  Purpose = "explore"  // a call that tried new knobs
+	Baseline Purpose = "baseline" // tuning: the default knobs
+	Search   Purpose = "search"   // tuning: a new setting
+	Confirm  Purpose = "confirm"  // tuning: a promising setting, again
+	Fill     Purpose = "fill"     // sweep: a space-filling point
+	Refine   Purpose = "refine"   // sweep: a point where the surrogate was unsure
+	Listed   Purpose = "listed"   // sweep: a row of the user's table
+	Imported Purpose = "imported" // measured elsewhere
+)
+
+// Tuning reports whether the run was a trial of a tuning campaign.
+func (p Purpose) Tuning() bool { return p == Baseline || p == Search || p == Confirm }
+
+// Run is one call: what was asked, what was decided and why, and what came of it.
+type Run struct {
+	ID     ID     `json:"id"`
+	Source Source `json:"source"`
+	Status Status `json:"status"`
+	// Reason is what went wrong or, if nothing did, why the call was served this way.
+	Reason string `json:"reason"`
+
+	Inputs  Values     `json:"inputs"`
+	Knobs   Values     `json:"knobs"` // the active ones
+	Outputs Quantities `json:"outputs"`
+	Bounds  Quantities `json:"bounds"` // a surrogate's error bounds
+
+	Objective  *float64  `json:"objective,omitempty"`  // the first objective
+	Objectives []float64 `json:"objectives,omitempty"` // all, if there are several
+	Cost
+
+	ExitCode *int     `json:"exit_code,omitempty"`
+	Seed     int64    `json:"seed,omitempty"` // what {{seed}} stood for
+	Command  []string `json:"command,omitempty"`
+	Kept     string   `json:"kept,omitempty"` // the folder of the kept files
+	Log      string   `json:"log,omitempty"`  // the end of a bad run's streams
+
+	App         string    `json:"app,omitempty"`
+	Purpose     Purpose   `json:"purpose,omitempty"`
+	Decision    Decision  `json:"decision,omitzero"`
+	Campaign    string    `json:"campaign,omitempty"` // shared by the runs of one tune or sweep
+	Step        int       `json:"step,omitempty"`     // its place in that campaign, from 1
+	Short       bool      `json:"short,omitempty"`    // some input had its trial value
+	Started     time.Time `json:"started,omitzero"`
+	Machine     Machine   `json:"machine,omitzero"`
+	Fingerprint string    `json:"fingerprint,omitempty"`
+}
+
+// Cost is what a run used. A measure that would not cover the whole run is absent.
+type Cost struct {
+	Seconds    *float64 `json:"seconds,omitempty"`
+	CPUSeconds *float64 `json:"cpu_seconds,omitempty"`
+	PeakMemory *float64 `json:"peak_memory,omitempty"` // bytes
+}
+
+// Elapsed gives the wall time in seconds, or 0 if it is unknown.
+func (c Cost) Elapsed() float64 {
+	if c.Seconds == nil {
+		return 0
+	}
+	return *c.Seconds
+}
+
+// Decision holds the reasons of the gate and the tuner, in words.
+type Decision struct {
+	Gate  string `json:"gate,omitempty"`
+	Knobs string `json:"knobs,omitempty"`
+}
+
+// String joins the reasons.
+func (d Decision) String() string {
+	return strings.Join(slices.DeleteFunc([]string{d.Gate, d.Knobs}, func(s string) bool { return s == "" }), "; ")
+}
+
+// Machine is what timings are keyed by.
+type Machine struct {
+	Kind  string `json:"kind"`
+	Cores int    `json:"cores"` // the size of the allocation
+}
+
+// New starts the record of a call.
+func New(app string, purpose Purpose, inputs Values) Run {
+	if inputs == nil {
+		inputs = Values{}
+	}
+	return Run{
+		ID: NewID(), Source: FromRun, App: app, Purpose: purpose,
+		Inputs: inputs, Knobs: Values{}, Outputs: Quantities{}, Bounds: Quantities{},
+	}
+}
+
+// InOrder sorts runs by start time and drops repeats of an ID.
+func InOrder(runs []Run) []Run {
+	slices.SortFunc(runs, func(a, b Run) int {
+		return cmp.Or(a.Started.Compare(b.Started), cmp.Compare(a.ID, b.ID))
+	})
+	return slices.CompactFunc(runs, func(a, b Run) bool { return a.ID == b.ID })
+}
