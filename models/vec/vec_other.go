@@ -1,0 +1,20 @@
+package vec
+
+// Accelerated reports whether the vector forms of the kernels are in use.
+func Accelerated() bool { return false }
+
+func mulAdd[T float32 | float64](c Matrix[T], alpha T, a Matrix[T], transposed bool, b Matrix[T]) {
+	mulAddPortable(c, alpha, a, transposed, b)
+}
+
+func axpy(y []float64, alpha float64, x []float64) { axpyPortable(y, alpha, x) }
+
+func mulAddEach(sum, a, b []float64) { mulAddEachPortable(sum, a, b) }
+
+func distances(dst, point []float64, columns Matrix[float64]) {
+	distancesPortable(dst, point, columns)
+}
+
+func (d *Decay) apply(value, slope []float64) { d.applyPortable(value, slope) }
+
+func dense(out, in, weights, bias []float32) { densePortable(out, in, weights, bias) }
