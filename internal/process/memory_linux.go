@@ -1,0 +1,56 @@
+package process
+
+import (
+	"os"
+	"syscall"
+)
+
+// weigh notes the memory that the members hold now, and reports whether it is over limit.
+func (t *tree) weigh(members []member, limit int64) (over bool) {
+	// Ranks map the same libraries and shared segments, so those count once.
+	var private, shared int64
+	for _, m := range members {
+		status := readProc(m.pid, "status")
+		own := sizeField(status, "RssAnon")
+		private += own
+		shared = max(shared, sizeField(status, "VmRSS")-own)
+		t.peak = max(t.peak, sizeField(status, "VmHWM"))
+	}
+	held := private + shared
+	// Forked workers share private pages too, until they write to them. The
+	// exact figure is dear, so it is read only when it could matter.
+	overLimit := limit > 0 && held > limit
+	if len(members) > 1 && (overLimit || held > t.weighed+t.weighed/50) {
+		t.weighed = held
+		if exact, ok := proportional(members); ok {
+			held = min(held, exact+shared)
+		}
+	} else if len(members) > 1 {
+		return false
+	}
+	t.peak = max(t.peak, held)
+	return limit > 0 && held > limit
+}
+
+// proportional sums the members' private memory, with each page split among those who map it.
+func proportional(members []member) (sum int64, ok bool) {
+	for _, m := range members {
+		sum += sizeField(readProc(m.pid, "smaps_rollup"), "Pss_Anon")
+	}
+	return sum, sum > 0
+}
+
+// notePeak takes in the kernel's exact peak of the largest process. That
+// figure starts from our own peak at the fork, so below it it says nothing.
+func (t *tree) notePeak(usage *syscall.Rusage) {
+	// The kernel's counters lag by some pages on each core.
+	const slack = 1 << 20
+	if peak := usage.Maxrss << 10; peak > t.ownPeak+slack {
+		t.peak = max(t.peak, peak)
+	}
+}
+
+// ownPeak does not use getrusage, whose figure starts from our parent's peak in turn.
+func ownPeak() int64 {
+	return sizeField(readProc(os.Getpid(), "status"), "VmHWM")
+}

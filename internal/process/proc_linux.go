@@ -1,0 +1,107 @@
+package process
+
+import (
+	"bytes"
+	"os"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// procStat is what we use of /proc/PID/stat.
+type procStat struct {
+	pid, parent, session int
+	name                 string
+	zombie               bool
+	started              uint64 // in ticks since boot; it tells a process from a later one with its pid
+}
+
+// readProc returns a file of /proc/PID, or nothing if the process is gone. It
+// spares the system calls with which os.ReadFile sizes and registers a file.
+func readProc(pid int, name string) []byte {
+	fd, err := unix.Open("/proc/"+strconv.Itoa(pid)+"/"+name, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil
+	}
+	defer func() { _ = unix.Close(fd) }()
+	var text []byte
+	var chunk [4096]byte
+	for {
+		n, _ := unix.Read(fd, chunk[:])
+		if n <= 0 {
+			return text
+		}
+		text = append(text, chunk[:n]...)
+	}
+}
+
+func readStat(pid int) (p procStat, ok bool) {
+	text := string(readProc(pid, "stat"))
+	// The name may itself hold spaces and brackets.
+	from, to := strings.IndexByte(text, '('), strings.LastIndexByte(text, ')')
+	fields := strings.Fields(text[to+1:])
+	if from < 0 || to < from || len(fields) < 20 {
+		return p, false
+	}
+	p = procStat{pid: pid, name: text[from+1 : to], zombie: fields[0] == "Z"}
+	p.parent, _ = strconv.Atoi(fields[1])
+	p.session, _ = strconv.Atoi(fields[3])
+	p.started, _ = strconv.ParseUint(fields[19], 10, 64)
+	return p, true
+}
+
+// childLister returns a function that lists a process's children. It serves for one look.
+func childLister() func(pid int) []procStat {
+	if unix.Access("/proc/thread-self/children", unix.R_OK) == nil {
+		return listedChildren
+	}
+	return scannedChildren()
+}
+
+// listedChildren asks the kernel, which keeps a list for each thread.
+func listedChildren(pid int) (children []procStat) {
+	for _, thread := range numberedEntries("/proc/" + strconv.Itoa(pid) + "/task") {
+		for field := range bytes.FieldsSeq(readProc(pid, "task/"+strconv.Itoa(thread)+"/children")) {
+			child, _ := strconv.Atoi(string(field))
+			if p, ok := readStat(child); ok {
+				children = append(children, p)
+			}
+		}
+	}
+	return children
+}
+
+// scannedChildren serves kernels that are built without those lists.
+func scannedChildren() func(pid int) []procStat {
+	byParent := map[int][]procStat{}
+	for _, pid := range numberedEntries("/proc") {
+		if p, ok := readStat(pid); ok {
+			byParent[p.parent] = append(byParent[p.parent], p)
+		}
+	}
+	return func(pid int) []procStat { return byParent[pid] }
+}
+
+func numberedEntries(folder string) (numbers []int) {
+	f, err := os.Open(folder)
+	if err != nil {
+		return nil
+	}
+	defer func() { _ = f.Close() }()
+	names, _ := f.Readdirnames(0)
+	for _, name := range names {
+		if n, err := strconv.Atoi(name); err == nil {
+			numbers = append(numbers, n)
+		}
+	}
+	return numbers
+}
+
+// sizeField returns the bytes in a line such as "VmHWM:  1660 kB", or zero.
+func sizeField(text []byte, name string) int64 {
+	_, rest, _ := bytes.Cut(text, []byte("\n"+name+":"))
+	value, _, _ := bytes.Cut(rest, []byte("kB"))
+	n, _ := strconv.ParseInt(string(bytes.TrimSpace(value)), 10, 64)
+	return n << 10
+}

@@ -1,0 +1,78 @@
+// Package process runs other people's programs: it starts one, measures its
+// whole process tree, and ends that tree when the run is over.
+package process
+
+import (
+	"io"
+	"syscall"
+	"time"
+)
+
+// DefaultGrace is the time between SIGTERM and SIGKILL when Command.Grace is zero.
+const DefaultGrace = 5 * time.Second
+
+// Command describes one run of a program.
+type Command struct {
+	Args []string // the program and its arguments; no shell sees them
+	Dir  string   // working folder; empty means ours
+	Env  []string // nil means ours; of two values for one name, the later counts
+
+	// A nil stream is the null device, an *os.File is handed to the program,
+	// and anything else is served through a pipe. Run does not wait for a Read
+	// of Stdin that is still blocked when the program ends.
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+
+	Timeout     time.Duration // zero means none
+	Grace       time.Duration // zero means DefaultGrace
+	MemoryLimit int64         // resident bytes of the whole tree; zero means none; Linux only
+	Cores       []int         // CPU ids to bind to; nil means ours; Linux only
+
+	// Foreground makes the program part of our job: it shares our terminal and
+	// gets the signals that we get. Otherwise it has a session of its own, and
+	// only the context and the limits stop it.
+	Foreground bool
+	// LeaveRunning spares the processes that outlive a program which was not
+	// stopped, as a shell would.
+	LeaveRunning bool
+}
+
+// Ending says how a run ended.
+type Ending int
+
+// The ways in which a run ends.
+const (
+	Exited     Ending = iota // the program exited, with any code
+	Crashed                  // it died of a signal that did not come through us
+	TimedOut                 // it outlasted Command.Timeout
+	OverMemory               // it outgrew Command.MemoryLimit
+	Stopped                  // cut off from outside: the context, a signal to us, or a closed output
+)
+
+func (e Ending) String() string {
+	return [...]string{"exited", "crashed", "timed out", "over the memory limit", "stopped"}[e]
+}
+
+// Result describes a finished run.
+type Result struct {
+	Ending   Ending
+	ExitCode int            // as a shell gives it: 128+Signal if the program died of one
+	Signal   syscall.Signal // the signal that the program died of, or zero
+	Received syscall.Signal // the last request to terminate that we got in the foreground, or zero
+
+	Wall time.Duration // until the program itself ended
+	CPU  time.Duration // user and system time of the whole tree
+	// PeakMemory is the most resident bytes that the tree held at once. It is
+	// zero if the program was both too small and too brief to measure.
+	PeakMemory int64
+	// Complete reports whether CPU and PeakMemory cover all the work. They do
+	// not if a launcher such as srun had it done outside our process tree.
+	Complete bool
+	// Suspended reports that we were stopped and continued during the run, as
+	// by Ctrl-Z and fg, so Wall says little about the program.
+	Suspended bool
+
+	// OutputErr is the first error from Command.Stdout or Command.Stderr. That
+	// writer got nothing further, and the program saw a broken pipe.
+	OutputErr error
+}

@@ -1,0 +1,73 @@
+package process
+
+import (
+	"errors"
+	"runtime"
+	"syscall"
+	"time"
+)
+
+// exit is the end of the program's own process.
+type exit struct {
+	status syscall.WaitStatus
+	usage  syscall.Rusage
+	at     time.Time
+	err    error
+}
+
+// start starts the program at path, and arranges for its end to arrive on r.exited.
+func (r *run) start(path string, fds []uintptr) error {
+	started := make(chan error, 1)
+	go func() {
+		// The program inherits its cores from this thread, and is killed if the
+		// thread ends, so no other goroutine may have it meanwhile.
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		err := onCores(r.Cores, func() error { return r.exec(path, fds) })
+		started <- err
+		if err == nil {
+			r.exited <- await(r.pid)
+		}
+	}()
+	return <-started
+}
+
+func (r *run) exec(path string, fds []uintptr) (err error) {
+	attr := &syscall.ProcAttr{Dir: r.Dir, Env: environment(r.Env), Files: fds, Sys: attributes(r.Foreground)}
+	file, args := path, r.Args
+	for pause := time.Millisecond; ; {
+		r.tree, err = plant(r.Foreground, func() (pid int, err error) {
+			r.began = time.Now()
+			r.pid, err = syscall.ForkExec(file, args, attr)
+			return r.pid, err
+		})
+		switch {
+		case err == nil:
+			return nil
+		case errors.Is(err, syscall.ENOEXEC) && file != shell && IsText(within(r.Dir, path)):
+			file, args = shell, append([]string{shell, path}, r.Args[1:]...)
+		case errors.Is(err, syscall.ETXTBSY) && pause < time.Second:
+			// A program that was just copied stays open for writing in the
+			// child of a concurrent run, until that child execs.
+			time.Sleep(pause)
+			pause *= 2
+		default:
+			return explain(&r.Command, path, err)
+		}
+	}
+}
+
+const shell = "/bin/sh"
+
+func await(pid int) (e exit) {
+	for {
+		if _, e.err = syscall.Wait4(pid, &e.status, 0, &e.usage); !errors.Is(e.err, syscall.EINTR) {
+			e.at = time.Now()
+			return e
+		}
+	}
+}
+
+func cpuTime(u *syscall.Rusage) time.Duration {
+	return time.Duration(u.Utime.Nano() + u.Stime.Nano())
+}

@@ -1,0 +1,212 @@
+package process
+
+import (
+	"errors"
+	"os"
+	"sync"
+	"syscall"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// A tree is all the processes of one run.
+//
+// While any run is under way we are a subreaper, so an orphan becomes our
+// child and no process can leave our descendants. What remains is to tell
+// whose orphan it is, after it has changed its session and cleared its
+// environment. For that each run has a mark: a value of RLIMIT_LOCKS, which
+// Linux passes through every fork and exec but has not enforced since 2.4.
+type tree struct {
+	leader     int
+	foreground bool
+	mark       uint64
+	marked     bool
+	known      map[int]uint64 // the start times of the members at the last look
+
+	cpu     time.Duration // of the orphans that have ended
+	peak    int64
+	weighed int64 // the rough sum at the last exact weighing
+	ownPeak int64 // ours, when the program started
+}
+
+// forest is the state of our own process that all trees share.
+var forest struct {
+	sync.Mutex
+	trees     int
+	marks     uint64      // handed out so far
+	bare      unix.Rlimit // as it is between runs
+	wasReaper bool
+}
+
+// plant calls start, which starts a program, and tracks what grows from it.
+func plant(foreground bool, start func() (int, error)) (*tree, error) {
+	forest.Lock()
+	defer forest.Unlock()
+	alone := forest.trees == 0
+	if alone {
+		forest.wasReaper = isSubreaper()
+		_ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+		_ = unix.Getrlimit(unix.RLIMIT_LOCKS, &forest.bare)
+	}
+	forest.trees++
+
+	// With nothing else below us, a foreground program keeps its limits just
+	// as they are: it is enough that we ourselves then take another mark.
+	t := &tree{foreground: foreground, mark: forest.bare.Cur}
+	if !foreground || !alone || hasChildren() {
+		forest.marks++
+		t.mark = outsiderMark() - forest.marks
+	}
+	t.marked = setMark(t.mark)
+	var err error
+	t.leader, err = start()
+	t.marked = setMark(outsiderMark()) && t.marked
+	if err != nil {
+		uproot()
+		return nil, err
+	}
+	t.ownPeak = ownPeak()
+	return t, nil
+}
+
+// startOutsider calls start at a moment when its process gets no run's mark.
+func startOutsider(start func() (int, error)) (int, error) {
+	forest.Lock()
+	defer forest.Unlock()
+	return start()
+}
+
+// outsiderMark lies below the bare limit, so that it is allowed, and differs
+// from every mark of a surtune that runs us.
+func outsiderMark() uint64 {
+	if forest.bare.Cur > 1<<40 {
+		return min(forest.bare.Cur, 1<<62) - 1<<32
+	}
+	return forest.bare.Cur - 1
+}
+
+func setMark(mark uint64) bool {
+	return unix.Setrlimit(unix.RLIMIT_LOCKS, &unix.Rlimit{Cur: mark, Max: forest.bare.Max}) == nil
+}
+
+// uproot counts a tree out. The caller holds the lock.
+func uproot() {
+	if forest.trees--; forest.trees > 0 {
+		return
+	}
+	setMark(forest.bare.Cur)
+	if !forest.wasReaper {
+		_ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 0, 0, 0, 0)
+	}
+}
+
+// release ends the tracking. Processes that are left are reaped whenever they end.
+func (t *tree) release() {
+	for pid := range t.known {
+		if isChild(pid) {
+			go await(pid)
+		}
+	}
+	forest.Lock()
+	defer forest.Unlock()
+	uproot()
+}
+
+// owns reports whether p, a child of ours, belongs to this run.
+func (t *tree) owns(p procStat) bool {
+	if started, ok := t.known[p.pid]; ok && started == p.started {
+		return true
+	}
+	if !t.foreground {
+		if p.session == t.leader {
+			return true
+		}
+		// Another goroutine's child may have been forked while we bore the mark.
+		if own, _ := unix.Getsid(0); p.session == own {
+			return false
+		}
+	}
+	var limit unix.Rlimit
+	return t.marked && unix.Prlimit(p.pid, unix.RLIMIT_LOCKS, nil, &limit) == nil && limit.Cur == t.mark
+}
+
+// members lists the live processes, parents first, and reaps the orphans that have ended.
+func (t *tree) members(leaderRuns bool) []member {
+	for {
+		if !leaderRuns && !hasChildren() {
+			t.known = nil
+			return nil
+		}
+		// An orphan that has just ended may have left children that the list misses.
+		members, reaped := t.walk(leaderRuns)
+		if len(members) > 0 || !reaped {
+			return members
+		}
+	}
+}
+
+func (t *tree) walk(leaderRuns bool) (members []member, reaped bool) {
+	children := childLister()
+	known := make(map[int]uint64, len(t.known))
+	add := func(p procStat, adopted bool) {
+		if _, twice := known[p.pid]; !twice {
+			known[p.pid] = p.started
+			members = append(members, member{p.pid, p.name, adopted})
+		}
+	}
+	if leaderRuns {
+		// It is a member even where /proc is not mounted.
+		p, _ := readStat(t.leader)
+		p.pid = t.leader
+		add(p, false)
+	}
+	for _, p := range children(os.Getpid()) {
+		switch {
+		case leaderRuns && p.pid == t.leader, !t.owns(p):
+		case p.zombie && t.reap(p.pid):
+			reaped = true
+		default:
+			add(p, true)
+		}
+	}
+	for i := 0; i < len(members); i++ {
+		for _, p := range children(members[i].pid) {
+			add(p, false)
+		}
+	}
+	t.known = known
+	return members, reaped
+}
+
+func (t *tree) reap(pid int) bool {
+	var usage syscall.Rusage
+	if got, _ := syscall.Wait4(pid, nil, syscall.WNOHANG, &usage); got != pid {
+		return false
+	}
+	t.cpu += cpuTime(&usage)
+	t.notePeak(&usage)
+	return true
+}
+
+// usage adds the program's own usage, with that of the children it waited for, to the rest.
+func (t *tree) usage(leader *syscall.Rusage) (cpu time.Duration, peak int64) {
+	t.notePeak(leader)
+	return t.cpu + cpuTime(leader), t.peak
+}
+
+func hasChildren() bool    { return canWait(unix.P_ALL, 0) }
+func isChild(pid int) bool { return canWait(unix.P_PID, pid) }
+
+func canWait(kind, id int) bool {
+	var info unix.Siginfo
+	err := unix.Waitid(kind, id, &info, unix.WEXITED|unix.WNOHANG|unix.WNOWAIT, nil)
+	return !errors.Is(err, unix.ECHILD)
+}
+
+func isSubreaper() bool {
+	var is int32
+	_, _, _ = unix.Syscall(unix.SYS_PRCTL, unix.PR_GET_CHILD_SUBREAPER, uintptr(unsafe.Pointer(&is)), 0)
+	return is != 0
+}
