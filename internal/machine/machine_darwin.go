@@ -1,0 +1,16 @@
+package machine
+
+import "golang.org/x/sys/unix"
+
+func cpuModel() string {
+	model, _ := unix.Sysctl("machdep.cpu.brand_string")
+	return model
+}
+
+// macOS has no affinity, no quotas and no numbering of hyper-threads.
+
+func allowed() []int    { return nil }
+func quota() int        { return 0 }
+func coreOf(id int) int { return id }
+
+func isLocal(fs *unix.Statfs_t) bool { return fs.Flags&unix.MNT_LOCAL != 0 }
