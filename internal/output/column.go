@@ -64,6 +64,8 @@ func (c *columnReader) readLine(line Line) {
 	comment := isComment(trimmed)
 	numbers := !comment && mostlyNumbers(c.cells)
 	switch {
+	case !comment && c.garbled():
+		c.current.keep(row{cell: trimmed, line: line}, c.rule.Last)
 	case c.startsTable(line, numbers):
 	case !comment && c.addRow(line, numbers):
 	default:
@@ -132,16 +134,37 @@ func (c *columnReader) addRow(line Line, numbers bool) bool {
 	first, ok := text.Number(c.cells[0])
 	t.rising = t.rising && ok && (t.count == 0 || first >= t.first)
 	t.first, t.width, t.interrupted = first, len(c.cells), false
-	switch r := (row{cell: c.cells[t.column], line: line}); {
-	case c.rule.Last == 0:
+	t.keep(row{cell: c.cells[t.column], line: line}, c.rule.Last)
+	return true
+}
+
+// garbled reports whether the line just split is a row that Fortran spoiled,
+// by running numbers together or printing stars for one that is too wide.
+// Passing over it as text would shorten the column in silence.
+func (c *columnReader) garbled() bool {
+	t := c.current
+	if t == nil || t.count == 0 || t.ended || t.interrupted || len(c.cells) > t.width {
+		return false
+	}
+	stars := func(cell string) bool { return len(cell) > 2 && len(cell) <= 24 && strings.Trim(cell, "*") == "" }
+	if len(c.cells) == t.width {
+		return stars(c.cells[t.column]) && (t.width == 1 || !mostlyNumbers(c.cells))
+	}
+	return isNumber(c.cells[0]) && slices.ContainsFunc(c.cells, func(cell string) bool {
+		return strings.Trim(cell, "0123456789.+-*EeDd") == "" && (strings.Count(cell, ".") > 1 || strings.Contains(cell, "***"))
+	})
+}
+
+func (t *rows) keep(r row, last int) {
+	switch {
+	case last == 0:
 		t.add(r)
-	case t.count < c.rule.Last:
+	case t.count < last:
 		t.recent = append(t.recent, r)
 	default:
-		t.recent[t.count%c.rule.Last] = r
+		t.recent[t.count%last] = r
 	}
 	t.count++
-	return true
 }
 
 // takes reports whether the line just split is t's next row. It ends t at a

@@ -17,9 +17,10 @@ func ReadField(path string) ([]float64, error) {
 		return nil, err
 	}
 	var (
-		f      find
-		cells  []string
-		number int
+		f                 find
+		cells             []string
+		number, ambiguous int
+		paired            bool // something shows that commas part numbers
 	)
 	for line := range strings.Lines(content) {
 		number++
@@ -32,6 +33,11 @@ func ReadField(path string) ([]float64, error) {
 			line = strings.NewReplacer("[", "", "]", "").Replace(line)
 		}
 		cells = splitCells(cells[:0], strings.TrimRight(line, ";"))
+		twoWays := strings.Trim(line, "+-0123456789") == ","
+		paired = paired || len(cells) > 1 && !twoWays
+		if twoWays && ambiguous == 0 {
+			ambiguous = number
+		}
 		if len(f.values) == 0 && (!mostlyNumbers(cells) || !isNumber(cells[0])) {
 			continue
 		}
@@ -50,6 +56,9 @@ func ReadField(path string) ([]float64, error) {
 	}
 	if len(f.values) == 0 {
 		return nil, fmt.Errorf("%s: no rows of numbers; a field is a text file of numbers parted by spaces, commas or lines", path)
+	}
+	if ambiguous > 0 && !paired {
+		return nil, fmt.Errorf("%s:%d: the comma could be a decimal mark or part two numbers; use decimal points, or a header that names both columns", path, ambiguous)
 	}
 	return f.values, nil
 }
