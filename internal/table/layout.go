@@ -157,7 +157,7 @@ func displaces(r, earlier record, below []record, d delimiter, width int) bool {
 		}
 	}
 	return r.afterBlank || extent(r.Cells) != extent(earlier.Cells) ||
-		(d == spaces || d == oneColumn) && strings.Contains(earlier.raw, " ") && !namesNumbers(earlier, below)
+		d == oneColumn && strings.Contains(earlier.raw, " ")
 }
 
 // commentedHeader reads names from the comment above the first row, where

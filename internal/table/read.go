@@ -1,6 +1,7 @@
 package table
 
 import (
+	"math"
 	"slices"
 	"strings"
 
@@ -16,7 +17,8 @@ const (
 // Read reads the table at path, or on stdin if path is "-". Cells may be
 // parted by commas, semicolons, tabs, bars or spaces, and the file may be
 // gzipped. Titles above the header, # comments, blank rows, repeats of the
-// header and an unnamed first column (a data frame's index) are left out.
+// header, a last row of totals and an unnamed first column (a data frame's
+// index) are left out.
 func Read(path string) (*Table, error) {
 	content, err := text.ReadFile(path)
 	if err != nil {
@@ -59,7 +61,35 @@ func Parse(name, content string) (*Table, error) {
 		return nil, err
 	}
 	t.marks = surveyMarks(l.delimiter, t.Rows)
+	if t.endsWithTotals() {
+		t.Rows = t.Rows[:len(t.Rows)-1]
+	}
 	return t, nil
+}
+
+// endsWithTotals reports whether the last row is labelled as a spreadsheet's
+// totals, and does add up a column of the rows above it.
+func (t *Table) endsWithTotals() bool {
+	last := len(t.Rows) - 1
+	if last < 2 || !slices.Contains([]string{"total", "totals", "sum"}, strings.ToLower(t.Rows[last].Cells[0])) {
+		return false
+	}
+	for col := range t.Columns {
+		total, err := t.Number(last, col)
+		if err != nil || total == 0 {
+			continue
+		}
+		sum, terms := 0.0, 0
+		for row := range last {
+			if v, err := t.Number(row, col); err == nil && v != 0 {
+				sum, terms = sum+v, terms+1
+			}
+		}
+		if terms > 1 && math.Abs(sum/total-1) < 1e-4 {
+			return true
+		}
+	}
+	return false
 }
 
 func (t *Table) addRow(r record, l layout, width int) error {

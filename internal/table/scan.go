@@ -42,7 +42,7 @@ func (s *scanner) next() (r record, ok bool) {
 			r.comment, s.rest = strings.TrimLeft(line, "#"), after
 			continue
 		}
-		if len(line) > 2 && strings.Trim(line, "-=_+| \t") == "" {
+		if isDecoration(line) {
 			s.rest = after
 			continue
 		}
@@ -57,6 +57,13 @@ func (s *scanner) next() (r record, ok bool) {
 		r.afterBlank = true
 	}
 	return r, false
+}
+
+// isDecoration reports whether line is a rule, a Markdown fence, or the hint
+// that some programs leave for Excel.
+func isDecoration(line string) bool {
+	ruled := len(line) > 2 && strings.Trim(line, "-=_+|:,; \t") == "" && strings.ContainsAny(line, "-=")
+	return ruled || strings.HasPrefix(line, "```") || len(line) <= len("sep=;") && strings.HasPrefix(line, "sep=")
 }
 
 // isComment tells a # line from a row that starts with a spreadsheet's #N/A.

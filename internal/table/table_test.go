@@ -43,6 +43,8 @@ func TestEveryWayOfSavingGivesTheSameTable(t *testing.T) {
 		"commented header": "# made by hand\n# pc w time\nilu 1.5\nsor 1.125 2000.5\nlu -0.001 3\n",
 		"spreadsheet":      "Sweep,,,\nDate,2024-01-02,,\n,,,\npc,w,time,\nilu,1.5,,\n,,,\nsor,1.125,2000.5,\nlu,-0.001,3,\n,,,\n",
 		"wide title":       "Sweep, May, cluster\n\npc,w,time\nilu,1.5,\n# a, b\nsor,1.125,2000.5\nlu,-0.001,3\n",
+		"markdown":         "```\n| pc | w | time |\n|:--|--:|---|\n| ilu | 1.5 | |\n| sor | 1.125 | 2000.5 |\n| lu | -0.001 | 3 |\n```\n",
+		"totals":           "pc,w,time\n,-,-\nilu,1.5,\nsor,1.125,2000.5\nlu,-0.001,3\nTotal,,2003.5\n",
 		"index":            ",pc,w,time\n0,ilu,1.5,\n1,sor,1.125,2000.5\n2,lu,-0.001,3\n",
 		"units, joined":    "pc,w,time\n,[-],[s]\nilu,1.5,\npc,w,time\nsor,1.125,2000.5\nlu,-0.001,3\n",
 	} {
@@ -60,6 +62,8 @@ func TestNarrowAndWordyTablesKeepTheirRows(t *testing.T) {
 		"n\n1\n\n2\n":                      "n / 1 / 2",
 		"gap (nm)\n1,5\n2,25\n":            "gap (nm) / 1.5 / 2.25",
 		"mesh\nmy a.dat\nmy b.dat\n":       "mesh / my a.dat / my b.dat",
+		"sep=,\nMay report\nn\n1\n2\n":     "n / 1 / 2",
+		"op,t\nmin,1\nmax,2\nsum,4\n":      "op|t / min|1 / max|2 / sum|4",
 		"a,b\n":                            "a|b",
 		"a,b\n1,x;y\n2,z;w\n":              "a|b / 1|x;y / 2|z;w",
 		"grid t\n4,4,1 1.5\n2,8,1 2.5\n":   "grid|t / 4,4,1|1.5 / 2,8,1|2.5",

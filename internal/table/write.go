@@ -44,7 +44,7 @@ func (w *Writer) Flush() error { return w.out.Flush() }
 // needsQuotes also covers what Read could take for another delimiter, a
 // comment or a ruled line.
 func needsQuotes(cell string) bool {
-	return strings.ContainsAny(cell, ",;|\"# \t\r\n") || cell != text.Trim(cell) || strings.HasPrefix(cell, "__")
+	return strings.ContainsAny(cell, ",;|\"# \t\r\n") || cell != text.Trim(cell) || isDecoration(cell)
 }
 
 // isFormula looks past apostrophes, so that a cell which starts with one of
