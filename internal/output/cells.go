@@ -55,6 +55,15 @@ func isNumber(cell string) bool {
 	return ok
 }
 
+func firstNumber(cells []string) (float64, bool) {
+	for _, cell := range cells {
+		if v, ok := text.Number(cell); ok {
+			return v, true
+		}
+	}
+	return 0, false
+}
+
 // mostlyNumbers reports whether at least half the cells with text are numbers.
 func mostlyNumbers(cells []string) bool {
 	numbers, words := 0, 0

@@ -14,7 +14,7 @@ import (
 //
 // A table is a series of rows of one width. Programs print warnings and notes
 // between rows, and other tables after them, so after a line of text a table
-// goes on only if its first column, usually a step or a time, keeps rising.
+// goes on only if its first number, usually a step or a time, keeps rising.
 type columnReader struct {
 	rule    *Compiled
 	current *rows // the table being read, or nil
@@ -32,7 +32,7 @@ type rows struct {
 	width  int // 0 until the first row
 	count  int
 
-	first       float64 // the last row's first cell
+	first       float64 // the last row's first number
 	rising      bool
 	interrupted bool
 	ended       bool
@@ -120,6 +120,9 @@ func (c *columnReader) addRow(line Line, numbers bool) bool {
 	if c.pending != nil && c.takes(c.pending, numbers) {
 		c.current, c.pending = c.pending, nil
 	}
+	if t := c.current; t != nil && t.count == 1 && t.width != t.names && len(c.cells) == t.names && numbers && !t.interrupted {
+		c.forgetRows() // that line only announced the rows, as LAMMPS's "step rows count" does
+	}
 	unmarked := c.rule.header == nil && c.rule.column >= 0
 	if c.current == nil || !c.takes(c.current, numbers) {
 		if !unmarked || !numbers || c.rule.column >= len(c.cells) {
@@ -131,7 +134,7 @@ func (c *columnReader) addRow(line Line, numbers bool) bool {
 		c.current = c.newRows(Line{}, 0, c.rule.column)
 	}
 	t := c.current
-	first, ok := text.Number(c.cells[0])
+	first, ok := firstNumber(c.cells)
 	t.rising = t.rising && ok && (t.count == 0 || first >= t.first)
 	t.first, t.width, t.interrupted = first, len(c.cells), false
 	t.keep(row{cell: c.cells[t.column], line: line}, c.rule.Last)
@@ -181,7 +184,7 @@ func (c *columnReader) takes(t *rows, numbers bool) bool {
 		return false
 	}
 	if t.interrupted {
-		first, ok := text.Number(c.cells[0])
+		first, ok := firstNumber(c.cells)
 		t.ended = !ok || !t.rising || first <= t.first
 	}
 	return !t.ended

@@ -70,7 +70,8 @@ func (j *jsonReader) read(w *window) {
 		complete := p.value(0, true)
 		if complete && opener == '[' {
 			// A rank's label, as in "[0] done", is no document.
-			complete = len(bytes.TrimSpace(w.text[p.at:lineEnd(w.text, p.at)])) == 0
+			rest := bytes.TrimLeft(w.text[p.at:], " \t")
+			complete = len(rest) == 0 || rest[0] == '\n'
 		}
 		switch {
 		case complete:

@@ -150,6 +150,7 @@ func TestRealProgramsGiveTheirFields(t *testing.T) {
 		{"lammps-ions-profile.dat", Rule{Column: "4", Last: 40}, 40, 19, 0.352797},
 		{"lammps-ions-profile.dat", Rule{Column: "density/number"}, 40, 5, 0.488295},
 		{"lammps-ions-profile.dat", Rule{Column: "2"}, 40, 0, 0.0125},
+		{"lammps-ions-profile.dat", Rule{Column: "2", Header: "^# Chunk "}, 40, 0, 0.0125},
 		{"petsc-ok.stdout", Rule{Match: `KSP Residual norm (\S+)`, Pick: All}, 7, 6, 1.365008495729e-09},
 		{"mopac-water.aux", Rule{Match: `HEAT_OF_FORM_UPDATED:KCAL/MOL=(\S+)`, Pick: All}, 3, 0, -57.7823},
 		{"mopac-water.aux", Rule{Match: `DIP_VEC:DEBYE\[3\]=(.*)`}, 3, 0, 1.3052},

@@ -61,6 +61,7 @@ func TestRulesReadWhatTheySay(t *testing.T) {
 		{Rule{Column: "2", Header: "^Step", Last: 2, Pick: Mean}, thermo, "3.5"},
 		{Rule{Column: "E", Header: "^Step"}, thermo + "Step E\nERROR\n", "the last table has no rows with a column E in stdout; the closest line is stdout:10: Step E"},
 		{Rule{Column: "U", Header: "^Step"}, thermo, `the table has no column "U" in stdout; the closest line is stdout:1: Step E`},
+		{Rule{Column: "4"}, "step 1 e 5\nsaved\nstep 2 e 6\n", "[5 6]"},
 		{Rule{Column: "t"}, "pc,\"t\"\nilu,1\nsor,2\n", "[1 2]"},
 		{Rule{Column: "T"}, "x (m)  T (K)\n------\n1 300\n\n2 310\nT is final\n", "[300 310]"},
 		{Rule{Column: "2"}, "x;y\n1;0,5\n2;1,5\n", "[0.5 1.5]"},

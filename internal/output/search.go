@@ -20,8 +20,12 @@ func (s *search) each(w *window, from int, yield func(groups []int) bool) {
 	resume := int(max(s.resume-w.offset, 0))
 	from = max(from, lineStart(w.text, resume))
 	next := make([]int, len(s.needs))
+	limit := len(w.text) // of a match that starts in the own part
+	if s.span < unbounded {
+		limit = linesAfter(w.text, w.own, s.span)
+	}
 	for from < w.own {
-		start, end := s.region(w, from, next)
+		start, end := s.region(w, from, limit, next)
 		if start >= w.own {
 			return
 		}
@@ -68,11 +72,7 @@ func (s *search) last(w *window) (found []int) {
 
 // region returns the next stretch of whole lines that may hold matches. No
 // match crosses its ends.
-func (s *search) region(w *window, from int, next []int) (start, end int) {
-	limit := len(w.text)
-	if s.span < unbounded {
-		limit = linesAfter(w.text, w.own, s.span)
-	}
+func (s *search) region(w *window, from, limit int, next []int) (start, end int) {
 	if s.needs == nil {
 		return from, limit
 	}
