@@ -1,0 +1,147 @@
+package tuner
+
+import (
+	"math"
+	"slices"
+)
+
+const (
+	// maxCharted bounds the trials behind a model over inputs, and maxKnown the
+	// settings that it chooses among.
+	maxCharted, maxKnown = 256, 64
+	// minGain is the least predicted gain for which a call leaves the default.
+	minGain = 0.03
+)
+
+// atlas picks settings for any inputs, by one model over inputs, knobs and
+// sources. It picks only among settings that have run validly somewhere.
+type atlas struct {
+	*model
+	space *Space
+	scale scale
+	known []known
+}
+
+// known is a setting with its record.
+type known struct {
+	knobs  []float64
+	runs   []*Trial    // the latest of them
+	places [][]float64 // the features of those runs' inputs
+	valid  int
+	proven bool // it is the default, a winner, or confirmed at several inputs
+}
+
+func newAtlas(space *Space, trials []*Trial, winners map[key]bool, mem *memory) *atlas {
+	const maxRuns = 200
+	a := &atlas{space: space, scale: newScale(space, trials, 0)}
+	picked := thin(a.scale, trials, maxCharted)
+	a.model = fitModel(space, picked, lossesOf(space, a.scale, picked), nil, mem, len(trials))
+	groups := groupBy(trials, byKnobs)
+	slices.Reverse(groups)
+	for _, runs := range groups {
+		valid := filter(runs, (*Trial).valid)
+		confirmed := groupBy(filter(valid, func(t *Trial) bool { return t.Role == Confirmation }), byInputs)
+		k := known{knobs: runs[0].Knobs, runs: last(runs, maxRuns), valid: len(valid)}
+		k.proven = len(confirmed) > 1 || winners[keyOf(k.knobs)] || space.isDefault(k.knobs)
+		if k.valid > 0 && space.contains(k.knobs) {
+			a.known = append(a.known, k)
+		}
+	}
+	a.known = lowest(a.known, maxKnown, func(k known) float64 {
+		if k.proven {
+			return math.Inf(-1)
+		}
+		t := k.runs[len(k.runs)-1]
+		// How it compares with what is usual at its inputs, and how well it is known.
+		usual := a.loss.trendAt(appendInputs(nil, a.axes, t.Inputs))
+		if !t.valid() {
+			return -math.Log(float64(k.valid))
+		}
+		return (a.scale.loss(t)-usual-a.loss.level)/4 - math.Log(float64(k.valid))
+	})
+	for i := range a.known {
+		k := &a.known[i]
+		for _, t := range k.runs {
+			k.places = append(k.places, appendInputs(nil, a.axes, t.Inputs))
+		}
+	}
+	return a
+}
+
+// rating is the outlook of one setting at some inputs. Its fields are exported
+// to be stored in a policy.
+type rating struct {
+	Loss, Chance float64
+	Doubt        float64 // the loss charged for what is not known
+}
+
+func (r rating) score() float64 { return r.Loss + r.Doubt - riskPrice*math.Log(max(r.Chance, 1e-9)) }
+
+// rate gives the outlook of each known setting. A bold rating forgives a setting
+// for having seldom run, as a trial can and a user's call cannot.
+func (a *atlas) rate(inputs []float64, bold bool) []rating {
+	f := a.forecast(inputs, a.settingsKnown(), nil)
+	here := appendInputs(nil, a.axes, inputs)
+	ratings := make([]rating, len(a.known))
+	for i, k := range a.known {
+		caution := 0.5
+		if !k.proven && !bold {
+			caution = max(3/math.Sqrt(float64(k.valid)), caution)
+		}
+		ratings[i] = rating{Loss: f.mean[i], Chance: k.chance(here, f.chance[i]), Doubt: caution * f.spread[i]}
+		if !a.space.isDefault(k.knobs) {
+			ratings[i].Doubt += max(minGain, caution*a.loss.noise()/math.Sqrt(float64(k.valid)))
+		}
+	}
+	return ratings
+}
+
+func (a *atlas) settingsKnown() [][]float64 {
+	settings := make([][]float64, len(a.known))
+	for i, k := range a.known {
+		settings[i] = k.knobs
+	}
+	return settings
+}
+
+// chance corrects the model's chance of a valid run by the setting's own record
+// at nearby inputs. The model sees only part of a long history, and smooths over
+// a setting that fails where its neighbours do not.
+func (k *known) chance(here []float64, modelled float64) float64 {
+	const modelWeight, reach = 2, 0.25
+	valid, total := modelWeight*modelled, float64(modelWeight)
+	for i, t := range k.runs {
+		w := math.Exp(-squaredDistance(here, k.places[i]) / (2 * reach * reach * max(float64(len(here)), 1)))
+		if t.Source != 0 {
+			w /= 2
+		}
+		total += w
+		if t.valid() {
+			// A valid run close to a limit is no more comfort than the model makes it.
+			valid += w * max(modelled, comfort(t))
+		}
+	}
+	return valid / total
+}
+
+// comfort is the chance that a valid run's twin would keep its graded limits too.
+func comfort(t *Trial) float64 {
+	p := 1.0
+	for _, l := range t.Limits {
+		if x := l.excess(); l.graded() && !math.IsNaN(x) {
+			p *= below(-x / (2 * typicalLimitNoise))
+		}
+	}
+	return p
+}
+
+// choose gives the best known setting that may run at these inputs, or nil.
+func (a *atlas) choose(inputs []float64, bold bool) []float64 {
+	ratings := a.rate(inputs, bold)
+	for _, i := range lowest(indices(len(ratings)), len(ratings), func(i int) float64 { return ratings[i].score() }) {
+		if knobs, ok := a.space.adapt(inputs, a.known[i].knobs); ok {
+			return knobs
+		}
+	}
+	return nil
+}

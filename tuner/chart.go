@@ -1,0 +1,115 @@
+package tuner
+
+import (
+	"math"
+	"slices"
+)
+
+// chart is an atlas worked out in advance: the outlook of its best settings at
+// anchors spread over the inputs. A call reads between the nearest anchors, and
+// so pays for no model. Its fields are exported to be stored in a policy.
+type chart struct {
+	Axes     []axis
+	Settings [][]float64
+	Anchors  [][]float64 // features of inputs
+	Ratings  []float32   // loss, chance and doubt, for each setting at each anchor
+}
+
+func newChart(a *atlas, trials []*Trial) *chart {
+	const maxSettings, placesRated = 16, 3
+	c := &chart{Axes: a.axes}
+	var ratings [][]rating
+	merit := make([]float64, len(a.known))
+	for _, inputs := range anchorsOf(a, trials) {
+		here := a.rate(inputs, false)
+		c.Anchors, ratings = append(c.Anchors, appendInputs(nil, a.axes, inputs)), append(ratings, here)
+		allowed := slices.DeleteFunc(indices(len(here)), func(i int) bool {
+			_, ok := a.space.adapt(inputs, a.known[i].knobs)
+			return !ok
+		})
+		for place, i := range lowest(allowed, placesRated, func(i int) float64 { return here[i].score() }) {
+			merit[i] += math.Pow(0.05, float64(place))
+		}
+	}
+	kept := lowest(indices(len(merit)), maxSettings, func(i int) float64 {
+		if a.space.isDefault(a.known[i].knobs) {
+			return math.Inf(-1)
+		}
+		return -merit[i]
+	})
+	for _, i := range kept {
+		c.Settings = append(c.Settings, a.known[i].knobs)
+	}
+	for _, here := range ratings {
+		for _, i := range kept {
+			c.Ratings = append(c.Ratings, float32(here[i].Loss), float32(here[i].Chance), float32(here[i].Doubt))
+		}
+	}
+	return c
+}
+
+// anchorsOf gives the latest inputs seen, and more that cover the range evenly.
+func anchorsOf(a *atlas, trials []*Trial) [][]float64 {
+	var anchors [][]float64
+	seen := map[key]bool{}
+	add := func(inputs []float64) {
+		if k := keyOf(appendInputs(nil, a.axes, inputs)); !seen[k] {
+			seen[k], anchors = true, append(anchors, inputs)
+		}
+	}
+	each := min(32*len(a.axes), 128)
+	for _, t := range slices.Backward(trials) {
+		if len(anchors) < each {
+			add(t.Inputs)
+		}
+	}
+	for n := range each {
+		inputs := slices.Clone(trials[len(trials)-1].Inputs)
+		for j, ax := range a.axes {
+			share := evenShare(n, j, len(a.axes), 0.5)
+			if ax.Labels == nil {
+				inputs[ax.Input] = ax.Line.at(share)
+			} else {
+				inputs[ax.Input] = ax.Labels[min(max(int(share*float64(len(ax.Labels))), 0), len(ax.Labels)-1)]
+			}
+		}
+		add(inputs)
+	}
+	return anchors
+}
+
+// sound reports whether a decoded chart can be read without going out of bounds.
+func (c *chart) sound(inputs int) bool {
+	if slices.ContainsFunc(c.Axes, func(a axis) bool { return a.Input < 0 || a.Input >= inputs }) {
+		return false
+	}
+	width := len(appendInputs(nil, c.Axes, make([]float64, inputs)))
+	return len(c.Ratings) == 3*len(c.Anchors)*len(c.Settings) &&
+		!slices.ContainsFunc(c.Anchors, func(a []float64) bool { return len(a) != width })
+}
+
+// picks ranks the settings for some inputs, best first.
+func (c *chart) picks(inputs []float64) []pick {
+	here := appendInputs(nil, c.Axes, inputs)
+	distance := func(a int) float64 { return squaredDistance(here, c.Anchors[a]) + 1e-6 }
+	nearest := lowest(indices(len(c.Anchors)), 2*len(c.Axes), distance)
+	total := 0.0
+	for _, a := range nearest {
+		total += 1 / distance(a)
+	}
+	ratings := make([]rating, len(c.Settings))
+	for _, a := range nearest {
+		w := 1 / distance(a) / total
+		for i := range ratings {
+			r := c.Ratings[3*(a*len(ratings)+i):]
+			ratings[i].Loss += w * float64(r[0])
+			ratings[i].Chance += w * float64(r[1])
+			ratings[i].Doubt += w * float64(r[2])
+		}
+	}
+	var picks []pick
+	for _, i := range lowest(indices(len(ratings)), len(ratings), func(i int) float64 { return ratings[i].score() }) {
+		picks = append(picks, pick{Knobs: c.Settings[i], Loss: ratings[i].Loss, Chance: min(ratings[i].Chance, 1)})
+	}
+	return picks
+}

@@ -1,0 +1,139 @@
+package tuner
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+)
+
+// ErrNothingAllowed says that the constraints allow no setting at some inputs.
+var ErrNothingAllowed = errors.New("no setting was found that the constraints allow at these inputs")
+
+// Choice is the knobs for one call.
+type Choice struct {
+	Knobs  []float64
+	Reason string
+	// Exploring says that Knobs is an experiment. If it fails, the call is made
+	// again with Trusted, which otherwise equals Knobs.
+	Exploring bool
+	Trusted   []float64
+	// FellBack says that a setting that was trusted has started failing or has
+	// slowed down. Reason tells which, and the user should see it.
+	FellBack bool
+	// Objective is the expected first objective of Trusted, and Chance its chance
+	// of a valid run. Each is NaN if nothing is known.
+	Objective, Chance float64
+}
+
+// Choose picks the knobs of a call. The trials in later are those that the policy
+// was not learned from. With explore it picks an experiment, if it has one. The
+// seed matters only then, or if the default is not allowed and nothing is known.
+func (p Policy) Choose(space Space, inputs []float64, later []Trial, explore bool, seed uint64) (Choice, error) {
+	if err := space.check(); err != nil {
+		return Choice{}, err
+	}
+	if len(inputs) != len(space.Inputs) {
+		return Choice{}, fmt.Errorf("%d values are given for %d inputs", len(inputs), len(space.Inputs))
+	}
+	st := &p.stored
+	if st.Inputs != len(space.Inputs) || st.Knobs != len(space.Knobs) {
+		st = &stored{}
+	}
+	own := filter(space.usable(later), func(t *Trial) bool { return t.Source == 0 })
+	w := newWatch(st, inputs, own)
+	rng := rand.New(rand.NewPCG(seed, uint64(keyOf(inputs))))
+
+	c, ok := st.trust(&space, inputs, w)
+	if !ok {
+		candidates := newSampler(&space, inputs).newPool(rng, func(key) bool { return false })
+		if candidates.addRandom(8); len(candidates.settings) == 0 {
+			return Choice{}, ErrNothingAllowed
+		}
+		c.Knobs = least(candidates.settings, func(knobs []float64) float64 { return float64(len(w.trouble(knobs))) })
+		c.Reason, c.Objective, c.Chance = "an allowed setting, since no default may run here and nothing is tuned", math.NaN(), math.NaN()
+	}
+	c.Trusted = slices.Clone(c.Knobs)
+	if explore {
+		if knobs, reason := st.experiment(&space, inputs, c.Trusted, own, w, rng); knobs != nil {
+			c.Knobs, c.Reason, c.Exploring, c.FellBack = knobs, reason, true, false
+		}
+	}
+	return c, nil
+}
+
+// trust gives the best setting that is known, allowed and not in trouble.
+func (st *stored) trust(space *Space, inputs []float64, w *watch) (Choice, bool) {
+	entry, reason := st.lookUp(inputs)
+	picks := slices.Clone(entry.Picks)
+	if space.hasDefault() && !slices.ContainsFunc(picks, func(p pick) bool { return space.isDefault(p.Knobs) }) {
+		picks = append(picks, pick{Knobs: space.Default, Loss: math.NaN(), Chance: math.NaN()})
+	}
+	var allowed []pick
+	for _, p := range picks {
+		if knobs, ok := space.adapt(inputs, p.Knobs); ok {
+			allowed = append(allowed, pick{knobs, p.Loss, p.Chance})
+		}
+	}
+	if len(allowed) == 0 {
+		return Choice{}, false
+	}
+	first := allowed[0]
+	switch isDefault := space.isDefault(first.Knobs); {
+	case isDefault && len(entry.Picks) == 0:
+		reason = "the default; nothing better is known yet"
+	case isDefault && !space.isDefault(picks[0].Knobs):
+		reason = "the default, since the tuned setting is not allowed at these inputs"
+	case isDefault:
+		reason = "the default; no setting has been shown to beat it"
+	}
+	c := Choice{Reason: reason}
+	if entry.Deposed {
+		c.Reason, c.FellBack = "a fallback, since the tuned setting has failed; tune again", true
+	}
+
+	chosen := first
+	healthy := slices.DeleteFunc(slices.Clone(allowed), func(p pick) bool { return w.trouble(p.Knobs) != "" })
+	if trouble := w.trouble(first.Knobs); trouble != "" && len(healthy) > 0 {
+		chosen, c.FellBack = healthy[0], true
+		c.Reason = "a fallback, since the trusted setting " + trouble
+	} else if !entry.Borrowed && slices.Equal(entry.Inputs, inputs) && len(healthy) > 1 {
+		if now := w.pace(first, entry.Noise); now > first.Loss {
+			chosen = least(healthy, func(p pick) float64 { return w.pace(p, entry.Noise) })
+			c.Reason += "; it has slowed down, but is still the best known"
+			if !slices.Equal(chosen.Knobs, first.Knobs) {
+				c.Reason, c.FellBack = "a fallback, since the tuned setting has slowed down; tune again", true
+			}
+		}
+	}
+	c.Knobs, c.Chance, c.Objective = chosen.Knobs, chosen.Chance, st.Scale.objective(chosen.Loss)
+	return c, true
+}
+
+// lookUp gives what is known for some inputs, and where it comes from.
+func (st *stored) lookUp(inputs []float64) (tuned, string) {
+	here := keyOf(inputs)
+	if i := slices.IndexFunc(st.Tuned, func(t tuned) bool { return keyOf(t.Inputs) == here }); i >= 0 {
+		switch t := st.Tuned[i]; {
+		case t.Borrowed:
+			return t, "the winner on another machine or build"
+		case t.Verdict == Unconfirmed || t.Verdict == NoBaseline:
+			return t, "the best setting seen, which is clearly ahead"
+		default:
+			return t, "the tuned setting"
+		}
+	}
+	if st.Chart != nil {
+		return tuned{Picks: st.Chart.picks(inputs), Borrowed: true}, "the best safe setting predicted for these inputs"
+	}
+	if len(st.Tuned) == 0 {
+		return tuned{}, ""
+	}
+	// With one set of inputs in the history, nothing tells how others compare.
+	entry := tuned{Borrowed: true}
+	for _, p := range st.Tuned[0].Picks {
+		entry.Picks = append(entry.Picks, pick{Knobs: p.Knobs, Loss: math.NaN(), Chance: math.NaN()})
+	}
+	return entry, "the setting tuned at other inputs"
+}

@@ -1,0 +1,139 @@
+package tuner
+
+import (
+	"math"
+	"slices"
+)
+
+// reserve is how many of a campaign's trials are kept for confirming.
+func reserve(horizon int) int {
+	if horizon < 4 {
+		return 0
+	}
+	return min((3*horizon+3)/10, 8+horizon/12, 24)
+}
+
+// closing reports whether only the reserve of trials or of time is left, given
+// the seconds that confirming takes.
+func (s *situation) closing(reserved int, seconds float64) bool {
+	if h := s.horizon(); h > 0 && h-len(s.current) <= reserved {
+		return true
+	}
+	return s.timeLeft <= min(1.3*seconds/float64(len(s.pending)+1), 0.4*(s.timeLeft+s.spent()))
+}
+
+// confirm gives a repeat of the leader or of the default, if one is due. That is
+// so near the end of the budget, or when the space has run out.
+func (s *situation) confirm(e *evidence, exhausted bool) (Step, bool) {
+	leader := least(e.rivals(), e.cautious)
+	if leader == nil {
+		return Step{}, false
+	}
+	runs := 10
+	if h := s.horizon(); h > 0 && !exhausted {
+		runs = reserve(h)
+	}
+	ours, theirs := quotas(e, leader, runs)
+	seconds := float64(ours+1) * leader.seconds.mean
+	if theirs > 0 {
+		seconds += float64(theirs) * e.base.seconds.mean
+	}
+	if !exhausted && !s.closing(runs, seconds) {
+		return s.probe(e)
+	}
+	if slices.ContainsFunc(s.pending, func(t *Trial) bool { return t.Role != Confirmation }) &&
+		!slices.ContainsFunc(s.current, func(t *Trial) bool { return t.Role == Confirmation }) {
+		return Step{Action: Wait, Reason: "the leader is not known until the running trials end"}, true
+	}
+	leader = s.leader(e, runs)
+	ours, theirs = quotas(e, leader, runs)
+	step := Step{Action: Run, Inputs: s.options.Inputs, Role: Confirmation}
+	made := s.confirmations(leader)
+	if theirs > 0 && made > 0 && e.base.seconds.mean < s.timeLeft {
+		// The default's runs are spread among the leader's, so that both meet the same load.
+		if n := s.confirmations(e.base); n < theirs && n*ours < made*theirs {
+			step.Knobs, step.Reason = e.base.knobs(), "the default again, beside the leader"
+			return step, true
+		}
+	}
+	step.Knobs, step.Reason = leader.knobs(), "the leader again, on a fresh seed"
+	return step, made < ours
+}
+
+// quotas shares a number of runs between the leader and the default.
+func quotas(e *evidence, leader *tally, runs int) (ours, theirs int) {
+	const enough = 8
+	steady := e.noise.freedom >= 2 && e.sd() < 1e-3
+	safe := e.chance(leader) > 0.999
+	switch {
+	case !e.baseValid() && safe && (steady || len(leader.excess) == 0):
+		return min(runs, 3), 0
+	case !e.baseValid():
+		return min(runs, enough), 0
+	case steady && safe:
+		return 1, 1
+	case e.base.all.mean-leader.all.mean > 5*e.sd() && e.base.all.mean-leader.all.mean > math.Ln2:
+		// One more slow run rules out a fluke; further ones would only cost time.
+		return min(max(runs-1, 1), enough/2), min(runs-1, 1)
+	}
+	return (runs + 1) / 2, runs / 2
+}
+
+// confirmations counts a setting's confirmations in this campaign, pending or not.
+func (s *situation) confirmations(t *tally) int {
+	n := 0
+	for _, trial := range s.current {
+		if trial.Role == Confirmation && slices.Equal(trial.Knobs, t.knobs()) {
+			n++
+		}
+	}
+	return n
+}
+
+// leader picks the setting to confirm. A few noisy runs rank settings poorly, so
+// the model's view, which draws on their neighbours, counts too. A setting that
+// is partly confirmed keeps an edge that grows as the runs left get fewer.
+func (s *situation) leader(e *evidence, runs int) *tally {
+	const modelError = 0.07
+	finalists := lowest(e.rivals(), 12, func(t *tally) float64 { return t.losses().mean + e.risk(t) })
+	trials := thin(s.scale, s.here, maxModelled)
+	targets := lossesOf(&s.space, s.scale, trials)
+	best := slices.Min(targets)
+	sharpen(targets)
+	f := fitModel(&s.space, trials, targets, nil, s.finals, len(s.here)).forecast(s.options.Inputs, knobsOf(finalists), nil)
+	late := 0.0
+	if h := s.horizon(); h > 0 {
+		late = max(1-float64(h-len(s.current))/float64(runs), 0)
+	}
+	return finalists[least(indices(len(finalists)), func(i int) float64 {
+		t := finalists[i]
+		m := t.losses()
+		weight := m.n / (m.n + math.Pow(e.sd()/modelError, 2))
+		score := weight*m.mean + (1-weight)*(best-math.Log(max(-f.mean[i], 1e-3))) + e.risk(t)
+		return score + 3*late*e.sd()/math.Sqrt(1+float64(s.confirmations(t)))
+	})]
+}
+
+// probe repeats a fast setting that lies near a limit, once in mid
+// search. That shows how much the limited output varies between seeds, and so
+// how wide a margin the rest of the search must keep.
+func (s *situation) probe(e *evidence) (Step, bool) {
+	const after = 10
+	if len(e.tallies) < after || slices.ContainsFunc(s.pending, func(t *Trial) bool { return e.byKey[keyOf(t.Knobs)] != nil }) {
+		return Step{}, false
+	}
+	fastest := least(e.clean, func(t *tally) float64 { return t.all.mean })
+	for i, m := range fastest.excess {
+		if m.n == 1 && e.limitNoise[i].freedom == 0 && e.chance(fastest) < 0.95 && !s.probed() {
+			return Step{Action: Run, Inputs: s.options.Inputs, Knobs: fastest.knobs(), Role: Search,
+				Reason: "the fastest setting again, to see how much a limited output varies"}, true
+		}
+	}
+	return Step{}, false
+}
+
+// probed reports whether the search has repeated a setting.
+func (s *situation) probed() bool {
+	searches := filter(s.current, func(t *Trial) bool { return t.Role == Search })
+	return len(groupBy(searches, byKnobs)) < len(searches)
+}

@@ -1,0 +1,125 @@
+package tuner
+
+import (
+	"math"
+	"slices"
+)
+
+// Verdict is what tuning has shown.
+type Verdict uint8
+
+// The verdicts of a Report.
+const (
+	NothingValid   Verdict = iota // no setting was valid every time
+	Gain                          // fresh runs show that the best setting beats the default
+	NoGain                        // nothing was shown to beat the default, which stays
+	DefaultInvalid                // the default fails, breaks a limit or is not allowed
+	Unconfirmed                   // the best setting looks better, but was not measured again
+	NoBaseline                    // there is no default, or it was never measured
+)
+
+// String gives the verdict in a few words.
+func (v Verdict) String() string {
+	words := [...]string{"nothing valid", "gain", "no gain", "default invalid", "unconfirmed", "no baseline"}
+	if int(v) >= len(words) {
+		return "unknown"
+	}
+	return words[v]
+}
+
+// alpha is the share of intervals that may miss the truth, half on each side.
+const alpha = 0.05
+
+// gain is a fall in loss from the default, give or take reach.
+type gain struct{ mean, reach float64 }
+
+func (g gain) clear() bool { return g.mean > g.reach }
+
+// ruling is the judgement on the evidence at fixed inputs. A report and a
+// policy both rest on it, so a call uses the setting that was reported.
+type ruling struct {
+	verdict Verdict
+	best    *tally // nil if nothing is valid
+	rival   *tally // the best setting but for the default; may be nil
+	trusted bool   // calls should use best
+}
+
+func (e *evidence) judge(space *Space, exact bool) ruling {
+	rivals := e.rivals()
+	r := ruling{rival: least(rivals, e.cautious), trusted: true}
+	if e.baseValid() {
+		// A setting that is sure to beat the default goes before one that may be faster still.
+		for _, t := range slices.Backward(lowest(rivals, 4, e.cautious)) {
+			if e.gain(t).clear() {
+				r.rival = t
+			}
+		}
+	}
+	r.best = r.rival
+	baseAllowed := false
+	if len(e.tallies) > 0 {
+		_, baseAllowed = space.defaultAt(e.tallies[0].first.Inputs)
+	}
+	switch {
+	case len(e.clean) == 0:
+		return ruling{verdict: NothingValid}
+	case space.hasDefault() && (!baseAllowed || e.base != nil && e.base.bad > 0):
+		r.verdict = DefaultInvalid
+	case e.base == nil:
+		r.verdict, r.trusted = NoBaseline, exact || e.standsOut(r.rival)
+	case r.rival == nil || e.gain(r.rival).mean <= 0:
+		r.verdict, r.best = NoGain, e.base
+	case exact || r.rival.fresh.n > 0 && e.gain(r.rival).clear():
+		r.verdict = Gain
+	case r.rival.fresh.n > 1:
+		r.verdict, r.best = NoGain, e.base
+	default:
+		r.verdict, r.trusted = Unconfirmed, e.gain(r.rival).clear()
+	}
+	return r
+}
+
+// gain compares a setting with a valid default. A confirmed setting is judged by
+// fresh runs alone, because the run that got it picked was likely a lucky one.
+// The interval widens with the number of settings that had the same chance.
+func (e *evidence) gain(t *tally) gain {
+	ours, theirs := t.all, e.base.all
+	contenders := len(e.tallies) - 1
+	if t.fresh.n > 0 {
+		ours, theirs, contenders = t.fresh, e.baseFresh(), 0
+		for _, other := range e.clean {
+			if other.fresh.n > 0 && other != e.base {
+				contenders++
+			}
+		}
+	}
+	return gain{theirs.mean - ours.mean, e.reach(contenders) * math.Sqrt(1/ours.n+1/theirs.n)}
+}
+
+// baseFresh gives the default's runs to set against confirmations. Its very
+// first run often meets cold caches, so it is left out if others can stand in.
+func (e *evidence) baseFresh() moments {
+	if e.base.fresh.n > 1 {
+		return e.base.fresh
+	}
+	return e.base.losses()
+}
+
+// reach is how far one run's loss can stray by chance in any of several comparisons.
+func (e *evidence) reach(comparisons int) float64 {
+	level := alpha / float64(max(comparisons, 1))
+	if e.noise.freedom < 3 {
+		return normalReach(level) * e.sd()
+	}
+	return studentReach(level, e.noise.freedom) * e.noise.sd()
+}
+
+// standsOut reports whether a setting clearly beats the typical one, which
+// stands in for a default that was never measured.
+func (e *evidence) standsOut(t *tally) bool {
+	losses := make([]float64, len(e.clean))
+	for i, other := range e.clean {
+		losses[i] = other.all.mean
+	}
+	return median(losses)-t.all.mean > e.reach(len(losses))/math.Sqrt(t.all.n)
+}

@@ -1,0 +1,3 @@
+package tuner
+
+func par(_ string, v int) int { return v }

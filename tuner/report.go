@@ -1,0 +1,171 @@
+package tuner
+
+import (
+	"math"
+	"slices"
+)
+
+// Result sums up the valid runs of one setting.
+type Result struct {
+	Inputs, Knobs []float64
+	// Objectives are typical values: geometric means where all values are positive.
+	Objectives []float64
+	Runs       int
+	Seconds    float64 // mean wall time, or 0 if unknown
+	// Speedup is the factor by which it beats the default, with a 95% interval.
+	// It is nil without a valid default, or if the objective is not always positive.
+	Speedup *Interval
+}
+
+// Interval is an estimate and the range in which the truth probably lies.
+type Interval struct{ Value, Low, High float64 }
+
+// Report is what a history shows about a campaign's inputs.
+type Report struct {
+	Verdict Verdict
+	// Best is the winner. It is the default if there is no gain, and nil if
+	// nothing is valid. With open inputs it is the setting chosen most often.
+	Best *Result
+	// Trusted says that a Policy learned from this history uses Best. It is false
+	// only for a best setting that is neither confirmed nor clearly ahead.
+	Trusted bool
+	// Baseline is the default; nil unless it ran and was always valid.
+	Baseline *Result
+	// Rival is, if there is no gain, the setting that came closest; it may be nil.
+	Rival *Result
+	// Margin is the chance that a new run of Best keeps its limits, judged by
+	// how far inside them it lies and how much they vary.
+	Margin float64
+	// Seconds is the wall time of all the campaign's trials.
+	Seconds float64
+	// Payback is how many calls save that much time; 0 if Best saves none.
+	Payback int
+	// Importance is each knob's share of the variation of the objective. It is
+	// nil if the trials are too few, or no knob shows an effect.
+	Importance []float64
+	// Front is the Pareto front, if there are several objectives and no open inputs.
+	Front []Result
+	// Across gives, for open inputs, the choice at some points of their range
+	// with its predicted objective.
+	Across []Result
+}
+
+// Report judges a history.
+func (c *Campaign) Report(history []Trial) Report {
+	s := c.survey(history, math.Inf(1))
+	var r Report
+	if len(c.options.Open) > 0 {
+		r = s.reportOpen()
+	} else {
+		r = s.reportPinned()
+	}
+	for _, t := range s.current {
+		r.Seconds += t.Seconds
+	}
+	if r.Best != nil && r.Baseline != nil && r.Trusted && r.Best.Seconds > 0 && r.Baseline.Seconds > r.Best.Seconds {
+		r.Payback = int(math.Ceil(r.Seconds / (r.Baseline.Seconds - r.Best.Seconds)))
+	}
+	r.Importance = s.importance()
+	return r
+}
+
+// Best gives the best setting so far, or nil if none is valid. It fits no model,
+// so a progress line can ask after every trial. With open inputs it is the
+// setting that was confirmed most often, and nil before that stage.
+func (c *Campaign) Best(history []Trial) *Result {
+	s := c.survey(history, math.Inf(1))
+	if len(c.options.Open) > 0 {
+		return s.favourite()
+	}
+	e := weigh(&c.space, s.scale, s.here)
+	return s.result(e, least(e.clean, e.cautious))
+}
+
+func (s *situation) reportPinned() Report {
+	e := weigh(&s.space, s.scale, s.here)
+	ruled := e.judge(&s.space, s.options.Exact)
+	r := Report{Verdict: ruled.verdict, Trusted: ruled.trusted, Best: s.result(e, ruled.best)}
+	if ruled.best != nil {
+		r.Margin = e.chance(ruled.best)
+	}
+	if e.baseValid() {
+		r.Baseline = s.result(e, e.base)
+	}
+	if ruled.verdict == NoGain {
+		r.Rival = s.result(e, ruled.rival)
+	}
+	if s.space.objectives() > 1 {
+		var results []Result
+		scales := s.scales()
+		for _, runs := range groupBy(s.here, byKnobs) {
+			if !slices.ContainsFunc(runs, func(t *Trial) bool { return !t.valid() }) {
+				results = append(results, summary(scales, runs))
+			}
+		}
+		r.Front = front(&s.space, results)
+	}
+	return r
+}
+
+// result describes a setting by the same runs that its speed-up rests on.
+func (s *situation) result(e *evidence, t *tally) *Result {
+	if t == nil {
+		return nil
+	}
+	r := summary(s.scales(), filter(s.here, func(run *Trial) bool { return run.valid() && slices.Equal(run.Knobs, t.knobs()) }))
+	switch {
+	case t == e.base && t.fresh.n > 1, t != e.base && t.fresh.n > 0:
+		r.Objectives[0] = s.scale.objective(t.fresh.mean)
+	case t.losses().squares > 0:
+		r.Objectives[0] = s.scale.objective(t.losses().mean)
+	}
+	if t.all.squares == 0 {
+		r.Objectives[0] = t.first.objective(0)
+	}
+	if t == e.base {
+		r.Speedup = s.scale.speedup(gain{})
+	} else if e.baseValid() {
+		g := e.gain(t)
+		if s.options.Exact {
+			g.reach = 0
+		}
+		r.Speedup = s.scale.speedup(g)
+	}
+	return &r
+}
+
+func (s scale) speedup(g gain) *Interval {
+	if !s.Log {
+		return nil
+	}
+	return &Interval{math.Exp(g.mean), math.Exp(g.mean - g.reach), math.Exp(g.mean + g.reach)}
+}
+
+func (s *situation) scales() []scale {
+	scales := []scale{s.scale}
+	for j := 1; j < s.space.objectives(); j++ {
+		scales = append(scales, newScale(&s.space, s.here, j))
+	}
+	return scales
+}
+
+// summary averages valid runs, and names the setting and inputs of the first.
+func summary(scales []scale, runs []*Trial) Result {
+	r := Result{Inputs: slices.Clone(runs[0].Inputs), Knobs: slices.Clone(runs[0].Knobs), Runs: len(runs)}
+	for j, sc := range scales {
+		var m moments
+		for _, t := range runs {
+			m.add(sc.loss(t))
+		}
+		if m.squares == 0 {
+			// A value that never varies is given as measured, free of rounding.
+			r.Objectives = append(r.Objectives, runs[0].objective(j))
+		} else {
+			r.Objectives = append(r.Objectives, sc.objective(m.mean))
+		}
+	}
+	for _, t := range runs {
+		r.Seconds += t.Seconds / float64(len(runs))
+	}
+	return r
+}

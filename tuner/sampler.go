@@ -1,0 +1,189 @@
+package tuner
+
+import (
+	"math/rand/v2"
+	"slices"
+)
+
+const (
+	// maxListed is the largest space that is listed in full, so that its end is seen for certain.
+	maxListed = 20_000
+	// usualDraws bounds the random draws of a step; lastDraws applies while none has been allowed.
+	usualDraws, lastDraws = 8_000, 2_000_000
+)
+
+// sampler draws the allowed settings of a space at fixed inputs.
+type sampler struct {
+	space  *Space
+	inputs []float64
+	all    [][]float64  // every allowed setting, if they are few or given
+	member map[key]bool // the keys of all; nil if there is no list
+}
+
+func newSampler(space *Space, inputs []float64) *sampler {
+	s := &sampler{space: space, inputs: inputs}
+	size := 1.0
+	for i := range space.Knobs {
+		size *= space.Knobs[i].size()
+	}
+	switch {
+	case space.Settings != nil:
+		s.member = make(map[key]bool, len(space.Settings))
+		for _, knobs := range space.Settings {
+			if space.Active != nil {
+				knobs = slices.Clone(knobs)
+			}
+			s.list(knobs)
+		}
+	case size <= maxListed:
+		s.member = make(map[key]bool, int(size))
+		for n := range int(size) {
+			knobs := make([]float64, len(space.Knobs))
+			for i := range knobs {
+				count := int(space.Knobs[i].size())
+				knobs[i], n = space.Knobs[i].nth(n%count), n/count
+			}
+			s.list(knobs)
+		}
+	}
+	return s
+}
+
+func (s *sampler) list(knobs []float64) {
+	if !s.space.settle(s.inputs, knobs) {
+		return
+	}
+	if k := keyOf(knobs); !s.member[k] {
+		s.member[k], s.all = true, append(s.all, knobs)
+	}
+}
+
+// pool collects distinct, allowed settings that have not been tried.
+type pool struct {
+	*sampler
+	rng      *rand.Rand
+	tried    func(key) bool
+	seen     map[key]bool
+	settings [][]float64
+	scratch  []float64
+}
+
+func (s *sampler) newPool(rng *rand.Rand, tried func(key) bool) *pool {
+	return &pool{sampler: s, rng: rng, tried: tried, seen: map[key]bool{}, scratch: make([]float64, len(s.space.Knobs))}
+}
+
+// offer adds a setting from elsewhere, if it qualifies.
+func (p *pool) offer(knobs []float64) {
+	if p.space.contains(knobs) {
+		copy(p.scratch, knobs)
+		p.offerScratch()
+	}
+}
+
+func (p *pool) offerScratch() {
+	if !p.space.settle(p.inputs, p.scratch) {
+		return
+	}
+	if k := keyOf(p.scratch); (p.member == nil || p.member[k]) && p.fresh(k) {
+		p.settings = append(p.settings, append([]float64{}, p.scratch...))
+	}
+}
+
+func (p *pool) fresh(k key) bool {
+	if p.seen[k] || p.tried(k) {
+		return false
+	}
+	p.seen[k] = true
+	return true
+}
+
+// addRandom adds up to n settings from anywhere in the space. It leaves the
+// pool empty only if the space has run out, as far as can be told.
+func (p *pool) addRandom(n int) {
+	goal := len(p.settings) + n
+	if p.member == nil {
+		for i := 0; len(p.settings) < goal && (i < usualDraws || i < lastDraws && len(p.settings) == 0); i++ {
+			for j := range p.scratch {
+				p.scratch[j] = p.space.Knobs[j].at(p.rng.Float64())
+			}
+			p.offerScratch()
+		}
+		return
+	}
+	take := func(i int) {
+		if len(p.settings) < goal && p.fresh(keyOf(p.all[i])) {
+			p.settings = append(p.settings, p.all[i])
+		}
+	}
+	if len(p.all) > 2*n {
+		for range n {
+			take(p.rng.IntN(len(p.all)))
+		}
+	}
+	if len(p.all) <= 2*n || len(p.settings) == 0 {
+		for _, i := range p.rng.Perm(len(p.all)) {
+			take(i)
+		}
+	}
+}
+
+// addNeighbours adds settings that differ from one in a single knob.
+func (p *pool) addNeighbours(knobs []float64) {
+	const fewValues, drawsPerKnob = 40, 16
+	if !p.space.contains(knobs) {
+		return
+	}
+	change := func(i int, v float64) {
+		copy(p.scratch, knobs)
+		p.scratch[i] = v
+		p.offerScratch()
+	}
+	for i := range knobs {
+		d := &p.space.Knobs[i]
+		if d.size() <= fewValues {
+			for n := range int(d.size()) {
+				change(i, d.nth(n))
+			}
+			continue
+		}
+		for range drawsPerKnob {
+			change(i, d.near(knobs[i], p.reach(), p.rng))
+		}
+	}
+}
+
+// addMutants makes n attempts to add a setting that differs from one in a few knobs.
+func (p *pool) addMutants(knobs []float64, n int) {
+	if len(knobs) < 2 || !p.space.contains(knobs) {
+		return
+	}
+	for range n {
+		copy(p.scratch, knobs)
+		reach := p.reach()
+		for range 2 + p.rng.IntN(len(knobs)) {
+			i := p.rng.IntN(len(knobs))
+			p.scratch[i] = p.space.Knobs[i].near(knobs[i], reach, p.rng)
+		}
+		p.offerScratch()
+	}
+}
+
+// reach draws a step length, so that coarse and fine moves are both on offer.
+func (p *pool) reach() float64 { return [...]float64{0.02, 0.07, 0.2, 0.5}[p.rng.IntN(4)] }
+
+// mostNovel gives the pooled setting that shares the fewest values with the
+// trials so far, which spreads the first trials like a Latin hypercube.
+func (p *pool) mostNovel(trials []*Trial) []float64 {
+	return least(p.settings, func(knobs []float64) float64 {
+		shared := 0.0
+		for _, t := range trials {
+			for i, v := range knobs {
+				d := &p.space.Knobs[i]
+				if gap := d.position(v) - d.position(t.Knobs[i]); gap == 0 || d.Kind != Named && gap*gap < 0.01 {
+					shared++
+				}
+			}
+		}
+		return shared
+	})
+}

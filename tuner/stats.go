@@ -1,0 +1,116 @@
+package tuner
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mathext"
+)
+
+// least gives the first item with the lowest score, or the zero value if there is none.
+func least[T any](items []T, score func(T) float64) T {
+	var best T
+	lowest := math.NaN()
+	for _, item := range items {
+		if s := score(item); s < lowest || math.IsNaN(lowest) {
+			best, lowest = item, s
+		}
+	}
+	return best
+}
+
+// lowest gives the n items with the lowest scores, in rising order.
+func lowest[T any](items []T, n int, score func(T) float64) []T {
+	var kept []T
+	var scores []float64
+	for _, item := range items {
+		s := score(item)
+		if len(kept) == n && (n == 0 || s >= scores[n-1]) {
+			continue
+		}
+		i, _ := slices.BinarySearchFunc(scores, s, func(a, b float64) int { return cmp.Or(cmp.Compare(a, b), -1) })
+		kept, scores = slices.Insert(kept, i, item), slices.Insert(scores, i, s)
+		kept, scores = kept[:min(n, len(kept))], scores[:min(n, len(scores))]
+	}
+	return kept
+}
+
+// last gives the final n items.
+func last[T any](items []T, n int) []T { return items[max(0, len(items)-n):] }
+
+// indices gives 0 to n-1.
+func indices(n int) []int {
+	all := make([]int, n)
+	for i := range all {
+		all[i] = i
+	}
+	return all
+}
+
+// moments is a running mean and sum of squared deviations.
+type moments struct{ n, mean, squares float64 }
+
+func (m *moments) add(v float64) {
+	m.n++
+	d := v - m.mean
+	m.mean += d / m.n
+	m.squares += d * (v - m.mean)
+}
+
+func (m *moments) sd() float64 { return math.Sqrt(m.squares / max(m.n-1, 1)) }
+
+func momentsOf(values []float64) moments {
+	var m moments
+	for _, v := range values {
+		m.add(v)
+	}
+	return m
+}
+
+func median(values []float64) float64 {
+	sorted := slices.Sorted(slices.Values(values))
+	return (sorted[len(sorted)/2] + sorted[(len(sorted)-1)/2]) / 2
+}
+
+// noise pools the scatter among repeats of the same setting.
+type noise struct{ squares, freedom float64 }
+
+func (n *noise) pool(m moments) {
+	if m.n > 1 {
+		n.squares += m.squares
+		n.freedom += m.n - 1
+	}
+}
+
+func (n noise) sd() float64 { return math.Sqrt(n.squares / n.freedom) }
+
+// guess blends the measured scatter with a typical one, which counts as one
+// repeat. Repeats that all but agree overrule it.
+func (n noise) guess(typical float64) float64 {
+	if n.freedom == 0 {
+		return typical
+	}
+	typical = min(typical, 8*n.sd())
+	return math.Sqrt((n.squares + typical*typical) / (n.freedom + 1))
+}
+
+// below is the chance that a standard normal value is below z.
+func below(z float64) float64 { return math.Erfc(-z/math.Sqrt2) / 2 }
+
+// normalReach is the z that a standard normal value exceeds in size with chance alpha.
+func normalReach(alpha float64) float64 { return math.Sqrt2 * math.Erfcinv(alpha) }
+
+// studentReach is normalReach for Student's t.
+func studentReach(alpha, freedom float64) float64 {
+	freedom = min(freedom, 1000)
+	x := mathext.InvRegIncBeta(freedom/2, 0.5, alpha)
+	return math.Sqrt(freedom * (1 - x) / x)
+}
+
+// expectedGain is the mean amount by which a normal value falls below best.
+func expectedGain(mean, spread, best float64) float64 {
+	spread = max(spread, 1e-12)
+	z := (best - mean) / spread
+	return spread * max(z*below(z)+math.Exp(-z*z/2)/math.Sqrt(2*math.Pi), 1e-200)
+}

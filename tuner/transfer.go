@@ -1,0 +1,166 @@
+package tuner
+
+import (
+	"math"
+	"slices"
+)
+
+const (
+	maxGuides = 4
+	// minGuideTrials is the shortest history worth a model; a shorter one still lends its winner.
+	minGuideTrials = 8
+	// minSkill is the least skill of a model that is more than noise.
+	minSkill = 0.3
+)
+
+// guide is the model of one other machine, build or set of inputs. Its opinion
+// of a setting becomes a feature of the campaign's own model, which learns how
+// far to believe it.
+type guide struct {
+	model  *model
+	inputs []float64
+	known  map[key]float64
+	low    float64
+	span   float64
+}
+
+// transfer is what a campaign takes over from other histories.
+type transfer struct {
+	trials    int // how many trials it was built from
+	guides    []*guide
+	portfolio [][]float64 // settings to try first, in order
+	leads     [][]float64 // the best few settings of each history
+}
+
+// newTransfer studies the trials that ran elsewhere or at other inputs.
+func newTransfer(space *Space, inputs []float64, others []*Trial) *transfer {
+	const leadsEach = 5
+	tr := &transfer{trials: len(others)}
+	groups := groupBy(others, bySource)
+	groups = lowest(groups, maxGuides, func(g []*Trial) float64 {
+		if g[0].Source == 0 {
+			return math.Inf(-1)
+		}
+		return -float64(len(g))
+	})
+	var winners [][]float64
+	for _, group := range groups {
+		sc := newScale(space, group, 0)
+		leads := leadsOf(space, sc, group, inputs, leadsEach)
+		if len(leads) == 0 {
+			continue
+		}
+		winners, tr.leads = append(winners, leads[0]), append(tr.leads, leads...)
+		if g := newGuide(space, sc, thin(sc, group, maxModelled), inputs); g != nil {
+			tr.guides = append(tr.guides, g)
+		}
+	}
+	tr.portfolio = tr.order(winners)
+	return tr
+}
+
+// leadsOf gives the best settings of one source, from the inputs nearest to ours.
+func leadsOf(space *Space, sc scale, trials []*Trial, inputs []float64, n int) [][]float64 {
+	groups := groupBy(trials, byInputs)
+	firsts := []*Trial{{Inputs: inputs}}
+	groups = last(groups, maxModelled)
+	for _, g := range groups {
+		firsts = append(firsts, g[0])
+	}
+	axes := axesOf(space, firsts)
+	here := appendInputs(nil, axes, inputs)
+	var leads [][]float64
+	for _, g := range lowest(groups, 4*n, func(g []*Trial) float64 {
+		// A comparison of many settings says more than a nearer run of one.
+		return squaredDistance(here, appendInputs(nil, axes, g[0].Inputs)) + 1/float64(len(groupBy(g, byKnobs)))
+	}) {
+		e := weigh(space, sc, g)
+		for _, t := range lowest(e.clean, n, e.cautious) {
+			if len(leads) < n && !slices.ContainsFunc(leads, func(k []float64) bool { return slices.Equal(k, t.knobs()) }) {
+				leads = append(leads, t.knobs())
+			}
+		}
+	}
+	return leads
+}
+
+func squaredDistance(a, b []float64) float64 {
+	sum := 0.0
+	for i := range a {
+		sum += (a[i] - b[i]) * (a[i] - b[i])
+	}
+	return sum
+}
+
+// newGuide returns nil for a history that cannot even predict its own trials.
+func newGuide(space *Space, sc scale, trials []*Trial, inputs []float64) *guide {
+	if len(groupBy(trials, byKnobs)) < minGuideTrials {
+		return nil
+	}
+	targets := lossesOf(space, sc, trials)
+	if len(axesOf(space, trials)) == 0 {
+		sharpen(targets)
+	}
+	m := fitModel(space, trials, targets, nil, newMemory(), len(trials))
+	if !(m.skill(targets) > minSkill) {
+		return nil
+	}
+	g := &guide{model: m, inputs: inputs, known: map[key]float64{}}
+	mean, _ := m.loss.predict(m.settings(inputs, settingsOf(trials)))
+	g.low, g.span = slices.Min(mean), slices.Max(mean)-slices.Min(mean)
+	if g.span <= 0 {
+		return nil
+	}
+	return g
+}
+
+// opinions rates settings from about 0, the best, to 1.
+func (g *guide) opinions(settings [][]float64) []float64 {
+	const maxCached = 100_000
+	if len(g.known) > maxCached {
+		clear(g.known)
+	}
+	var unknown [][]float64
+	for _, knobs := range settings {
+		if _, ok := g.known[keyOf(knobs)]; !ok {
+			unknown = append(unknown, knobs)
+		}
+	}
+	mean, _ := g.model.loss.predict(g.model.settings(g.inputs, unknown))
+	for i, knobs := range unknown {
+		g.known[keyOf(knobs)] = (mean[i] - g.low) / g.span
+	}
+	opinions := make([]float64, len(settings))
+	for i, knobs := range settings {
+		opinions[i] = g.known[keyOf(knobs)]
+	}
+	return opinions
+}
+
+// order puts first the winners that the other histories like too.
+func (tr *transfer) order(winners [][]float64) [][]float64 {
+	return lowest(winners, len(winners), func(knobs []float64) float64 {
+		sum := 0.0
+		for _, g := range tr.guides {
+			sum += g.opinions([][]float64{knobs})[0]
+		}
+		return sum
+	})
+}
+
+// guideTrend gives a slope to each guide's opinion, the last features of x. It
+// starts from believing them all alike, and never believes the opposite of one.
+func guideTrend(x [][]float64, y []float64, guides int) []float64 {
+	const penalty = 0.3
+	trend := make([]float64, len(x[0]))
+	first := len(trend) - guides
+	opinions := make([][]float64, len(x))
+	for i := range x {
+		opinions[i] = x[i][first:]
+	}
+	prior := slices.Repeat([]float64{(slices.Max(y) - slices.Min(y)) / float64(guides)}, guides)
+	for i, slope := range ridge(opinions, y, prior, penalty) {
+		trend[first+i] = max(slope, 0)
+	}
+	return trend
+}
