@@ -65,3 +65,15 @@ func densePortable(out, in, weights, bias []float32) {
 		}
 	}
 }
+
+func squareplusPortable(dst, x []float32) {
+	for i, v := range x {
+		dst[i] = (v + float32(math.Sqrt(float64(v*v+0.25)))) / 2
+	}
+}
+
+func squareplusSlopePortable(dst, y, g []float32) {
+	for i, v := range y {
+		dst[i] = g[i] * (v * v / (v*v + 0.0625))
+	}
+}

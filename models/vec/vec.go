@@ -47,3 +47,15 @@ const Panel = 64
 func Dense(out, in, weights, bias []float32) {
 	dense(out, in, weights[:len(in)*len(out)], bias[:len(out)])
 }
+
+// MulAddPortable is MulAdd as processors without the vector instructions run it.
+func MulAddPortable[T float32 | float64](c Matrix[T], alpha T, a, b Matrix[T]) {
+	mulAddPortable(c, alpha, a, false, b)
+}
+
+// Squareplus sets dst to (x + √(x²+1/4))/2, a smooth rectifier: simulations are
+// mostly smooth, and it costs no exponential.
+func Squareplus(dst, x []float32) { squareplus(dst, x[:len(dst)]) }
+
+// SquareplusSlope sets dst to g times the slope of Squareplus where its value is y.
+func SquareplusSlope(dst, y, g []float32) { squareplusSlope(dst, y[:len(dst)], g[:len(dst)]) }

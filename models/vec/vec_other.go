@@ -1,3 +1,5 @@
+//go:build !amd64 || purego
+
 package vec
 
 // Accelerated reports whether the vector forms of the kernels are in use.
@@ -18,3 +20,7 @@ func distances(dst, point []float64, columns Matrix[float64]) {
 func (d *Decay) apply(value, slope []float64) { d.applyPortable(value, slope) }
 
 func dense(out, in, weights, bias []float32) { densePortable(out, in, weights, bias) }
+
+func squareplus(dst, x []float32) { squareplusPortable(dst, x) }
+
+func squareplusSlope(dst, y, g []float32) { squareplusSlopePortable(dst, y, g) }

@@ -1,0 +1,177 @@
+//go:build !purego
+
+package vec
+
+import (
+	"math"
+	"unsafe"
+
+	"golang.org/x/sys/cpu"
+)
+
+// Accelerated reports whether the vector forms of the kernels are in use.
+// GODEBUG=cpu.avx2=off turns them off.
+func Accelerated() bool { return cpu.X86.HasAVX2 && cpu.X86.HasFMA }
+
+// strip describes up to stripRows rows of a product. Distances are in bytes.
+type strip struct {
+	a, b, c          unsafe.Pointer
+	rows, depth      int
+	width            int
+	across           int
+	bStride, cStride int
+	offsets          [stripRows]int // of each row of a; missing rows repeat the first
+}
+
+const stripRows = 6
+
+//go:noescape
+func strip32(s *strip, alpha float32)
+
+//go:noescape
+func strip64(s *strip, alpha float64)
+
+func mulAdd[T float32 | float64](c Matrix[T], alpha T, a Matrix[T], transposed bool, b Matrix[T]) {
+	if !Accelerated() {
+		mulAddPortable(c, alpha, a, transposed, b)
+		return
+	}
+	if c.Rows == 0 || c.Cols == 0 || b.Rows == 0 {
+		return
+	}
+	down, across := a.steps(transposed)
+	// The assembly checks no bounds, so the last element of each operand is checked here.
+	_, _, _ = a.Data[(c.Rows-1)*down+(b.Rows-1)*across], b.Data[(b.Rows-1)*b.Stride+c.Cols-1], c.Data[(c.Rows-1)*c.Stride+c.Cols-1]
+
+	// A block of b stays in the second-level cache while every strip passes over it.
+	const blockDepth, blockBytes = 128, 2048
+	size := int(unsafe.Sizeof(alpha))
+	s := strip{across: across * size, bStride: b.Stride * size, cStride: c.Stride * size}
+	for k := 0; k < b.Rows; k += blockDepth {
+		s.depth = min(blockDepth, b.Rows-k)
+		for j := 0; j < c.Cols; j += blockBytes / size {
+			s.b, s.width = unsafe.Pointer(&b.Data[k*b.Stride+j]), min(blockBytes, (c.Cols-j)*size)
+			for i := 0; i < c.Rows; i += stripRows {
+				if rows := min(stripRows, c.Rows-i); rows != s.rows {
+					s.rows, s.offsets = rows, [stripRows]int{}
+					for r := range rows {
+						s.offsets[r] = r * down * size
+					}
+				}
+				s.a, s.c = unsafe.Pointer(&a.Data[i*down+k*across]), unsafe.Pointer(&c.Data[i*c.Stride+j])
+				if size == 4 {
+					strip32(&s, float32(alpha))
+				} else {
+					strip64(&s, float64(alpha))
+				}
+			}
+		}
+	}
+}
+
+//go:noescape
+func axpyAVX(y []float64, alpha float64, x []float64)
+
+func axpy(y []float64, alpha float64, x []float64) {
+	if !Accelerated() {
+		axpyPortable(y, alpha, x)
+		return
+	}
+	axpyAVX(y, alpha, x)
+}
+
+//go:noescape
+func mulAddEachAVX(sum, a, b []float64)
+
+func mulAddEach(sum, a, b []float64) {
+	if !Accelerated() {
+		mulAddEachPortable(sum, a, b)
+		return
+	}
+	mulAddEachAVX(sum, a, b)
+}
+
+// distancesAVX needs at least 16 columns and one coordinate.
+//
+//go:noescape
+func distancesAVX(dst, point, columns []float64, stride int)
+
+func distances(dst, point []float64, columns Matrix[float64]) {
+	if !Accelerated() || len(dst) < 16 || len(point) == 0 {
+		distancesPortable(dst, point, columns)
+		return
+	}
+	distancesAVX(dst, point, columns.Data[:(len(point)-1)*columns.Stride+len(dst)], columns.Stride)
+}
+
+// expTable holds the constants of decayAVX: the cap, the reduction of -s to
+// n·ln 2 + r, and the Taylor series of exp(r), good to 2e-16 for |r| ≤ ln 2 / 2.
+var expTable = [...]float64{
+	farthest, -math.Log2E, 3 << 51, -0x1.62e42fefa39efp-1, -0x1.abc9e3b39803fp-56,
+	1.0 / 479001600, 1.0 / 39916800, 1.0 / 3628800, 1.0 / 362880, 1.0 / 40320, 1.0 / 5040,
+	1.0 / 720, 1.0 / 120, 1.0 / 24, 1.0 / 6, 1.0 / 2, 1,
+}
+
+// decayAVX needs a multiple of eight values.
+//
+//go:noescape
+func decayAVX(d *Decay, value, slope []float64)
+
+func (d *Decay) apply(value, slope []float64) {
+	if !Accelerated() {
+		d.applyPortable(value, slope)
+		return
+	}
+	whole := len(value) &^ 7
+	decayAVX(d, value[:whole], slope)
+	if whole < len(value) {
+		var v, s [8]float64
+		copy(v[:], value[whole:])
+		decayAVX(d, v[:], s[:])
+		copy(value[whole:], v[:])
+		copy(slope[whole:], s[:])
+	}
+}
+
+// denseAVX needs at least one input and one panel.
+//
+//go:noescape
+func denseAVX(out, in, weights, bias []float32)
+
+func dense(out, in, weights, bias []float32) {
+	if !Accelerated() || len(in) == 0 || len(out) < Panel {
+		densePortable(out, in, weights, bias)
+		return
+	}
+	denseAVX(out, in, weights, bias)
+}
+
+// vectorPart returns how many of n float32 values the assembly takes.
+func vectorPart(n int) int {
+	if !Accelerated() {
+		return 0
+	}
+	return n &^ 7
+}
+
+//go:noescape
+func squareplusAVX(dst, x []float32)
+
+func squareplus(dst, x []float32) {
+	n := vectorPart(len(dst))
+	if n > 0 {
+		squareplusAVX(dst[:n], x)
+	}
+	squareplusPortable(dst[n:], x[n:])
+}
+
+//go:noescape
+func squareplusSlopeAVX(dst, y, g []float32)
+
+func squareplusSlope(dst, y, g []float32) {
+	n := vectorPart(len(dst))
+	if n > 0 {
+		squareplusSlopeAVX(dst[:n], y, g)
+	}
+	squareplusSlopePortable(dst[n:], y[n:], g[n:])
+}
