@@ -98,7 +98,7 @@ func (c *cache) save() error {
 	}
 	// Reading again keeps what other processes have added meanwhile.
 	slices.Reverse(c.added)
-	entries := append(c.added, readCache(c.path)...)
+	entries := slices.Concat(c.added, readCache(c.path))
 	c.added = nil
 
 	data := []byte(cacheHeader)

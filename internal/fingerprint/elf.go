@@ -3,9 +3,11 @@ package fingerprint
 import (
 	"bufio"
 	"debug/elf"
+	"errors"
 	"io"
 	"os"
 	"strings"
+	"syscall"
 )
 
 // An object is a program or a shared library, as the loader sees it.
@@ -27,13 +29,16 @@ type target struct {
 
 // readObject returns nil for anything but a readable ELF file. Like the loader
 // it reads the segments, since the sections may have been stripped.
-func readObject(path string) *object {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return nil
+// An error is a failure to read that may pass.
+func readObject(path string) (*object, error) {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return nil, nil
 	}
 	f, err := elf.Open(path)
-	if err != nil {
-		return nil
+	if errors.Is(err, syscall.EIO) || errors.Is(err, syscall.ESTALE) || errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) {
+		return nil, err
+	} else if err != nil {
+		return nil, nil
 	}
 	defer func() { _ = f.Close() }()
 	o := &object{path: path, target: target{f.Class, f.Machine}}
@@ -75,7 +80,7 @@ func readObject(path string) *object {
 	if o.runpath != "" {
 		o.rpath = ""
 	}
-	return o
+	return o, nil
 }
 
 // longest bounds what a damaged file can make us read in one piece.

@@ -23,6 +23,7 @@ type loader struct {
 
 	watched []string
 	stamps  map[string]stamp
+	err     error // if set, libraries may be missing from files
 }
 
 func newLoader(env []string) *loader {
@@ -51,11 +52,19 @@ func (l *loader) read(path string) []byte {
 	return data
 }
 
+func (l *loader) object(path string) *object {
+	o, err := readObject(path)
+	if err != nil {
+		l.err = err
+	}
+	return o
+}
+
 // load returns path and the files of its libraries, in the order of loading.
 // One that is not found is left out; the program will say so when it runs.
 func (l *loader) load(path string) []string {
 	l.watch(path)
-	if l.program = readObject(path); l.program == nil {
+	if l.program = l.object(path); l.program == nil {
 		return []string{path}
 	}
 	l.add(l.program, nil)
@@ -94,7 +103,7 @@ func (l *loader) try(path string, by *object) bool {
 	if !l.watch(path) {
 		return false
 	}
-	o := readObject(path)
+	o := l.object(path)
 	if o == nil || o.target != l.program.target {
 		return false
 	}

@@ -103,6 +103,9 @@ func (h *Hasher) binary(path string, env []string) (digest, error) {
 
 	now := h.now()
 	files := l.load(path)
+	if l.err != nil {
+		return digest{}, l.err
+	}
 	sum := sha256.New()
 	for _, file := range files {
 		d, _, err := h.file(file)

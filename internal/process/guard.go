@@ -24,28 +24,36 @@ type guard struct {
 	pid      int
 	orders   *os.File
 	replies  *os.File
+	group    string // the program's own process group, if it has one, as kill names it
 	listed   string
 	gathered map[syscall.Signal]bool
 }
 
 // guardScript takes the signals to witness as arguments. A line "?" asks for
 // those that came since the last one; any other line lists the processes.
+// A signal fails a read just as the end of input does, and shells differ in
+// when they run the trap, so only repeated failures count as the end.
 const guardScript = `trap '' TSTP TTIN TTOU
 for s; do trap "got=\"\$got $s\" woken=1" $s; done
 while :; do
 	woken=
 	if read -r line; then
+		doubts=
 		case $line in
 		'?') told=$got; echo "$told"; got=${got#"$told"};;
 		*) pids=$line;;
 		esac
-	elif [ -z "$woken" ]; then
+	elif [ -n "$woken" ]; then
+		doubts=
+	elif [ "$doubts" != ... ]; then
+		doubts=$doubts.
+	else
 		kill -s KILL -- $pids
 		exit
 	fi
 done`
 
-func startGuard(foreground bool) *guard {
+func startGuard(program int, foreground bool) *guard {
 	input, orders, err := os.Pipe()
 	if err != nil {
 		return nil
@@ -63,6 +71,9 @@ func startGuard(foreground bool) *guard {
 		args = append(args, strconv.Itoa(int(sig)))
 	}
 	g := &guard{orders: orders, replies: replies, gathered: map[syscall.Signal]bool{}}
+	if !foreground {
+		g.group = strconv.Itoa(-program)
+	}
 	g.pid, err = startOutsider(func() (int, error) {
 		return syscall.ForkExec(shell, args, &syscall.ProcAttr{
 			Dir:   "/",
@@ -90,7 +101,7 @@ func (g *guard) watch(members []member) {
 	if g == nil {
 		return
 	}
-	var line []byte
+	line := []byte(g.group)
 	for _, m := range members {
 		line = fmt.Appendf(line, " %d", m.pid)
 	}
@@ -101,6 +112,7 @@ func (g *guard) watch(members []member) {
 }
 
 // got reports whether the guard has had sig since we last asked about it.
+// A guard that does not answer is of no further use.
 func (g *guard) got(sig syscall.Signal) (got, known bool) {
 	if g == nil {
 		return false, false
@@ -109,8 +121,6 @@ func (g *guard) got(sig syscall.Signal) (got, known bool) {
 	_ = g.replies.SetReadDeadline(time.Now().Add(2 * time.Second))
 	reply, err := bufio.NewReader(g.replies).ReadString('\n')
 	if err != nil {
-		// A late reply would be taken for the next question's.
-		_ = syscall.Kill(g.pid, syscall.SIGKILL)
 		return false, false
 	}
 	for field := range strings.FieldsSeq(reply) {
@@ -123,11 +133,13 @@ func (g *guard) got(sig syscall.Signal) (got, known bool) {
 	return got, true
 }
 
-func (g *guard) dismiss() {
+// dismiss ends the guard, and returns the signal that it died of.
+func (g *guard) dismiss() syscall.Signal {
 	if g == nil {
-		return
+		return 0
 	}
 	_ = syscall.Kill(g.pid, syscall.SIGKILL)
-	await(g.pid)
+	status := await(g.pid).status
 	_, _ = g.orders.Close(), g.replies.Close()
+	return status.Signal()
 }

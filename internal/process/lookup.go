@@ -169,8 +169,8 @@ func Interpreter(path string) (program, argument string, ok bool) {
 	return line, "", true
 }
 
-// IsText reports whether a shell would read the file as a script, were it to lack a #! line.
-func IsText(path string) bool {
+// isText reports whether a shell would read the file as a script, were it to lack a #! line.
+func isText(path string) bool {
 	line := firstLine(path)
 	return bytes.IndexByte(line, 0) < 0 && !bytes.HasPrefix(line, []byte("\x7fELF"))
 }

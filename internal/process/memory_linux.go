@@ -2,11 +2,15 @@ package process
 
 import (
 	"os"
+	"slices"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 // weigh notes the memory that the members hold now, and reports whether it is over limit.
 func (t *tree) weigh(members []member, limit int64) (over bool) {
+	members = slices.DeleteFunc(slices.Clone(members), borrowsMemory)
 	// Ranks map the same libraries and shared segments, so those count once.
 	var private, shared int64
 	for _, m := range members {
@@ -16,20 +20,22 @@ func (t *tree) weigh(members []member, limit int64) (over bool) {
 		shared = max(shared, sizeField(status, "VmRSS")-own)
 		t.peak = max(t.peak, sizeField(status, "VmHWM"))
 	}
-	held := private + shared
 	// Forked workers share private pages too, until they write to them. The
 	// exact figure is dear, so it is read only when it could matter.
-	overLimit := limit > 0 && held > limit
-	if len(members) > 1 && (overLimit || held > t.weighed+t.weighed/50) {
-		t.weighed = held
+	if rough := private + shared; len(members) > 1 && rough > t.peak {
 		if exact, ok := proportional(members); ok {
-			held = min(held, exact+shared)
+			private = min(private, exact)
 		}
-	} else if len(members) > 1 {
-		return false
 	}
-	t.peak = max(t.peak, held)
-	return limit > 0 && held > limit
+	t.peak = max(t.peak, private+shared)
+	return limit > 0 && t.peak > limit
+}
+
+// borrowsMemory reports whether m is between vfork and exec, when all of its parent's memory shows as its own.
+func borrowsMemory(m member) bool {
+	const kcmpVM = 1
+	order, _, errno := unix.Syscall(unix.SYS_KCMP, uintptr(m.pid), uintptr(m.parent), kcmpVM)
+	return errno == 0 && order == 0
 }
 
 // proportional sums the members' private memory, with each page split among those who map it.

@@ -62,7 +62,14 @@ func childLister() func(pid int) []procStat {
 // listedChildren asks the kernel, which keeps a list for each thread.
 func listedChildren(pid int) (children []procStat) {
 	for _, thread := range numberedEntries("/proc/" + strconv.Itoa(pid) + "/task") {
-		for field := range bytes.FieldsSeq(readProc(pid, "task/"+strconv.Itoa(thread)+"/children")) {
+		// The kernel may skip a child if an earlier one goes during the read.
+		name := "task/" + strconv.Itoa(thread) + "/children"
+		var before []byte
+		list := readProc(pid, name)
+		for tries := 0; tries < 8 && !bytes.Equal(before, list); tries++ {
+			before, list = list, readProc(pid, name)
+		}
+		for field := range bytes.FieldsSeq(list) {
 			child, _ := strconv.Atoi(string(field))
 			if p, ok := readStat(child); ok {
 				children = append(children, p)

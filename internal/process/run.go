@@ -35,13 +35,15 @@ type run struct {
 	empty  bool // the whole tree has ended
 	guard  *guard
 
-	signals  chan os.Signal
-	received []syscall.Signal
+	// Go drops a signal whose channel is full, so a flood of others must not crowd out a request to terminate.
+	requests, notices chan os.Signal
+	received          []syscall.Signal
 }
 
 // member is a live process of a run.
 type member struct {
 	pid     int
+	parent  int
 	name    string
 	adopted bool // its parent has ended
 }
@@ -91,6 +93,10 @@ func Run(ctx context.Context, c Command) (Result, error) {
 	}
 	r.guard.dismiss()
 	r.tree.release()
+	if r.result.Received != 0 {
+		// If nobody reads our output, a second request must be able to end us.
+		r.stopListening()
+	}
 	r.result.OutputErr = s.finish()
 	r.stopListening()
 	if r.exit.err != nil {
@@ -112,7 +118,9 @@ func (r *run) supervise(ctx context.Context) {
 		select {
 		case e := <-r.exited:
 			r.exit = &e
-		case sig := <-r.signals:
+		case sig := <-r.requests:
+			r.relay(sig.(syscall.Signal))
+		case sig := <-r.notices:
 			r.relay(sig.(syscall.Signal))
 		case <-ctx.Done():
 			r.result.Ending = Stopped
@@ -122,12 +130,17 @@ func (r *run) supervise(ctx context.Context) {
 			look.Reset(r.look())
 		}
 	}
+	if r.exit == nil && r.result.Ending != OverMemory && len(r.exited) > 0 {
+		// It finished first, and we were slow to see it.
+		e := <-r.exited
+		r.exit, r.result.Ending = &e, Exited
+	}
 }
 
 // look measures the tree and returns the time until the next look.
 func (r *run) look() time.Duration {
 	if r.guard == nil {
-		r.guard = startGuard(r.Foreground)
+		r.guard = startGuard(r.pid, r.Foreground)
 	}
 	from := time.Now()
 	members := r.members()
@@ -202,7 +215,9 @@ func (r *run) poll(limit time.Duration, visit func([]member) bool) (ended bool) 
 		select {
 		case e := <-r.exited:
 			r.exit = &e
-		case sig := <-r.signals:
+		case sig := <-r.requests:
+			r.relay(sig.(syscall.Signal))
+		case sig := <-r.notices:
 			r.relay(sig.(syscall.Signal))
 		case <-time.After(pause):
 		}

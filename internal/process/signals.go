@@ -12,10 +12,10 @@ import (
 )
 
 // relayed lists the signals that a foreground program gets in our place.
-// Batch systems announce a time limit with the last four.
+// The first four ask it to terminate; batch systems warn of a time limit with the others.
 var relayed = [...]syscall.Signal{
 	syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM,
-	syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGALRM, syscall.SIGXCPU,
+	syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGALRM, syscall.SIGXCPU, syscall.SIGABRT,
 }
 
 func asksToTerminate(sig syscall.Signal) bool { return slices.Contains(relayed[:4], sig) }
@@ -25,8 +25,8 @@ var outliveBrokenPipes sync.Once
 // listen catches the signals that concern the run. It leaves ignored signals
 // alone, so that the program inherits them ignored.
 func (r *run) listen() {
-	r.signals = make(chan os.Signal, 4*len(relayed))
-	signal.Notify(r.signals, syscall.SIGCONT)
+	r.requests, r.notices = make(chan os.Signal, len(relayed)), make(chan os.Signal, len(relayed))
+	signal.Notify(r.notices, syscall.SIGCONT)
 	if !r.Foreground {
 		return
 	}
@@ -37,17 +37,23 @@ func (r *run) listen() {
 		signal.Ignore(syscall.SIGQUIT)
 	}
 	for _, sig := range relayed {
-		if !signal.Ignored(sig) {
-			signal.Notify(r.signals, sig)
+		switch {
+		case signal.Ignored(sig):
+		case asksToTerminate(sig):
+			signal.Notify(r.requests, sig)
+		default:
+			signal.Notify(r.notices, sig)
 		}
 	}
 }
 
 // stopListening notes the signals that raced with the program's end.
 func (r *run) stopListening() {
-	signal.Stop(r.signals)
-	for len(r.signals) > 0 {
-		r.note((<-r.signals).(syscall.Signal))
+	for _, signals := range []chan os.Signal{r.notices, r.requests} {
+		signal.Stop(signals)
+		for len(signals) > 0 {
+			r.note((<-signals).(syscall.Signal))
+		}
 	}
 }
 
@@ -75,8 +81,10 @@ func (r *run) relay(sig syscall.Signal) {
 func (r *run) reachedProgram(sig syscall.Signal) bool {
 	got, known := r.guard.got(sig)
 	if !known {
-		// With no witness, take the signals that have a key for typed.
-		got = (sig == syscall.SIGINT || sig == syscall.SIGQUIT) && ownTerminal()
+		// The signal may have hit the guard before its traps were set; the next
+		// look starts another. With no witness, a signal that has a key counts as typed.
+		got = r.guard.dismiss() == sig || (sig == syscall.SIGINT || sig == syscall.SIGQUIT) && ownTerminal()
+		r.guard = nil
 	}
 	group, err := syscall.Getpgid(r.pid)
 	return got && err == nil && group == syscall.Getpgrp()

@@ -44,7 +44,7 @@ func (r *run) exec(path string, fds []uintptr) (err error) {
 		switch {
 		case err == nil:
 			return nil
-		case errors.Is(err, syscall.ENOEXEC) && file != shell && IsText(within(r.Dir, path)):
+		case errors.Is(err, syscall.ENOEXEC) && file != shell && isText(within(r.Dir, path)):
 			file, args = shell, append([]string{shell, path}, r.Args[1:]...)
 		case errors.Is(err, syscall.ETXTBSY) && pause < time.Second:
 			// A program that was just copied stays open for writing in the

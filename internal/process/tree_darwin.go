@@ -40,7 +40,7 @@ func (t *tree) members(leaderRuns bool) (members []member) {
 			session, _ := unix.Getsid(pid)
 			if inherits || session == t.leader || t.known[pid] == p.P_starttime || leaderRuns && pid == t.leader {
 				known[pid], grew = p.P_starttime, true
-				members = append(members, member{pid, unix.ByteSliceToString(p.P_comm[:]), parent == 1})
+				members = append(members, member{pid, parent, unix.ByteSliceToString(p.P_comm[:]), parent == 1})
 			}
 		}
 	}

@@ -27,7 +27,6 @@ type tree struct {
 
 	cpu     time.Duration // of the orphans that have ended
 	peak    int64
-	weighed int64 // the rough sum at the last exact weighing
 	ownPeak int64 // ours, when the program started
 }
 
@@ -153,7 +152,7 @@ func (t *tree) walk(leaderRuns bool) (members []member, reaped bool) {
 	add := func(p procStat, adopted bool) {
 		if _, twice := known[p.pid]; !twice {
 			known[p.pid] = p.started
-			members = append(members, member{p.pid, p.name, adopted})
+			members = append(members, member{p.pid, p.parent, p.name, adopted})
 		}
 	}
 	if leaderRuns {

@@ -1,0 +1,181 @@
+package process
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"golang.org/x/sys/unix"
+)
+
+// job is a command in a session of its own.
+type job struct {
+	transcript
+	*exec.Cmd
+}
+
+func wrapped(args ...string) []string { return append(role("foreground"), args...) }
+
+func startJob(t *testing.T, args []string, from, to *os.File, terminal bool) job {
+	cmd := exec.Command(args[0], args[1:]...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = to, to, to
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: terminal}
+	must(t, cmd.Start())
+	t.Cleanup(func() { _, _ = cmd.Process.Kill(), cmd.Wait() })
+	return job{newTranscript(t, from), cmd}
+}
+
+func onPipe(t *testing.T, args []string) job {
+	r, w := pipe(t)
+	return startJob(t, args, r, w, false)
+}
+
+// onTerminal also returns a function that types on the terminal, which does not echo.
+func onTerminal(t *testing.T, args []string) (job, func(string)) {
+	fd, err := unix.Open("/dev/ptmx", unix.O_RDWR|unix.O_NOCTTY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	must(t, err)
+	must(t, unix.IoctlSetPointerInt(fd, unix.TIOCSPTLCK, 0))
+	n, err := unix.IoctlGetUint32(fd, unix.TIOCGPTN)
+	must(t, err)
+	mode, err := unix.IoctlGetTermios(fd, unix.TCGETS)
+	must(t, err)
+	mode.Lflag = mode.Lflag&^unix.ECHO | unix.NOFLSH
+	must(t, unix.IoctlSetTermios(fd, unix.TCSETS, mode))
+	keyboard := os.NewFile(uintptr(fd), "terminal")
+	terminal, err := os.OpenFile(fmt.Sprint("/dev/pts/", n), os.O_RDWR|unix.O_NOCTTY, 0)
+	must(t, err)
+	t.Cleanup(func() { _, _ = keyboard.Close(), terminal.Close() })
+	return startJob(t, args, keyboard, terminal, true), func(keys string) {
+		_, err := keyboard.WriteString(keys)
+		must(t, err)
+	}
+}
+
+// awaitGuard waits until the wrapper's guard has set its last trap.
+func awaitGuard(t *testing.T, wrapper int) {
+	eventually(t, "the guard is ready", func() bool {
+		return slices.ContainsFunc(childLister()(wrapper), func(p procStat) bool {
+			var caught uint64
+			_, mask, _ := strings.Cut(string(readProc(p.pid, "status")), "SigCgt:")
+			_, _ = fmt.Sscanf(mask, "%x", &caught)
+			return strings.HasPrefix(string(readProc(p.pid, "cmdline")), "surtune-guard") && caught>>(relayed[len(relayed)-1]-1)&1 == 1
+		})
+	})
+}
+
+func TestProgramGetsEachSignalOnce(t *testing.T) {
+	j, press := onTerminal(t, wrapped(role("listener")...))
+	j.expect("ready")
+	pid := j.Process.Pid
+	awaitGuard(t, pid)
+	// A second copy of any signal would show before, or just after, the one that follows it.
+	check := func(sig syscall.Signal) {
+		t.Helper()
+		j.expect("got " + sig.String())
+		must(t, syscall.Kill(pid, syscall.SIGXCPU))
+		j.expect("got " + syscall.SIGXCPU.String())
+	}
+	press("\x03")
+	check(syscall.SIGINT)
+	press("\x1c")
+	check(syscall.SIGQUIT)
+	for _, sig := range relayed[:5] {
+		for _, target := range []int{pid, -pid, pid} {
+			must(t, syscall.Kill(target, sig))
+			check(sig)
+		}
+	}
+	must(t, syscall.Kill(pid, syscall.SIGUSR2))
+	j.expect("got " + syscall.SIGUSR2.String())
+	j.expect("ending: stopped 0 <nil>")
+}
+
+func TestStormOfSignalsHarmsNothing(t *testing.T) {
+	j := onPipe(t, wrapped(script(`trap '' USR1; echo ready; exec sleep 600`)...))
+	j.expect("ready")
+	awaitGuard(t, j.Process.Pid)
+	for range 20000 {
+		must(t, syscall.Kill(-j.Process.Pid, syscall.SIGUSR1))
+	}
+	must(t, j.Process.Signal(syscall.SIGTERM))
+	j.expect("ending: stopped 143 <nil>")
+}
+
+func TestHandledWarningLeavesTheRunValid(t *testing.T) {
+	j := onPipe(t, wrapped(role("listener")...))
+	j.expect("ready")
+	must(t, j.Process.Signal(syscall.SIGUSR2))
+	j.expect("got " + syscall.SIGUSR2.String())
+	j.expect("ending: exited 0 <nil>")
+}
+
+func TestTerminatedWrapperEndsTheTreeAndDiesAlike(t *testing.T) {
+	for _, sig := range []syscall.Signal{syscall.SIGTERM, syscall.SIGHUP, syscall.SIGINT} {
+		j := onPipe(t, wrapped(script("setsid sleep 600 & echo $!; exec sleep 600")...))
+		pids := j.pids(1)
+		must(t, j.Process.Signal(sig))
+		j.expect(fmt.Sprintf("ending: stopped %d <nil>", 128+int(sig)))
+		checkGone(t, pids)
+		_ = j.Wait()
+		if status := j.ProcessState.Sys().(syscall.WaitStatus); status.Signal() != sig {
+			t.Errorf("%v: the wrapper ended with %v", sig, j.ProcessState)
+		}
+	}
+}
+
+func TestProgramReadsTheTerminalAcrossCtrlZ(t *testing.T) {
+	program := script(`echo $$; read line </dev/tty; echo "read $line"`)
+	j, press := onTerminal(t, script(`set -m; "$@"; echo suspended; read go; fg >/dev/null`, wrapped(program...)...))
+	pid := j.pids(1)[0]
+	press("\x1a")
+	eventually(t, "the shell takes over", func() bool { return j.line() == "suspended" })
+	eventually(t, "the program stops", func() bool { return strings.Contains(string(readProc(pid, "status")), "(stopped)") })
+	press("go\nhello\n")
+	j.expect("read hello")
+	j.expect("ending: exited 0 <nil>")
+}
+
+func TestBackgroundRunIsShieldedFromCtrlC(t *testing.T) {
+	j, _ := onTerminal(t, append(role("background"), script(`(: </dev/tty) 2>/dev/null || echo shielded`)...))
+	j.expect("shielded")
+}
+
+func TestProgramInheritsWhatItWouldBare(t *testing.T) {
+	setUp := `trap '' HUP INT QUIT; ulimit -Sn 321; umask 027; exec 3</dev/null 7</dev/null 9</dev/null; exec "$@"`
+	for _, probe := range [][]string{
+		{"grep", "-E", "^(SigIgn|SigBlk|Umask)", "/proc/self/status"},
+		{"cat", "/proc/self/limits"},
+		{"ls", "/proc/self/fd"},
+		{"env"},
+	} {
+		var outputs []string
+		for _, args := range [][]string{probe, wrapped(probe...)} {
+			out, err := exec.Command("sh", script(setUp, args...)[1:]...).Output()
+			must(t, err)
+			outputs = append(outputs, string(out))
+		}
+		if outputs[0] != outputs[1] {
+			t.Errorf("%q gives other output when wrapped", probe)
+		}
+	}
+}
+
+func TestWrapperOutlivesItsClosedOutput(t *testing.T) {
+	j := onPipe(t, script(`"$@" | head -n 1 >/dev/null`, wrapped("yes")...))
+	j.expect("ending: stopped 141 <nil>")
+}
+
+func TestKilledWrapperTakesTheTreeAlong(t *testing.T) {
+	for _, part := range []string{"foreground", "background"} {
+		// The pause spans several looks, even on a busy machine.
+		j := onPipe(t, append(role(part), script(escapees+"sleep 1; echo $$; wait")...))
+		pids := j.pids(6)
+		awaitGuard(t, j.Process.Pid)
+		must(t, j.Process.Kill())
+		eventually(t, "the tree ends", func() bool { return !slices.ContainsFunc(pids, alive) })
+	}
+}
