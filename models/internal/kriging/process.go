@@ -222,3 +222,15 @@ func (p *Process) holdOutGroup(w matrix, group []int, residual, variance []float
 		residual[i], variance[i] = r[g], v[g]
 	}
 }
+
+// Distances returns the squared distance from x to each row, in the length
+// scales of all the terms together.
+func (m *Mean) Distances(x []float64) []float64 {
+	n := len(m.Weights)
+	sum := make([]float64, 2*n)
+	for t, at := range m.place([][]float64{x}) {
+		vec.Distances(sum[n:], column(nil, at, 0), m.terms[t].columns)
+		vec.Axpy(sum[:n], 1, sum[n:])
+	}
+	return sum[:n]
+}

@@ -1,0 +1,99 @@
+package models
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// weigh returns the weights, none negative and summing to one, that minimise
+// the cross-validated error on the given rows, and that error. Weights move in
+// twentieths, which leaves out members that would barely help.
+func (s *search) weigh(candidates []candidate, rows []int) (weights []float64, loss float64) {
+	// Over many decades, plain errors would let the largest values decide alone.
+	w := s.guide.warp
+	least, most := math.Inf(1), 0.0
+	for _, v := range s.values {
+		least, most = min(least, w.stretch(v)), max(most, w.stretch(v))
+	}
+	misses := make([][]float64, len(candidates))
+	for c := range candidates {
+		for _, i := range rows {
+			unit := most
+			if most > 300*least {
+				unit = w.stretch(s.values[i])
+			}
+			misses[c] = append(misses[c], min(max((candidates[c].heldOut[s.group[i]]-s.values[i])/unit, -1e50), 1e50))
+		}
+	}
+	gram := make([][]float64, len(candidates))
+	best := 0
+	for a := range misses {
+		for b := range misses {
+			gram[a] = append(gram[a], floats.Dot(misses[a], misses[b]))
+		}
+		if gram[a][a] < gram[best][best] {
+			best = a
+		}
+	}
+	const parts = 20
+	shares := make([]float64, len(candidates))
+	shares[best], loss = parts, gram[best][best]
+	for {
+		from, to, gain := 0, 0, 1e-3*loss
+		for a := range shares {
+			for b := range shares {
+				change := 2*(floats.Dot(gram[b], shares)-floats.Dot(gram[a], shares)) + gram[a][a] + gram[b][b] - 2*gram[a][b]
+				if change /= parts * parts; shares[a] > 0 && -change > gain {
+					from, to, gain = a, b, -change
+				}
+			}
+		}
+		if from == to || gain >= loss {
+			floats.Scale(1.0/parts, shares)
+			return shares, loss
+		}
+		shares[from]--
+		shares[to]++
+		loss -= gain
+	}
+}
+
+// choice is the outcome of a search.
+type choice struct {
+	blend            blend
+	guide            tuned
+	values           []float64 // for each row
+	norm             float64   // of the values
+	heldOut, discord []float64 // for each group
+}
+
+func (s *search) choose() choice {
+	weights, _ := s.weigh(s.candidates, indices(len(s.x)))
+	var chosen []candidate
+	for i, c := range s.candidates {
+		if c.weight = weights[i]; c.weight > 0 {
+			chosen = append(chosen, c)
+		}
+	}
+	slices.SortStableFunc(chosen, func(a, b candidate) int { return cmp.Compare(b.weight, a.weight) })
+	result := choice{guide: s.guide, values: s.values, norm: floats.Norm(s.values, 2), heldOut: make([]float64, s.groups), discord: make([]float64, s.groups)}
+	for _, c := range chosen {
+		result.blend = append(result.blend, c.member)
+	}
+	values := make([]float64, len(chosen))
+	for g := range s.groups {
+		for i, c := range chosen {
+			values[i] = c.heldOut[g]
+		}
+		result.heldOut[g], result.discord[g] = result.blend.combine(values)
+	}
+	return result
+}
+
+// miss returns the root mean square of the cross-validated errors.
+func (c choice) miss(s *sample) float64 {
+	return floats.Distance(c.values, pick(c.heldOut, s.group), 2) / math.Sqrt(float64(len(c.values)))
+}

@@ -1,0 +1,206 @@
+package models
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"math"
+
+	"github.com/surtune/surtune/models/internal/trees"
+	"github.com/surtune/surtune/models/internal/wire"
+	"github.com/surtune/surtune/models/network"
+)
+
+// A model file is the magic line, the version, the model, and a CRC-32 of all
+// before it. The functions named code both write and read it, and check all
+// that prediction relies on.
+const (
+	magic   = "surtune model\n"
+	version = 1
+)
+
+// MarshalBinary returns the model as a self-contained file.
+func (m *Model) MarshalBinary() ([]byte, error) {
+	c := wire.NewWriter(binary.LittleEndian.AppendUint32([]byte(magic), version))
+	if m.code(c); c.Err() != nil {
+		return nil, fmt.Errorf("the model cannot be saved: %w", c.Err())
+	}
+	return binary.LittleEndian.AppendUint32(c.Bytes(), crc32.ChecksumIEEE(c.Bytes())), nil
+}
+
+// UnmarshalBinary replaces m with the model in data. After an error m is unchanged.
+func (m *Model) UnmarshalBinary(data []byte) error {
+	body, ok := bytes.CutPrefix(data, []byte(magic))
+	if !ok {
+		return errors.New("not a surtune model file; make one with `surtune fit` or `surtune learn -o`")
+	}
+	const damaged = "the model file is damaged (%s); copy or fit it again"
+	if len(body) < 8 {
+		return fmt.Errorf(damaged, "it ends early")
+	}
+	if v := binary.LittleEndian.Uint32(body); v > version {
+		return fmt.Errorf("the model file has format %d, and this surtune reads up to %d; upgrade surtune", v, version)
+	}
+	if end := len(data) - 4; crc32.ChecksumIEEE(data[:end]) != binary.LittleEndian.Uint32(data[end:]) {
+		return fmt.Errorf(damaged, "its checksum does not match")
+	}
+	var read Model
+	c := wire.NewReader(body[4 : len(body)-4])
+	read.code(c)
+	if c.Require(len(c.Bytes()) == 0, "it has bytes left over"); c.Err() != nil {
+		return fmt.Errorf(damaged, c.Err())
+	}
+	*m = read
+	return nil
+}
+
+const mismatch = "its parts do not fit together"
+
+func (m *Model) code(c *wire.Coder) {
+	wire.Int(c, &m.runs, math.MaxInt32)
+	wire.Int(c, &m.searched, math.MaxInt32)
+	e := &m.encoding
+	e.code(c)
+	wire.Slice(c, &m.points, func(point *[]float64) {
+		if c.Reading() {
+			*point = make([]float64, e.plain, e.columns())
+		}
+		for j := range e.plain {
+			c.Float(&(*point)[j])
+		}
+		// A point without columns still takes a byte, as every element of a slice must.
+		if e.plain == 0 {
+			wire.Int(c, new(int), 1)
+		}
+		if c.Reading() {
+			*point = e.bend(*point)
+		}
+	})
+	wire.Slice(c, &m.outputs, func(out *Output) {
+		c.String(&out.Name)
+		wire.Int(c, &out.Width, math.MaxInt32)
+	})
+	j := 0
+	wire.Slice(c, &m.heads, func(h *head) {
+		if c.Require(len(m.heads) == len(m.outputs), mismatch); c.Err() == nil {
+			m.codeHead(c, h, m.outputs[j].size())
+			j++
+		}
+	})
+	c.Require(j > 0, "it has no outputs")
+}
+
+func (e *encoding) code(c *wire.Coder) {
+	wire.Slice(c, &e.inputs, func(in *Input) {
+		c.String(&in.Name)
+		wire.Slice(c, &in.Levels, c.String)
+		wire.Int(c, &in.Width, math.MaxInt32)
+	})
+	i := 0
+	wire.Slice(c, &e.encoders, func(enc *encoder) {
+		if c.Require(i < len(e.inputs), mismatch); c.Err() != nil {
+			return
+		}
+		wire.Slice(c, &enc.warps, func(w *warp) { w.code(c) })
+		wire.Slice(c, &enc.levels, func(level *int) { wire.Int(c, level, len(e.inputs[i].Levels)) })
+		if size := e.inputs[i].size(); size > 1 {
+			enc.field.code(c, size)
+			c.Floats(&enc.reach, &enc.stray)
+		}
+		i++
+	})
+	if c.Require(i == len(e.inputs), mismatch); c.Reading() {
+		e.layOut()
+	}
+}
+
+func (w *warp) code(c *wire.Coder) {
+	wire.Int(c, &w.curve, int(curves))
+	c.Floats(&w.unit, &w.centre, &w.scale)
+	c.Require(w.unit != 0 && w.scale > 0, "a scale is zero")
+}
+
+func (b *basis) code(c *wire.Coder, width int) {
+	field := func(f *[]float64) {
+		wire.Slice(c, f, c.Float)
+		c.Require(len(*f) == width, mismatch)
+	}
+	field(&b.mean)
+	wire.Slice(c, &b.modes, field)
+}
+
+func (m *Model) codeHead(c *wire.Coder, h *head, width int) {
+	h.basis.code(c, width)
+	wire.Slice(c, &h.blends, func(b *blend) {
+		wire.Slice(c, (*[]member)(b), func(mb *member) { m.codeMember(c, mb) })
+		c.Require(len(*b) > 0, mismatch)
+	})
+	if c.Require(len(h.blends) == len(h.basis.modes), mismatch); len(h.blends) == 0 {
+		return
+	}
+	wire.Int(c, &h.lead, len(h.blends))
+	if c.Reading() {
+		h.spread = &spreadModel{}
+		h.spread.attach(m.points)
+	}
+	s := h.spread
+	s.kernel.Code(c, m.encoding.columns())
+	s.warp.code(c)
+	c.Floats(&s.floor, &s.gains[ignorance], &s.gains[noise], &s.gains[discord], &s.locality, &s.reach)
+	wire.Slice(c, &s.surprise, c.Float)
+	wire.Slice(c, &s.scales, c.Float)
+	wire.Slice(c, &s.sizes, c.Float)
+	c.Require(len(s.surprise) <= min(len(m.points), maxProcessRows) && len(s.scales) == width && len(s.sizes) == width, mismatch)
+}
+
+// The kinds of learner in a file.
+const (
+	processKind = iota
+	ensembleKind
+	forestKind
+	learnerKinds
+)
+
+func (m *Model) codeMember(c *wire.Coder, mb *member) {
+	kind := processKind
+	switch mb.learner.(type) {
+	case *ensemble:
+		kind = ensembleKind
+	case *trees.Forest:
+		kind = forestKind
+	}
+	if wire.Int(c, &kind, learnerKinds); c.Reading() {
+		mb.learner = [learnerKinds]learner{&process{}, &ensemble{}, &trees.Forest{}}[kind]
+	}
+	c.Float(&mb.weight)
+	mb.warp.code(c)
+	switch l := mb.learner.(type) {
+	case *process:
+		l.kernel.Code(c, m.encoding.columns())
+		wire.Slice(c, &l.weights, c.Float)
+		if c.Require(len(l.weights) <= len(m.points), mismatch); c.Reading() {
+			l.attach(m.points)
+		}
+	case *ensemble:
+		l.code(c, m.encoding.plain)
+	case *trees.Forest:
+		l.Code(c, m.encoding.plain)
+	}
+}
+
+func (e *ensemble) code(c *wire.Coder, columns int) {
+	wire.Slice(c, &e.layers, func(layers *[]network.Layer) {
+		wire.Slice(c, layers, func(l *network.Layer) {
+			wire.Slice(c, &l.Weights, c.Float32)
+			wire.Slice(c, &l.Bias, c.Float32)
+		})
+		if c.Reading() {
+			n, err := network.New(*layers)
+			c.Require(err == nil && n.Inputs() == columns && n.Outputs() == 1, mismatch)
+			e.networks = append(e.networks, n)
+		}
+	})
+	c.Require(len(e.layers) > 0, mismatch)
+}

@@ -1,0 +1,171 @@
+package models
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+)
+
+const maxOutputModes = 96
+
+// head predicts one output as a basis with a blend for each mode's amplitude.
+// A number has one mode; a constant has none, and no spread.
+type head struct {
+	basis  basis
+	blends []blend
+	lead   int // the blend that guides the spread
+	spread *spreadModel
+}
+
+// mean writes the prediction to dst, and returns the lead blend's mean and discord.
+func (h *head) mean(dst, point []float64) (lead, disagreement float64) {
+	amplitudes := make([]float64, len(h.blends))
+	for k, b := range h.blends {
+		mean, discord := b.at(point)
+		if amplitudes[k] = mean; k == h.lead {
+			lead, disagreement = mean, discord
+		}
+	}
+	h.basis.compose(dst, amplitudes)
+	return lead, disagreement
+}
+
+func (h *head) predict(p Prediction, point []float64, novelty float64) {
+	lead, disagreement := h.mean(p.Mean, point)
+	m := h.spread
+	if m == nil {
+		copy(p.Lo, p.Mean)
+		copy(p.Hi, p.Mean)
+		return
+	}
+	guide := m.guide()
+	if guide == nil {
+		p.giveUp()
+		return
+	}
+	_, latent := guide.Predict(point)
+	m.fill(p, m.sourcesAt(point, latent, lead, disagreement), m.nearby(point, nil), novelty)
+}
+
+// headFit is the fit of one output.
+type headFit struct {
+	base     search      // the settings that its searches share
+	truth    [][]float64 // for each row
+	heldOut  []Prediction
+	previous *head
+}
+
+func (f headFit) search(values []float64, work float64, mode int) (choice, error) {
+	s := f.base
+	s.values, s.work = values, work
+	var previous blend
+	if f.previous != nil && mode < len(f.previous.blends) {
+		previous = f.previous.blends[mode]
+	}
+	if err := s.run(previous); err != nil {
+		return choice{}, err
+	}
+	return s.choose(), nil
+}
+
+// run fits the head and fills in the held-out predictions.
+func (f headFit) run(r *rand.Rand) (h head, err error) {
+	f.base.random = r
+	var choices []choice
+	if len(f.truth[0]) > 1 {
+		h.basis, choices, err = f.fitModes()
+	} else if values := columnOf(f.truth, 0); isConstant(values) {
+		h.basis.mean = values[:1]
+	} else {
+		h.basis, choices = basis{[]float64{0}, [][]float64{{1}}}, make([]choice, 1)
+		choices[0], err = f.search(values, f.base.work, 0)
+	}
+	if err != nil {
+		return h, err
+	}
+	for k, c := range choices {
+		h.blends = append(h.blends, c.blend)
+		if c.miss(f.base.sample) > choices[h.lead].miss(f.base.sample) {
+			h.lead = k
+		}
+	}
+	amplitudes := make([]float64, len(choices))
+	for g, p := range f.heldOut {
+		for k, c := range choices {
+			amplitudes[k] = c.heldOut[g]
+		}
+		h.basis.compose(p.Mean, amplitudes)
+		if len(p.Mean) > 1 {
+			f.chargeForBasis(h.basis, choices, g)
+		}
+		copy(p.Lo, p.Mean)
+		copy(p.Hi, p.Mean)
+	}
+	if len(choices) > 0 {
+		h.spread, err = newSpreadModel(f.base.sample, choices[h.lead], f.truth, f.heldOut)
+	}
+	return h, err
+}
+
+// fitModes learns one mode after another, until they stop being predictable.
+// A field that needs them all is thus learned at full rank.
+func (f headFit) fitModes() (basis, []choice, error) {
+	const patience = 4
+	s := f.base.sample
+	all := newBasis(f.truth, min(maxOutputModes, max(s.groups*2/3, 1)), 1e-12, f.base.random)
+	amplitudes := make([][]float64, len(f.truth))
+	for i, field := range f.truth {
+		amplitudes[i], _ = all.project(field)
+	}
+	kept := basis{mean: all.mean}
+	var choices []choice
+	idle, missed := 0, 0.0
+	for k := 0; k < len(all.modes) && idle < patience; k++ {
+		values := columnOf(amplitudes, k)
+		size := stat.PopStdDev(values, nil)
+		if isConstant(values) || size < 0.02*missed {
+			break
+		}
+		if k >= 8 {
+			f.base.effort = Quick
+		}
+		// These shares of the work sum to about one over the most modes.
+		c, err := f.search(values, f.base.work*0.3/float64(k+3), len(choices))
+		if err != nil {
+			return kept, nil, err
+		}
+		if idle++; k == 0 || c.miss(s) < 0.95*size {
+			idle, missed = 0, math.Hypot(missed, c.miss(s))
+			kept.modes, choices = append(kept.modes, all.modes[k]), append(choices, c)
+		}
+	}
+	return kept, choices, nil
+}
+
+// chargeForBasis corrects a held-out field for the help that its own row gave
+// the basis: without the row, the modes would leave more of it unexplained.
+func (f headFit) chargeForBasis(b basis, choices []choice, g int) {
+	leverage := 1 / float64(len(f.truth))
+	for _, c := range choices {
+		leverage += square(c.values[g] / c.norm)
+	}
+	_, rest := b.project(f.truth[g])
+	floats.AddScaled(f.heldOut[g].Mean, 1-1/(1-min(leverage, 0.75)), rest)
+}
+
+// describe names the kinds of member in the first blend.
+func (h *head) describe() []string {
+	if len(h.blends) == 0 {
+		return []string{"constant"}
+	}
+	var names []string
+	for _, m := range h.blends[0] {
+		if !slices.Contains(names, m.describe()) {
+			names = append(names, m.describe())
+		}
+	}
+	return names
+}
