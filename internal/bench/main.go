@@ -19,6 +19,8 @@ func benchmarks() []benchmark {
 		// Models.
 
 		// Surrogates.
+		{"gate", benchGate},
+		{"sweep", benchSweep},
 
 		// Tuning.
 

@@ -1,0 +1,61 @@
+package surrogate
+
+import "math"
+
+const (
+	candidates = 256
+	// One in fillEvery of a sweep's runs stays space-filling, to find what the
+	// model is wrongly sure of.
+	fillEvery = 4
+)
+
+// Next chooses run n of a sweep, counting from 0, where the model is least sure.
+// Pending holds the points that were started or finished since s was learned.
+// It reports false if this run should be the next space-filling point instead,
+// as all are while s is nil or has seen too little.
+func (s *Surrogate) Next(sp *Space, n int, pending [][]float64) (x []float64, ok bool) {
+	if s == nil || s.model == nil || n%fillEvery == 0 || len(s.state.Sites) < 2*s.state.Problem.minSites() {
+		return nil, false
+	}
+	st := &s.state
+	p := st.Problem
+	var waiting [][]float64
+	for _, x := range pending {
+		if p.isPoint(x) {
+			waiting = append(waiting, p.warp(x))
+		}
+	}
+	best := 0.0
+	for _, candidate := range sp.sample(2*farOn+n*candidates, candidates) {
+		if !p.isPoint(candidate) {
+			continue
+		}
+		if worth := s.worth(p.warp(candidate), waiting); worth > best {
+			x, best = candidate, worth
+		}
+	}
+	return x, x != nil
+}
+
+// worth estimates how much a run at w would teach.
+func (s *Surrogate) worth(w []float64, waiting [][]float64) float64 {
+	st := &s.state
+	nearest := st.Support.nearest(st.Sites, w, 1, -1, nil)[0]
+	if nearest.distance == 0 || st.Sites[nearest.index].Valid == 0 {
+		return 0
+	}
+	gap := nearest.distance
+	for _, other := range waiting {
+		gap = min(gap, st.Support.distance(other, w))
+	}
+	pr := s.predict(w)
+	for j, noise := range pr.noise {
+		pr.spread[j] = math.Sqrt(max(0, pr.spread[j]*pr.spread[j]-noise*noise))
+	}
+	near := s.scoredNear(w, -1)
+	worth := 0.0
+	for o, spread := range st.Problem.spreadsOf(pr) {
+		worth = max(worth, spread*s.localFactor(near, o))
+	}
+	return worth * gap / nearest.distance
+}

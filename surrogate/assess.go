@@ -1,0 +1,214 @@
+package surrogate
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+)
+
+// cliffHeight is the error, in tolerances, of a held-out prediction that marks
+// a place where the model cannot follow the simulator.
+const cliffHeight = 2
+
+// prediction is a model's opinion of one point, laid out like a result.
+type prediction struct{ mean, spread, noise []float64 }
+
+// assess says whether the surrogate can vouch for x, whatever the gate's state.
+func (s *Surrogate) assess(x []float64, later []Observation) Verdict {
+	st := &s.state
+	p := st.Problem
+	if !p.isPoint(x) {
+		return Verdict{Reason: OutsideData, Detail: "the inputs are not of the kind or size that was learned"}
+	}
+	w := p.warp(x)
+	here := slices.IndexFunc(st.Sites, func(t site) bool { return slices.Equal(t.X, w) })
+	var v Verdict
+	switch {
+	case here >= 0 && st.Sites[here].speaksForItself(s.model != nil):
+		v = s.assessRepeat(&st.Sites[here])
+	case s.model == nil:
+		return Verdict{Reason: TooFewRuns, Detail: s.tooFew()}
+	default:
+		v = s.assessPrediction(w, s.predict(w))
+	}
+	if v.Forecast != nil {
+		v.Forecast.Repeat = here >= 0
+	}
+	if detail := st.Support.uncovered(p, x, w); detail != "" {
+		return v.vetoed(OutsideData, detail)
+	}
+	if s.failsNear(w, -1, later) {
+		return v.vetoed(RunsFailHere, "runs at or near these inputs have failed or broken a limit")
+	}
+	if near := st.Support.nearest(st.Sites, w, 1, -1, hasValid); near[0].distance > st.Support.Reach {
+		return v.vetoed(OutsideData, "no valid run has been near this combination of inputs")
+	}
+	return v
+}
+
+func hasValid(t *site) bool { return t.Valid > 0 }
+
+func (s *Surrogate) tooFew() string {
+	have := 0
+	for _, t := range s.state.Sites {
+		if t.Valid > 0 {
+			have++
+		}
+	}
+	detail := fmt.Sprintf("a model needs valid runs at %d different inputs, and has %d", s.state.Problem.minSites(), have)
+	if s.state.Stale > 0 {
+		detail += " since the simulator changed"
+	}
+	return detail
+}
+
+// failsNear reports whether more than the risk's share of the runs around w
+// failed. A point that has been run speaks for itself. A failure among the later
+// runs counts if it is as near as those.
+func (s *Surrogate) failsNear(w []float64, skip int, later []Observation) bool {
+	st := &s.state
+	near := st.Support.nearest(st.Sites, w, st.Problem.closeBy(), skip, nil)
+	if len(near) > 0 && near[0].distance == 0 {
+		near = near[:1]
+	}
+	share, radius := 0.0, 0.0
+	for _, n := range near {
+		t := &st.Sites[n.index]
+		share += float64(t.Failures) / float64(t.Failures+t.Valid) / float64(len(near))
+		radius = n.distance
+	}
+	return share > min(st.Problem.Risk, DefaultRisk) || slices.ContainsFunc(later, func(o Observation) bool {
+		return !o.Valid && st.Support.distance(st.Problem.warp(o.X), w) <= radius
+	})
+}
+
+// closeBy is the number of sites that are likely to surround a point.
+func (p Problem) closeBy() int { return min(2*len(p.Inputs)+2, 10) }
+
+// assessRepeat judges a point by its own earlier runs.
+func (s *Surrogate) assessRepeat(t *site) Verdict {
+	p := s.state.Problem
+	scale := repeatScale(t.Valid, p.Risk)
+	scales := slices.Repeat([]float64{scale}, len(p.Outputs))
+	return s.bounded(prediction{mean: t.Mean, spread: t.SD, noise: t.SD}, scales)
+}
+
+// assessPrediction judges the model's prediction for w.
+func (s *Surrogate) assessPrediction(w []float64, pr prediction) Verdict {
+	st := &s.state
+	p := st.Problem
+	near := s.scoredNear(w, -1)
+	pr.spread = slices.Clone(pr.spread)
+	for o, spread := range p.split(pr.spread) {
+		factor := s.localFactor(near, o)
+		for j := range spread {
+			spread[j] *= factor
+		}
+	}
+	v := s.bounded(pr, st.Calibration.Scales)
+	if detail := s.cliffAmong(near); detail != "" && v.Reason != BelowNoise {
+		return v.vetoed(NearCliff, detail)
+	}
+	if v.Reason != Vouched {
+		return v
+	}
+	if chance := st.Calibration.missChance(p.spreadsOf(pr)); chance > p.Risk {
+		return v.vetoed(BoundTooWide, fmt.Sprintf("each bound is within its tolerance, but one of the outputs would miss in %.2g%% of such calls", 100*chance))
+	}
+	return v
+}
+
+// cliffAmong describes a cliff beside the nearest sites, or gives "". Its mark
+// is an error that is large, and far larger than the model expected.
+func (s *Surrogate) cliffAmong(near []neighbour) string {
+	st := &s.state
+	for _, n := range near[:min(len(near), st.Problem.closeBy())] {
+		t := &st.Sites[n.index]
+		for o, out := range st.Problem.Outputs {
+			if t.Errs[o] > cliffHeight*max(1, st.Calibration.Typical[o]*t.Spreads[o]) {
+				return fmt.Sprintf("%s changes abruptly near these inputs, where the model was off by %s", out.Name, out.format(t.Errs[o]))
+			}
+		}
+	}
+	return ""
+}
+
+// spreadsOf gives each output's spread in tolerances.
+func (p Problem) spreadsOf(pr prediction) []float64 {
+	means, spreads := p.split(pr.mean), p.split(pr.spread)
+	sizes := make([]float64, len(p.Outputs))
+	for o, out := range p.Outputs {
+		sizes[o] = out.inTolerances(spreads[o], means[o])
+	}
+	return sizes
+}
+
+// bounded scales a prediction's spreads into bounds and compares them with the
+// tolerances. A field gets one band, in proportion to its tolerance, since what
+// is calibrated is its worst value.
+func (s *Surrogate) bounded(pr prediction, scales []float64) Verdict {
+	p := s.state.Problem
+	if !finite(pr.mean) || !finite(pr.spread) {
+		return Verdict{Reason: OutsideData, Detail: "the model has no finite prediction for these inputs"}
+	}
+	v := Verdict{
+		Reason: Vouched, Detail: "every error bound is within its tolerance",
+		Mean: slices.Clone(pr.mean), Forecast: &Forecast{Model: s.state.ModelID, Epoch: s.state.Epoch},
+	}
+	means, spreads, noises := p.split(slices.Clone(pr.mean)), p.split(brief(pr.spread)), p.split(pr.noise)
+	widest := 1.0
+	for o, out := range p.Outputs {
+		v.Forecast.Outputs = append(v.Forecast.Outputs, Expected{Name: out.Name, Mean: means[o], Spread: spreads[o], Scale: scales[o]})
+		width := scales[o] * out.inTolerances(spreads[o], means[o])
+		for j, mean := range means[o] {
+			v.Bound = append(v.Bound, max(width*out.allowed(mean), scales[o]*spreads[o][j]))
+		}
+		if width <= widest {
+			continue
+		}
+		widest = width
+		v = v.because(BoundTooWide, fmt.Sprintf("%s is known to ±%s, and its tolerance is %s", out.Name, out.format(width), out.format(1)))
+		if noise := out.inTolerances(noises[o], means[o]); p.drowns(noise) {
+			v = v.because(BelowNoise, p.scatter(out, noise))
+		}
+	}
+	return v
+}
+
+// drowns reports whether noise with this standard deviation, in tolerances,
+// would make even a perfect model miss too often.
+func (p Problem) drowns(noise float64) bool { return noise*p.normalScale() > 1 }
+
+func (p Problem) scatter(out Output, noise float64) string {
+	return fmt.Sprintf("%s scatters by ±%s from run to run, and its tolerance is %s", out.Name, out.format(noise*p.normalScale()), out.format(1))
+}
+
+// normalScale is the bound on a standard normal error at the problem's risk.
+func (p Problem) normalScale() float64 { return math.Sqrt2 * math.Erfinv(1-p.Risk) }
+
+// format prints a size given in tolerances the way the tolerance was stated.
+func (out Output) format(size float64) string {
+	if out.Relative {
+		return strconv.FormatFloat(roundTo3(100*size*out.Tolerance), 'g', -1, 64) + "%"
+	}
+	return strconv.FormatFloat(size*out.Tolerance, 'g', 3, 64)
+}
+
+// brief rounds spreads, which are stored with every run, to the digits that
+// mean something.
+func brief(values []float64) []float64 {
+	rounded := make([]float64, len(values))
+	for j, v := range values {
+		rounded[j] = roundTo3(v)
+	}
+	return rounded
+}
+
+func roundTo3(v float64) float64 {
+	rounded, err := strconv.ParseFloat(strconv.FormatFloat(v, 'e', 2, 64), 64)
+	if err != nil {
+		return v
+	}
+	return rounded
+}

@@ -1,0 +1,139 @@
+package surrogate
+
+import (
+	"math"
+	"slices"
+)
+
+const (
+	// localSites is the number of neighbours whose errors correct a spread, and
+	// localPrior the weight, in neighbours, of the errors everywhere else.
+	localSites = 12
+	localPrior = 3
+	// minWindow is the least number of latest scores that calibrate the bounds.
+	minWindow = 200
+	maxWindow = 20000
+	// tinySpread, in tolerances, stands in for spreads that are too small to
+	// matter, so that rounding errors do not become huge scores.
+	tinySpread = 1e-4
+)
+
+// calibration turns a model's spreads into bounds. A score is an error divided
+// by the spread that was predicted without sight of that run.
+type calibration struct {
+	// Typical is each output's root mean square score, before local correction.
+	Typical []float64
+	// Scores has a row for each of the latest runs, with each output's score
+	// after local correction.
+	Scores [][]float64
+	// Scales holds the conformal quantile of each output's scores.
+	Scales []float64
+}
+
+func score(err, spread float64) float64 { return err / max(spread, tinySpread) }
+
+func isScored(t *site) bool { return t.Errs != nil }
+
+func (s *Surrogate) scoredNear(w []float64, skip int) []neighbour {
+	return s.state.Support.nearest(s.state.Sites, w, localSites, skip, isScored)
+}
+
+// localFactor says by how much the model's spread understates the errors of one
+// output among some neighbours. It follows noise that varies with the inputs
+// and widens the bounds around kinks and cliffs.
+func (s *Surrogate) localFactor(near []neighbour, o int) float64 {
+	typical := s.state.Calibration.Typical[o]
+	sum := localPrior * typical * typical
+	for _, n := range near {
+		t := &s.state.Sites[n.index]
+		z := score(t.Errs[o], t.Spreads[o])
+		sum += z * z
+	}
+	return math.Sqrt(sum / float64(localPrior+len(near)))
+}
+
+// calibrate scores the latest runs at new points. A call's forecast is the
+// honest test, since calls may drift away from the data. Other runs have only
+// their held-out predictions.
+func (s *Surrogate) calibrate(runs []Observation, index map[string]int) {
+	st := &s.state
+	p, c := st.Problem, &st.Calibration
+	c.Typical = make([]float64, len(p.Outputs))
+	for o := range p.Outputs {
+		var scores []float64
+		for _, t := range st.Sites {
+			if t.Errs != nil {
+				scores = append(scores, score(t.Errs[o], t.Spreads[o]))
+			}
+		}
+		c.Typical[o] = rootMeanSquare(scores)
+	}
+	window := min(max(minWindow, 5*p.probation()), maxWindow)
+	scored := map[int]bool{}
+	for _, run := range slices.Backward(runs) {
+		i, ok := index[keyOf(p.warp(run.X))]
+		if len(c.Scores) == window {
+			break
+		}
+		if !run.Valid || !ok || scored[i] || st.Sites[i].Errs == nil {
+			continue
+		}
+		scored[i] = true
+		row := make([]float64, len(p.Outputs))
+		if out, ok := p.compare(run); ok && out.check && run.Origin == Call && !run.Forecast.Repeat && run.Forecast.Epoch == st.Epoch {
+			for o := range row {
+				row[o] = score(out.errs[o], out.spreads[o])
+			}
+		} else {
+			t := &st.Sites[i]
+			near := s.scoredNear(t.X, i)
+			for o := range row {
+				row[o] = score(t.Errs[o], t.Spreads[o]*s.localFactor(near, o))
+			}
+		}
+		c.Scores = append(c.Scores, row)
+	}
+	c.Scales = make([]float64, len(p.Outputs))
+	for o := range c.Scales {
+		column := make([]float64, len(c.Scores))
+		for i, row := range c.Scores {
+			column[i] = row[o]
+		}
+		c.Scales[o] = roundTo3(p.conformal(column))
+	}
+}
+
+// conformal gives the value that a new score exceeds with at most the problem's
+// risk. With too few scores for that, a normal tail extends the largest.
+func (p Problem) conformal(scores []float64) float64 {
+	n := float64(len(scores))
+	share := (1 - p.Risk) * (n + 1) / n
+	q := quantile(scores, share)
+	if share > 1 {
+		q *= p.normalScale() / Problem{Risk: 1 / (n + 1)}.normalScale()
+	}
+	return max(q, p.normalScale()/2)
+}
+
+// missChance estimates how often any output would miss, given each one's spread
+// in tolerances. Whole rows of scores keep the outputs' errors correlated.
+func (c calibration) missChance(spreads []float64) float64 {
+	misses := 0
+	for _, row := range c.Scores {
+		for o, z := range row {
+			if z*spreads[o] > 1 {
+				misses++
+				break
+			}
+		}
+	}
+	return float64(misses) / float64(len(c.Scores))
+}
+
+func rootMeanSquare(values []float64) float64 {
+	sum := 0.0
+	for _, v := range values {
+		sum += v * v
+	}
+	return math.Sqrt(sum / float64(max(1, len(values))))
+}

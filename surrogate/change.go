@@ -1,0 +1,106 @@
+package surrogate
+
+import "math"
+
+// A surprise raises the suspicion of a change by surpriseWeight and a forecast
+// that holds lowers it by 1. With a tenth of forecasts wrong by chance, an alarm
+// is about as rare as five of them in a row.
+const (
+	surpriseWeight = 2
+	alarm          = 10
+	// patience is the number of runs after which a suspicion that nothing
+	// confirms or clears is dropped.
+	patience = 12
+)
+
+// watch looks for a change of the simulator that no fingerprint sees.
+type watch struct {
+	// start is the first run of the present simulator.
+	start int
+	// suspect is the first run that may come from yet another one. It is the
+	// length of the history if there is no such doubt. Training on those runs
+	// would blur the very model whose misses reveal the change.
+	suspect int
+}
+
+// watchHistory replays the forecasts of a history.
+func (p Problem) watchHistory(history []Observation) watch {
+	var (
+		w                     watch
+		suspicion, last, tail int
+		settled               box
+		inBox                 int
+		index                 = map[string]int{}
+	)
+	restart := func(at int) { w.start, inBox, settled, suspicion = at, at, box{}, 0 }
+	for i, o := range history {
+		index[o.ID] = i
+		// A change that was once acted on stands, even if a looser tolerance
+		// would no longer reveal it.
+		if f := o.Forecast; f != nil && f.Epoch != "" && index[f.Epoch] > w.start {
+			restart(index[f.Epoch])
+		}
+		if i-last > patience {
+			suspicion = 0
+		}
+		for ; inBox < w.start+(i-w.start)*3/4; inBox++ {
+			settled.add(history[inBox].X)
+		}
+		c, ok := p.compare(o)
+		// Active runs seek out surprises, and calls that push into new ground
+		// meet them, with no change at all.
+		if !ok || !c.check || !o.Valid || o.Origin == Active || o.Forecast.Epoch != epochAt(history, w.start) || !settled.holds(o.X) {
+			continue
+		}
+		if !c.surprise {
+			suspicion, tail = max(0, suspicion-1), -1
+			continue
+		}
+		if suspicion == 0 {
+			w.suspect, tail = i, -1
+		}
+		if tail < 0 {
+			tail = i
+		}
+		last = i
+		if suspicion += surpriseWeight; suspicion >= alarm {
+			// Earlier surprises may be strays from before the change.
+			restart(tail)
+		}
+	}
+	if suspicion == 0 {
+		w.suspect = len(history)
+	}
+	return w
+}
+
+// epochAt names the epoch that starts at the given run. The first has no name.
+func epochAt(history []Observation, start int) string {
+	if start == 0 {
+		return ""
+	}
+	return history[start].ID
+}
+
+// box is the bounding box of some points.
+type box struct{ lo, hi []float64 }
+
+func (b *box) add(x []float64) {
+	if b.lo == nil {
+		b.lo, b.hi = append([]float64{}, x...), append([]float64{}, x...)
+	}
+	for j, v := range x {
+		b.lo[j], b.hi[j] = math.Min(b.lo[j], v), math.Max(b.hi[j], v)
+	}
+}
+
+// holds reports whether x is in the box or within the margin around it.
+func (b box) holds(x []float64) bool {
+	for j := range b.lo {
+		slack := margin * (b.hi[j] - b.lo[j])
+		if x[j] < b.lo[j]-slack || x[j] > b.hi[j]+slack {
+			return false
+		}
+	}
+	return b.lo != nil
+}

@@ -1,0 +1,192 @@
+package surrogate
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/surtune/surtune/models"
+)
+
+// Surrogate is a model of a simulator, with all that is needed to say when it
+// can be trusted. It is immutable.
+type Surrogate struct {
+	state state
+	model *models.Model // nil while there are too few runs
+}
+
+// state is the stored form of a surrogate.
+type state struct {
+	Problem Problem
+	// Epoch names the first run of the present simulator, if it has changed.
+	Epoch string
+	// Runs counts the observations of this epoch, and Stale those before it.
+	Runs, Stale int
+
+	Model   []byte
+	ModelID string
+	// Retained says that a newer model validated worse than this one.
+	Retained bool
+
+	Sites       []site
+	Support     support
+	Calibration calibration
+	Ledger      ledger
+	Outputs     []OutputStatus
+}
+
+// Problem gives the problem that s was learned for. It answers for no other:
+// after an edit, learn again from the same history.
+func (s *Surrogate) Problem() Problem {
+	p := s.state.Problem
+	p.Inputs, p.Outputs = slices.Clone(p.Inputs), slices.Clone(p.Outputs)
+	return p
+}
+
+// Learn builds a surrogate from all the real runs of one simulator, in time
+// order. Too few runs are no error: the surrogate then refuses every call.
+//
+// The previous surrogate may be nil. It speeds up the fit, and its model stays
+// in use if the new one validates worse. It must come from the same simulator.
+// Learn sets the options' Previous itself.
+func Learn(p Problem, history []Observation, previous *Surrogate, options models.Options) (*Surrogate, error) {
+	if err := p.validate(); err != nil {
+		return nil, err
+	}
+	p.Inputs, p.Outputs = slices.Clone(p.Inputs), slices.Clone(p.Outputs)
+	history = p.usable(history)
+	w := p.watchHistory(history)
+	s := &Surrogate{state: state{Problem: p, Epoch: epochAt(history, w.start), Runs: len(history) - w.start, Stale: w.start}}
+	st := &s.state
+	if previous != nil && (!previous.state.Problem.Equal(p) || previous.state.Epoch != st.Epoch || previous.model == nil) {
+		previous = nil
+	}
+
+	trusted := history[w.start:w.suspect]
+	samples := p.gather(trusted)
+	if err := s.train(samples, previous, options); err != nil {
+		return nil, err
+	}
+	index := make(map[string]int, len(samples))
+	for i, m := range samples {
+		index[m.key] = i
+		st.Sites = append(st.Sites, m.site)
+	}
+	st.Support = newSupport(p, st.Sites)
+	if s.model != nil {
+		s.calibrate(trusted, index)
+	}
+	s.replay(history, w, samples, index)
+	s.summarise(samples)
+	return s, nil
+}
+
+// minSites is the least number of points that a model is fitted to.
+func (p Problem) minSites() int { return min(6+2*len(p.Inputs), 30) }
+
+// train gives s a model, and each valid sample a held-out prediction from it.
+func (s *Surrogate) train(samples []*sample, previous *Surrogate, options models.Options) error {
+	p := s.state.Problem
+	valid := slices.DeleteFunc(slices.Clone(samples), func(m *sample) bool { return m.Valid == 0 })
+	if len(valid) < p.minSites() {
+		return nil
+	}
+	options.Previous = nil
+	if previous != nil {
+		options.Previous = previous.model
+	}
+	model, err := models.Fit(p.data(valid), options)
+	if err != nil {
+		return fmt.Errorf("training the surrogate on %d runs: %w", len(valid), err)
+	}
+	for i, pr := range model.HeldOut() {
+		valid[i].score(p, prediction{pr.Mean, pr.Spread, pr.Noise})
+	}
+	if previous != nil {
+		if old := previous.rescore(valid); loss(old) < loss(valid) {
+			for i, m := range old {
+				*valid[i] = *m
+			}
+			s.model, s.state.Model, s.state.ModelID, s.state.Retained = previous.model, previous.state.Model, previous.state.ModelID, true
+			return nil
+		}
+	}
+	if s.state.Model, err = model.MarshalBinary(); err != nil {
+		return fmt.Errorf("encoding the surrogate's model: %w", err)
+	}
+	sum := sha256.Sum256(s.state.Model)
+	s.model, s.state.ModelID = model, hex.EncodeToString(sum[:4])
+	return nil
+}
+
+func (p Problem) data(samples []*sample) models.Data {
+	var d models.Data
+	for _, in := range p.Inputs {
+		d.Inputs = append(d.Inputs, models.Input{Name: in.Name, Levels: in.Levels, Width: in.size()})
+	}
+	for _, out := range p.Outputs {
+		d.Outputs = append(d.Outputs, models.Output{Name: out.Name, Width: out.size()})
+	}
+	for _, m := range samples {
+		d.X, d.Y = append(d.X, m.X), append(d.Y, m.mean)
+	}
+	return d
+}
+
+func (s *Surrogate) predict(w []float64) prediction {
+	pr := s.model.Predict(w)
+	return prediction{pr.Mean, pr.Spread, pr.Noise}
+}
+
+// score records how a prediction made without m fares. It is compared with one
+// run and not with the mean, since one run is what an answer stands in for.
+func (m *sample) score(p Problem, pr prediction) {
+	m.Errs, m.Spreads = make([]float64, len(p.Outputs)), make([]float64, len(p.Outputs))
+	if !finite(pr.mean) || !finite(pr.spread) {
+		for o := range m.Errs {
+			m.Errs[o], m.Spreads[o] = hopeless, hopeless
+		}
+		return
+	}
+	means, actual := p.split(pr.mean), p.split(m.runs[0])
+	for o, out := range p.Outputs {
+		m.Errs[o] = out.errorOf(means[o], actual[o])
+	}
+	m.Spreads = p.spreadsOf(pr)
+}
+
+// rescore gives copies of the samples, scored by the model of s: as it was
+// validated for those that it knew, and by plain prediction for the new ones.
+func (s *Surrogate) rescore(samples []*sample) []*sample {
+	known := map[string]*site{}
+	for i, t := range s.state.Sites {
+		if t.Errs != nil {
+			known[keyOf(t.X)] = &s.state.Sites[i]
+		}
+	}
+	scored := make([]*sample, len(samples))
+	for i, m := range samples {
+		c := *m
+		if t := known[m.key]; t != nil {
+			c.Errs, c.Spreads = t.Errs, t.Spreads
+		} else {
+			c.score(s.state.Problem, s.predict(m.X))
+		}
+		scored[i] = &c
+	}
+	return scored
+}
+
+// loss is the validation error that decides promotion: squared error in
+// tolerances, damped so that one run beside a cliff does not decide it.
+func loss(samples []*sample) float64 {
+	sum := 0.0
+	for _, m := range samples {
+		for _, err := range m.Errs {
+			sum += math.Log1p(err * err)
+		}
+	}
+	return sum
+}

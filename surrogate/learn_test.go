@@ -1,0 +1,163 @@
+package surrogate
+
+import (
+	"bytes"
+	"math"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/surtune/surtune/models"
+)
+
+func TestUnseenChangeClosesGateDropsStaleRunsAndReopens(t *testing.T) {
+	a := newApp(t, 2, 0.05, smooth).sweep(60)
+	a.calls(100, a.anywhere)
+	before, passed := len(a.history), a.s.Status(a.since.Runs).LastPassed
+	a.shift(0.1)
+	wrong := 0
+	for len(a.history) < before+3 {
+		_, w := a.calls(1, a.anywhere)
+		wrong += w
+	}
+	if s := a.s.Status(a.since.Runs); s.Gate != ClosedByAudits || s.LastPassed != passed || wrong > 50 {
+		t.Errorf("%d wrong answers; status is %+v", wrong, s)
+	}
+	answered, wrong := a.calls(200, a.anywhere)
+	if s := a.s.Status(a.since.Runs); s.Stale < before || s.Stale > before+5 || answered < 100 || wrong > answered/20 {
+		t.Errorf("%d of 200 answered, %d wrong; status is %+v", answered, wrong, s)
+	}
+
+	// The history alone holds the change, even under a tolerance that hides it.
+	stale := a.s.Status(nil).Stale
+	a.s, a.problem.Outputs[0].Tolerance = nil, 1
+	a.learn()
+	if got := a.s.Status(nil).Stale; got != stale {
+		t.Errorf("learning afresh drops %d runs, not %d", got, stale)
+	}
+}
+
+func TestChangeIsFoundAtRepeatedCall(t *testing.T) {
+	a := newApp(t, 1, 0.05, smooth)
+	same := func() []float64 { return []float64{0.5} }
+	a.calls(60, same)
+	a.shift(0.1)
+	a.calls(150, same)
+	if v := a.expect(Vouched, 0.5); v.Mean[0] != a.simulate(same())[0] {
+		t.Errorf("the answer is %g", v.Mean[0])
+	}
+}
+
+func TestStrayMissDropsNothing(t *testing.T) {
+	a := newApp(t, 2, 0.05, smooth).sweep(60)
+	a.shift(0.06)
+	a.run([]float64{0.3, 0.3}, Call, a.ask(0.3, 0.3).Forecast)
+	a.shift(-0.06)
+	answered, _ := a.calls(100, a.anywhere)
+	if s := a.s.Status(a.since.Runs); s.Stale != 0 || answered < 50 {
+		t.Errorf("%d of 100 answered; status is %+v", answered, s)
+	}
+}
+
+func TestWorseModelIsNotPromoted(t *testing.T) {
+	a := newApp(t, 2, 0.05, smooth).sweep(60)
+	good := a.s.Status(nil).ModelID
+	a.shift(3)
+	a.run([]float64{0.5, 0.5}, Trial, nil)
+	a.learn()
+	if s := a.s.Status(nil); s.ModelID != good || !s.Retained {
+		t.Errorf("a model spoilt by an outlier replaced %s: %+v", good, s)
+	}
+
+	a = newApp(t, 2, 0.05, smooth).sweep(12)
+	poor := a.s.Status(nil).ModelID
+	if s := a.sweep(40).s.Status(nil); s.ModelID == poor || s.Retained {
+		t.Errorf("a better model did not replace %s: %+v", poor, s)
+	}
+}
+
+func TestLearningIsRepeatableAndSkipsMisshapenRuns(t *testing.T) {
+	a, b := newApp(t, 2, 0.05, smooth).sweep(30), newApp(t, 2, 0.05, smooth)
+	b.history = []Observation{
+		{X: []float64{1}, Y: []float64{1}, Valid: true},
+		{X: []float64{1, 1}, Y: []float64{math.NaN()}, Valid: true},
+		{X: []float64{1, 1}, Valid: true},
+	}
+	if va, vb := a.ask(0.3, 0.4), b.sweep(30).ask(0.3, 0.4); !reflect.DeepEqual(va, vb) {
+		t.Errorf("%+v differs from %+v", va, vb)
+	}
+}
+
+func TestBadProblemIsNamed(t *testing.T) {
+	for want, spoil := range map[string]func(*Problem){
+		"risk":      func(p *Problem) { p.Risk = 0 },
+		"audit":     func(p *Problem) { p.Audit = 2 },
+		"no output": func(p *Problem) { p.Outputs = nil },
+		`"y"`:       func(p *Problem) { p.Outputs[0].Tolerance = math.NaN() },
+		"log range": func(p *Problem) { p.Inputs[0].Log = true },
+		"above max": func(p *Problem) { p.Inputs[0].Min = 2 },
+	} {
+		p := newApp(t, 1, 1, nil).problem
+		spoil(&p)
+		if _, err := Learn(p, nil, nil, models.Options{}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("the error %v does not mention %s", err, want)
+		}
+	}
+}
+
+func TestLongHistoryIsThinnedButKeepsSweepAndLatest(t *testing.T) {
+	p := newApp(t, 1, 1, nil).problem
+	var history []Observation
+	for i := range 5 * maxSites {
+		history = append(history, Observation{X: []float64{float64(i)}, Y: []float64{0}, Valid: true})
+		if i < 100 {
+			history[i].Origin = Filling
+		}
+	}
+	kept := p.gather(history)
+	if len(kept) != maxSites || kept[99].X[0] != 99 || kept[maxSites-1].X[0] != 5*maxSites-1 {
+		t.Errorf("%d sites, with %v and %v", len(kept), kept[99].X, kept[len(kept)-1].X)
+	}
+}
+
+func TestFileJudgesAsItsSurrogateDid(t *testing.T) {
+	for _, runs := range []int{0, 3, 60} {
+		a := noisyIons(t, 0.2).sweep(runs)
+		file, err := a.s.MarshalBinary()
+		if err != nil {
+			t.Fatal(err)
+		}
+		var loaded Surrogate
+		if err := loaded.UnmarshalBinary(file); err != nil {
+			t.Fatal(err)
+		}
+		for range 20 {
+			x := a.anywhere()
+			if got, want := loaded.Judge(x, Since{}, 0.999), a.ask(x...); !reflect.DeepEqual(got, want) {
+				t.Fatalf("after loading %+v, before %+v", got, want)
+			}
+		}
+		if got, want := loaded.Status(nil), a.s.Status(nil); !reflect.DeepEqual(got, want) {
+			t.Errorf("after loading %+v, before %+v", got, want)
+		}
+	}
+}
+
+func TestBadFileIsRefused(t *testing.T) {
+	file, err := newApp(t, 1, 0.05, smooth).sweep(12).s.MarshalBinary()
+	if err != nil {
+		t.Fatal(err)
+	}
+	flipped, newer := slices.Clone(file), slices.Clone(file)
+	flipped[len(file)/2] ^= 1
+	newer[len(magic)]++
+	for want, bad := range map[string][]byte{
+		"not a surrogate": bytes.ToUpper(file), "cut short": file[:len(magic)+2],
+		"damaged": file[:len(file)-9], "checksum": flipped, "upgrade": newer,
+	} {
+		if err := new(Surrogate).UnmarshalBinary(bad); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("the error %v does not say %q", err, want)
+		}
+	}
+}

@@ -1,0 +1,58 @@
+package surrogate
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+)
+
+func check(miss bool) Observation {
+	o := Observation{Y: []float64{0}, Valid: true, Forecast: &Forecast{
+		Outputs: []Expected{{Name: "y", Mean: []float64{0}, Spread: []float64{0.1}, Scale: 2}},
+	}}
+	if miss {
+		o.Y[0] = 2
+	}
+	return o
+}
+
+func TestGateStaysShutWhileMissRateIsAboveRisk(t *testing.T) {
+	p := newApp(t, 1, 1, nil).problem
+	for _, c := range []struct{ missRate, atLeast, atMost float64 }{{0.01, 0.85, 1}, {0.1, 0, 0.08}, {0.2, 0, 0.005}} {
+		const calls = 200000
+		rng, l, answered := rand.New(rand.NewPCG(1, 1)), newLedger(p), 0.0
+		for range calls {
+			if l.owed(false) == 0 && rng.Float64() >= l.auditRate(p, false) {
+				answered++
+			} else {
+				l.enter(p, "", check(rng.Float64() < c.missRate))
+			}
+		}
+		if share := answered / calls; share < c.atLeast || share > c.atMost {
+			t.Errorf("at a miss rate of %g it answers %.3f of calls", c.missRate, share)
+		}
+	}
+}
+
+func TestAuditsFallOverCleanRecordAndRiseAfterMiss(t *testing.T) {
+	p := newApp(t, 1, 1, nil).problem
+	l := newLedger(p)
+	for _, step := range []struct {
+		checks int
+		miss   bool
+		rate   float64
+	}{{100, false, 0.1}, {100, false, 0.05}, {1000, false, 0.02}, {1, true, 0.1}} {
+		for range step.checks {
+			l.enter(p, "", check(step.miss))
+		}
+		if got := l.auditRate(p, false); got != step.rate {
+			t.Errorf("after %d checks the rate is %g, want %g", l.Checks, got, step.rate)
+		}
+	}
+}
+
+func TestMissRateBoundIsClopperPearson(t *testing.T) {
+	if got, want := upperBound(0, 59), 1-math.Pow(0.05, 1.0/59); math.Abs(got-want) > 1e-9 {
+		t.Errorf("got %g, want %g", got, want)
+	}
+}

@@ -1,0 +1,112 @@
+package surrogate
+
+import "slices"
+
+// Origin says why a run was made.
+type Origin int
+
+const (
+	// Call is a user's call that the gate refused or checked.
+	Call Origin = iota
+	// Filling is a space-filling run of a sweep, or a row of a given table.
+	Filling
+	// Active is a run that a sweep chose because the model was unsure of it.
+	Active
+	// Trial is a tuning trial. It trains the model if it is valid, but says
+	// nothing about the gate, and its failure is blamed on the knobs.
+	Trial
+)
+
+// Observation is one finished real run. Runs that were cut off from outside,
+// and a surrogate's own answers, are not observations. One whose X or Y does
+// not have the problem's shape is passed over.
+type Observation struct {
+	ID     string
+	X      []float64
+	Y      []float64 // may be nil unless Valid
+	Valid  bool
+	Origin Origin
+	// Forecast is the Verdict's forecast, if the call was judged.
+	Forecast *Forecast
+}
+
+// Forecast is what a surrogate expected before a run. It holds numbers and not
+// conclusions, so it stays useful when a tolerance is edited. Its JSON form is
+// stable.
+type Forecast struct {
+	Model string `json:"model,omitempty"`
+	// Epoch is the first run after the latest change of the simulator that the
+	// surrogate knew of.
+	Epoch string `json:"epoch,omitempty"`
+	// Repeat says that these very inputs had been run before.
+	Repeat bool `json:"repeat,omitempty"`
+	// Vetoed says that the call would not have been answered however narrow its
+	// bounds were, so the run does not test the gate.
+	Vetoed bool `json:"vetoed,omitempty"`
+	// Audit says that the run was drawn at random from an open gate's answers.
+	Audit   bool       `json:"audit,omitempty"`
+	Outputs []Expected `json:"outputs"`
+}
+
+// Expected is the forecast of one output. Its error bound is Scale times Spread.
+type Expected struct {
+	Name   string    `json:"name"`
+	Mean   []float64 `json:"mean"`
+	Spread []float64 `json:"spread"`
+	Scale  float64   `json:"scale"`
+}
+
+// outcome compares a forecast with its run. Sizes are in tolerances.
+type outcome struct {
+	errs, spreads []float64 // for each output; errs is nil if the run was not valid
+	// check says that the gate stood by the forecast, and miss that an answer
+	// would have been wrong.
+	check, miss bool
+	// surprise says that the error was far beyond the bound, and large enough
+	// to matter.
+	surprise bool
+}
+
+// compare reports false if o has no forecast of all the problem's outputs.
+func (p Problem) compare(o Observation) (outcome, bool) {
+	if o.Forecast == nil || o.Origin == Trial {
+		return outcome{}, false
+	}
+	c := outcome{check: !o.Forecast.Vetoed, miss: !o.Valid}
+	var actual [][]float64
+	if o.Valid {
+		actual = p.split(o.Y)
+	}
+	for i, out := range p.Outputs {
+		at := slices.IndexFunc(o.Forecast.Outputs, func(e Expected) bool {
+			return e.Name == out.Name && len(e.Mean) == out.size() && len(e.Spread) == out.size()
+		})
+		if at < 0 {
+			return outcome{}, false
+		}
+		e := o.Forecast.Outputs[at]
+		spread := out.inTolerances(e.Spread, e.Mean)
+		c.spreads = append(c.spreads, spread)
+		c.check = c.check && spread*e.Scale <= 1
+		if o.Valid {
+			err := out.errorOf(e.Mean, actual[i])
+			c.errs = append(c.errs, err)
+			c.miss = c.miss || err > 1
+			c.surprise = c.surprise || err > max(1, spread*e.Scale)
+		}
+	}
+	return c, true
+}
+
+// usable gives the observations that fit the problem and say something of it.
+func (p Problem) usable(history []Observation) []Observation {
+	var kept []Observation
+	for _, o := range history {
+		if p.isPoint(o.X) && (o.Valid && p.isResult(o.Y) || !o.Valid && o.Origin != Trial) {
+			kept = append(kept, o)
+		}
+	}
+	return kept
+}
+
+func (o Observation) swept() bool { return o.Origin == Filling || o.Origin == Active }

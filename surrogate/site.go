@@ -1,0 +1,145 @@
+package surrogate
+
+import (
+	"encoding/binary"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat/distuv"
+)
+
+const (
+	// maxSites and maxValues bound a surrogate's size and the cost of learning.
+	maxSites  = 2000
+	maxValues = 1 << 20
+	minKept   = 200
+	// minRepeats runs of one point give it a mean and a spread of its own, which
+	// from manyRepeats on are better than a model's.
+	minRepeats  = 3
+	manyRepeats = 8
+)
+
+// site is a point that has been run, once or more.
+type site struct {
+	X               []float64 // warped
+	Valid, Failures int
+	// Mean and SD describe the valid runs. They are stored from minRepeats on.
+	Mean, SD []float64
+	// Errs and Spreads hold, for each output and in tolerances, the error and
+	// the spread of a prediction that was made without this site. They are nil
+	// if there is none.
+	Errs, Spreads []float64
+}
+
+// sample is a site with what is needed of it only while learning.
+type sample struct {
+	site
+	key   string
+	mean  []float64
+	runs  [][]float64 // the valid results
+	swept bool
+}
+
+func keyOf(x []float64) string {
+	key := make([]byte, 0, 8*len(x))
+	for _, v := range x {
+		// Adding zero makes -0 and +0 one value.
+		key = binary.LittleEndian.AppendUint64(key, math.Float64bits(v+0))
+	}
+	return string(key)
+}
+
+// gather groups runs by point, in order of first appearance. A model that saw
+// each repeat as a row would be validated against copies of its training data.
+func (p Problem) gather(runs []Observation) []*sample {
+	var samples []*sample
+	byKey := map[string]*sample{}
+	for _, o := range runs {
+		x := p.warp(o.X)
+		key := keyOf(x)
+		s := byKey[key]
+		if s == nil {
+			s = &sample{site: site{X: x}, key: key}
+			byKey[key], samples = s, append(samples, s)
+		}
+		s.swept = s.swept || o.swept()
+		if o.Valid {
+			s.Valid++
+			s.runs = append(s.runs, o.Y)
+		} else {
+			s.Failures++
+		}
+	}
+	size := 1
+	for _, s := range samples {
+		s.summarise()
+		size = max(size, len(s.X)+2*len(s.mean))
+	}
+	return thin(samples, min(maxSites, max(minKept, maxValues/size)))
+}
+
+func (s *sample) summarise() {
+	if s.Valid == 0 {
+		return
+	}
+	// Welford's update leaves identical runs with their exact value.
+	s.mean = make([]float64, len(s.runs[0]))
+	squares := make([]float64, len(s.mean))
+	for i, y := range s.runs {
+		for j, v := range y {
+			step := v - s.mean[j]
+			s.mean[j] += step / float64(i+1)
+			squares[j] += step * (v - s.mean[j])
+		}
+	}
+	if s.Valid >= minRepeats {
+		for j := range squares {
+			squares[j] = math.Sqrt(squares[j] / float64(s.Valid-1))
+		}
+		s.Mean, s.SD = s.mean, squares
+	}
+}
+
+// thin keeps at most limit samples: the latest half of that, which is where
+// calls are now, and an even selection of the others, so that no region is
+// forgotten. Swept and much repeated points are the last to go.
+func thin(samples []*sample, limit int) []*sample {
+	if len(samples) <= limit {
+		return samples
+	}
+	cut := len(samples) - limit/2
+	var prized, plain []*sample
+	for _, s := range samples[:cut] {
+		if s.swept || s.Valid >= minRepeats {
+			prized = append(prized, s)
+		} else {
+			plain = append(plain, s)
+		}
+	}
+	room := limit - limit/2
+	prized = evenly(prized, max(room*3/4, room-len(plain)))
+	return slices.Concat(prized, evenly(plain, room-len(prized)), samples[cut:])
+}
+
+// evenly gives at most n of the items, evenly spaced.
+func evenly[T any](items []T, n int) []T {
+	if len(items) <= n {
+		return items
+	}
+	kept := make([]T, n)
+	for i := range kept {
+		kept[i] = items[i*len(items)/n]
+	}
+	return kept
+}
+
+// speaksForItself reports whether a site's own runs predict the next one there.
+func (s *site) speaksForItself(haveModel bool) bool {
+	return s.Valid >= manyRepeats || s.Valid >= minRepeats && !haveModel
+}
+
+// repeatScale turns the standard deviation of n runs into a bound on the next
+// run's distance from their mean.
+func repeatScale(n int, risk float64) float64 {
+	return distuv.StudentsT{Sigma: 1, Nu: float64(n - 1)}.Quantile(1-risk/2) * math.Sqrt(1+1/float64(n))
+}

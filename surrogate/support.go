@@ -1,0 +1,165 @@
+package surrogate
+
+import (
+	"fmt"
+	"math"
+	"slices"
+)
+
+const (
+	// margin is how far beyond the data a value may lie, as a share of the
+	// data's span. Even a full sweep stops a little short of the range's ends.
+	margin = 0.05
+	// widestGap is the widest stretch without runs, as a share of an input's
+	// span, across which a model may interpolate. Three even values are too few.
+	widestGap = 0.4
+	// reachFactor times the distance that nearly all sites have to their nearest
+	// neighbour is the farthest a call may be from any site.
+	reachFactor = 2
+	// fieldMargin is wider than margin, since a new field is likely to set a
+	// record in one of its many values.
+	fieldMargin = 0.5
+)
+
+// support describes where the valid runs are.
+type support struct {
+	Axes  []axis // one for each place in a point
+	Reach float64
+}
+
+type axis struct {
+	// Seen lists the stretches of warped values that count as covered.
+	Seen [][2]float64
+	// Weight turns a difference into a distance. For a named input it is the
+	// distance between any two levels.
+	Weight float64
+	Named  bool
+}
+
+func newSupport(p Problem, sites []site) support {
+	var valid []site
+	for _, s := range sites {
+		if s.Valid > 0 {
+			valid = append(valid, s)
+		}
+	}
+	var sup support
+	for _, in := range p.Inputs {
+		first, widest := len(sup.Axes), 0.0
+		var values [][]float64
+		for j := range in.size() {
+			column := make([]float64, len(valid))
+			for i, s := range valid {
+				column[i] = s.X[first+j]
+			}
+			slices.Sort(column)
+			if values = append(values, slices.Compact(column)); len(valid) > 0 {
+				widest = max(widest, values[j][len(values[j])-1]-column[0])
+			}
+		}
+		for _, column := range values {
+			sup.Axes = append(sup.Axes, newAxis(in, column, widest))
+		}
+	}
+	var gaps []float64
+	for i, s := range evenly(valid, 300) {
+		if near := sup.nearest(valid, s.X, 2, -1, nil); len(near) == 2 {
+			gaps = append(gaps[:i], near[1].distance)
+		}
+	}
+	sup.Reach = max(margin, reachFactor*quantile(gaps, 0.95))
+	return sup
+}
+
+// newAxis describes the sorted, distinct values of one place in a point. The
+// values of a field share one span, as they share a unit.
+func newAxis(in Input, values []float64, span float64) axis {
+	a := axis{Named: in.Levels > 0, Weight: 1}
+	if span > 0 && !a.Named {
+		a.Weight = 1 / (span * math.Sqrt(float64(in.size())))
+	}
+	slack, bridge := margin*span, widestGap*span
+	if in.isStepped() {
+		slack, bridge = 0, 0
+	} else if in.Width > 1 {
+		slack, bridge = fieldMargin*span, span
+	}
+	for i, v := range values {
+		if i == 0 || v-values[i-1] > bridge {
+			a.Seen = append(a.Seen, [2]float64{v - slack, v})
+		}
+		a.Seen[len(a.Seen)-1][1] = v + slack
+	}
+	return a
+}
+
+// uncovered says how the point x, warped as w, lies outside the declared range
+// or the values that were run. It gives "" if it does not.
+func (sup support) uncovered(p Problem, x, w []float64) string {
+	for j, in := range p.columns() {
+		if in.isNumber() && (x[j] < in.Min || x[j] > in.Max) {
+			return fmt.Sprintf("%s=%g is outside its declared range, %g to %g", in.Name, x[j], in.Min, in.Max)
+		}
+		if slices.ContainsFunc(sup.Axes[j].Seen, func(s [2]float64) bool { return s[0] <= w[j] && w[j] <= s[1] }) {
+			continue
+		}
+		switch {
+		case !in.isNumber():
+			return fmt.Sprintf("no valid run has had such a value of %s", in.Name)
+		case in.isStepped():
+			return fmt.Sprintf("no valid run has had %s=%g", in.Name, x[j])
+		}
+		return fmt.Sprintf("no valid run has been near %s=%g", in.Name, x[j])
+	}
+	return ""
+}
+
+func (sup support) distance(a, b []float64) float64 {
+	sum := 0.0
+	for j := range sup.Axes {
+		ax := &sup.Axes[j]
+		d := a[j] - b[j]
+		if ax.Named && d != 0 {
+			d = 1
+		}
+		d *= ax.Weight
+		sum += d * d
+	}
+	return math.Sqrt(sum)
+}
+
+type neighbour struct {
+	index    int
+	distance float64
+}
+
+// nearest gives up to k sites, the nearest to x first. It passes over the site
+// at index skip and, if keep is not nil, those that keep rejects.
+func (sup support) nearest(sites []site, x []float64, k, skip int, keep func(*site) bool) []neighbour {
+	near := make([]neighbour, 0, k+1)
+	for i := range sites {
+		if i == skip || keep != nil && !keep(&sites[i]) {
+			continue
+		}
+		d := sup.distance(sites[i].X, x)
+		at := len(near)
+		for at > 0 && d < near[at-1].distance {
+			at--
+		}
+		if at < k {
+			near = slices.Insert(near, at, neighbour{i, d})
+			near = near[:min(k, len(near))]
+		}
+	}
+	return near
+}
+
+// quantile gives the value that the given share of values do not exceed, or 0
+// if there are none.
+func quantile(values []float64, share float64) float64 {
+	if len(values) == 0 {
+		return 0
+	}
+	sorted := slices.Sorted(slices.Values(values))
+	return sorted[min(len(sorted), max(1, int(math.Ceil(share*float64(len(sorted))))))-1]
+}
