@@ -6,7 +6,7 @@ const (
 	candidates = 256
 	// One in fillEvery of a sweep's runs stays space-filling, to find what the
 	// model is wrongly sure of.
-	fillEvery = 4
+	fillEvery = 8
 )
 
 // Next chooses run n of a sweep, counting from 0, where the model is least sure.
@@ -55,7 +55,17 @@ func (s *Surrogate) worth(w []float64, waiting [][]float64) float64 {
 	near := s.scoredNear(w, -1)
 	worth := 0.0
 	for o, spread := range st.Problem.spreadsOf(pr) {
-		worth = max(worth, spread*s.localFactor(near, o))
+		// The nearest errors count far more than in a bound: a wasted run costs
+		// less than a wrong answer, and a narrow feature shows in few sites.
+		sum, total := 0.0, 0.0
+		for _, n := range near {
+			t := &st.Sites[n.index]
+			z, weight := score(t.Errs[o], t.Spreads[o]), math.Pow(nearest.distance/n.distance, 3)
+			sum, total = sum+weight*z*z, total+weight
+		}
+		worth = max(worth, spread*math.Sqrt(sum/total))
 	}
-	return worth * gap / nearest.distance
+	// A run that is under way will remove much of the doubt around it.
+	crowding := gap / nearest.distance
+	return worth * crowding * crowding
 }

@@ -7,9 +7,12 @@ import (
 	"strconv"
 )
 
-// cliffHeight is the error, in tolerances, of a held-out prediction that marks
+// A held-out error of cliffHeight tolerances and cliffScore typical scores marks
 // a place where the model cannot follow the simulator.
-const cliffHeight = 2
+const (
+	cliffHeight = 2
+	cliffScore  = 4
+)
 
 // prediction is a model's opinion of one point, laid out like a result.
 type prediction struct{ mean, spread, noise []float64 }
@@ -99,15 +102,17 @@ func (s *Surrogate) assessPrediction(w []float64, pr prediction) Verdict {
 	st := &s.state
 	p := st.Problem
 	near := s.scoredNear(w, -1)
-	pr.spread = slices.Clone(pr.spread)
+	noises := p.split(pr.noise)
 	for o, spread := range p.split(pr.spread) {
 		factor := s.localFactor(near, o)
 		for j := range spread {
 			spread[j] *= factor
+			// A model takes a cliff for noise, but only noise shows in every run.
+			noises[o][j] *= min(1, factor, st.Calibration.Typical[o])
 		}
 	}
 	v := s.bounded(pr, st.Calibration.Scales)
-	if detail := s.cliffAmong(near); detail != "" && v.Reason != BelowNoise {
+	if detail := s.cliffAmong(near); detail != "" {
 		return v.vetoed(NearCliff, detail)
 	}
 	if v.Reason != Vouched {
@@ -126,7 +131,7 @@ func (s *Surrogate) cliffAmong(near []neighbour) string {
 	for _, n := range near[:min(len(near), st.Problem.closeBy())] {
 		t := &st.Sites[n.index]
 		for o, out := range st.Problem.Outputs {
-			if t.Errs[o] > cliffHeight*max(1, st.Calibration.Typical[o]*t.Spreads[o]) {
+			if t.Errs[o] > max(cliffHeight, cliffScore*st.Calibration.Typical[o]*t.Spreads[o]) {
 				return fmt.Sprintf("%s changes abruptly near these inputs, where the model was off by %s", out.Name, out.format(t.Errs[o]))
 			}
 		}

@@ -9,7 +9,11 @@ const (
 	// localSites is the number of neighbours whose errors correct a spread, and
 	// localPrior the weight, in neighbours, of the errors everywhere else.
 	localSites = 12
-	localPrior = 3
+	localPrior = 2
+	// localDecay is the weight of a neighbour beside that of the next nearer one.
+	localDecay = 0.85
+	// oneSigma is the share of normal errors within one standard deviation.
+	oneSigma = 0.683
 	// minWindow is the least number of latest scores that calibrate the bounds.
 	minWindow = 200
 	maxWindow = 20000
@@ -21,7 +25,8 @@ const (
 // calibration turns a model's spreads into bounds. A score is an error divided
 // by the spread that was predicted without sight of that run.
 type calibration struct {
-	// Typical is each output's root mean square score, before local correction.
+	// Typical is each output's score at the oneSigma quantile, before local
+	// correction. Unlike a mean, it is deaf to the few runs beside a cliff.
 	Typical []float64
 	// Scores has a row for each of the latest runs, with each output's score
 	// after local correction.
@@ -43,13 +48,16 @@ func (s *Surrogate) scoredNear(w []float64, skip int) []neighbour {
 // and widens the bounds around kinks and cliffs.
 func (s *Surrogate) localFactor(near []neighbour, o int) float64 {
 	typical := s.state.Calibration.Typical[o]
-	sum := localPrior * typical * typical
-	for _, n := range near {
+	total := float64(localPrior)
+	sum := total * typical * typical
+	for rank, n := range near {
 		t := &s.state.Sites[n.index]
 		z := score(t.Errs[o], t.Spreads[o])
-		sum += z * z
+		weight := math.Pow(localDecay, float64(rank))
+		sum += weight * z * z
+		total += weight
 	}
-	return math.Sqrt(sum / float64(localPrior+len(near)))
+	return math.Sqrt(sum / total)
 }
 
 // calibrate scores the latest runs at new points. A call's forecast is the
@@ -66,7 +74,7 @@ func (s *Surrogate) calibrate(runs []Observation, index map[string]int) {
 				scores = append(scores, score(t.Errs[o], t.Spreads[o]))
 			}
 		}
-		c.Typical[o] = rootMeanSquare(scores)
+		c.Typical[o] = quantile(scores, oneSigma)
 	}
 	window := min(max(minWindow, 5*p.probation()), maxWindow)
 	scored := map[int]bool{}

@@ -87,6 +87,16 @@ func (s *Surrogate) Due(later []Observation) bool {
 	if len(later) >= min(max(minRepeats, s.state.Runs/growth), maxUnlearned) {
 		return true
 	}
+	// Calls that move into new ground are refused until the model follows them.
+	outside := 0
+	for _, o := range later {
+		if o.Valid && s.model != nil && s.state.Support.uncovered(p, o.X, p.warp(o.X)) != "" {
+			outside++
+		}
+	}
+	if outside >= max(2, s.state.Runs/(growth*growth)) {
+		return true
+	}
 	// A miss shows where the model is wrong, and several may reveal a change.
 	return len(later) > recheck && slices.ContainsFunc(later, func(o Observation) bool {
 		c, ok := p.compare(o)

@@ -62,7 +62,7 @@ func (a *app) run(x []float64, origin Origin, f *Forecast) {
 
 func (a *app) learn() {
 	a.t.Helper()
-	s, err := Learn(a.problem, a.history, a.s, models.Options{Seed: 1})
+	s, err := Learn(a.problem, a.history, a.s, models.Options{Seed: 1, Effort: models.Quick})
 	if err != nil {
 		a.t.Fatal(err)
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 
 	"github.com/surtune/surtune/models"
 )
@@ -124,7 +125,11 @@ func (s *Surrogate) train(samples []*sample, previous *Surrogate, options models
 func (p Problem) data(samples []*sample) models.Data {
 	var d models.Data
 	for _, in := range p.Inputs {
-		d.Inputs = append(d.Inputs, models.Input{Name: in.Name, Levels: in.Levels, Width: in.size()})
+		var levels []string
+		for level := range in.Levels {
+			levels = append(levels, strconv.Itoa(level))
+		}
+		d.Inputs = append(d.Inputs, models.Input{Name: in.Name, Levels: levels, Width: in.size()})
 	}
 	for _, out := range p.Outputs {
 		d.Outputs = append(d.Outputs, models.Output{Name: out.Name, Width: out.size()})

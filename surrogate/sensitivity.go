@@ -30,7 +30,7 @@ func (s *Surrogate) Sensitivities(sp *Space) ([]Sensitivity, error) {
 	if !p.isPoint(sp.point(0, 0)) {
 		return nil, errors.New("the space does not have the surrogate's inputs")
 	}
-	at := func(x []float64) [][]float64 { return p.split(s.predict(p.warp(x)).mean) }
+	at := func(x []float64) [][]float64 { return p.split(s.model.Mean(p.warp(x))) }
 	// Centring on the mean keeps a large offset out of the first-order sums.
 	ya, yb := make([][][]float64, sensitivityPoints), make([][][]float64, sensitivityPoints)
 	for i := range ya {

@@ -117,6 +117,9 @@ func (s *Surrogate) summarise(samples []*sample) {
 	}
 	for o, out := range p.Outputs {
 		noise := quantile(noises[o], 0.5)
+		if s.model != nil {
+			noise *= min(1, s.state.Calibration.Typical[o])
+		}
 		s.state.Outputs = append(s.state.Outputs, OutputStatus{
 			Name: out.Name, Error: rootMeanSquare(errs[o]) * out.Tolerance, Noise: noise * out.Tolerance, BelowNoise: p.drowns(noise),
 		})

@@ -120,7 +120,7 @@ func (g *gateScore) stream(p surrogate.Problem, calls []simulated, seed uint64) 
 		history, since.Runs = append(history, run), append(since.Runs, run)
 		if s.Due(since.Runs) {
 			var err error
-			if s, err = surrogate.Learn(p, history, s, models.Options{Seed: seed}); err != nil {
+			if s, err = surrogate.Learn(p, history, s, models.Options{Seed: seed, Effort: models.Quick}); err != nil {
 				return err
 			}
 			since = surrogate.Since{}

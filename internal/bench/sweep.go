@@ -101,7 +101,7 @@ func (c sweepCase) sweep(seed uint64, active bool) ([]float64, error) {
 		history, pending = append(history, run), append(pending, run.X)
 		measure := n+1 == c.runs || active && (n+1)%(c.runs/sweepSteps) == 0
 		if measure || s.Due(history[learned:]) {
-			if s, err = surrogate.Learn(p, history, s, models.Options{Seed: seed}); err != nil {
+			if s, err = surrogate.Learn(p, history, s, models.Options{Seed: seed, Effort: models.Quick}); err != nil {
 				return nil, err
 			}
 			learned, pending = len(history), nil
