@@ -66,7 +66,8 @@ func startGuard(program int, foreground bool) *guard {
 	}
 	defer func() { _ = output.Close() }()
 
-	args := []string{"surtune-guard", "-c", guardScript, "guard"}
+	// Our own name stays off this line, or "pkill -f surtune" would look like a signal to the whole job.
+	args := []string{"sh", "-c", guardScript, "guard"}
 	for _, sig := range relayed {
 		args = append(args, strconv.Itoa(int(sig)))
 	}

@@ -62,7 +62,7 @@ func awaitGuard(t *testing.T, wrapper int) {
 			var caught uint64
 			_, mask, _ := strings.Cut(string(readProc(p.pid, "status")), "SigCgt:")
 			_, _ = fmt.Sscanf(mask, "%x", &caught)
-			return strings.HasPrefix(string(readProc(p.pid, "cmdline")), "surtune-guard") && caught>>(relayed[len(relayed)-1]-1)&1 == 1
+			return strings.Contains(string(readProc(p.pid, "cmdline")), guardScript) && caught>>(relayed[len(relayed)-1]-1)&1 == 1
 		})
 	})
 }
