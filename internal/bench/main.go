@@ -17,6 +17,9 @@ import (
 func benchmarks() []benchmark {
 	return []benchmark{
 		// Models.
+		{"kernel", benchKernel},
+		{"regression", benchRegression},
+		{"gp-speed", benchGPSpeed},
 
 		// Surrogates.
 		{"gate", benchGate},
