@@ -53,11 +53,11 @@ func newAtlas(space *Space, trials []*Trial, winners map[key]bool, mem *memory) 
 		}
 		t := k.runs[len(k.runs)-1]
 		// How it compares with what is usual at its inputs, and how well it is known.
-		usual := a.loss.trendAt(appendInputs(nil, a.axes, t.Inputs))
+		usual := a.floor.at(a.append(nil, t.Inputs, nil, t.Source))
 		if !t.valid() {
 			return -math.Log(float64(k.valid))
 		}
-		return (a.scale.loss(t)-usual-a.loss.level)/4 - math.Log(float64(k.valid))
+		return (a.scale.loss(t)-usual)/4 - math.Log(float64(k.valid))
 	})
 	for i := range a.known {
 		k := &a.known[i]
@@ -88,7 +88,8 @@ func (a *atlas) rate(inputs []float64, bold bool) []rating {
 		if !k.proven && !bold {
 			caution = max(3/math.Sqrt(float64(k.valid)), caution)
 		}
-		ratings[i] = rating{Loss: f.mean[i], Chance: k.chance(here, f.chance[i]), Doubt: caution * f.spread[i]}
+		loss := a.lossAt(inputs, f.mean[i])
+		ratings[i] = rating{Loss: loss, Chance: k.chance(here, f.chance[i]), Doubt: a.lossAt(inputs, f.mean[i]+caution*f.spread[i]) - loss}
 		if !a.space.isDefault(k.knobs) {
 			ratings[i].Doubt += max(minGain, caution*a.loss.noise()/math.Sqrt(float64(k.valid)))
 		}

@@ -73,13 +73,30 @@ func appendInputs(x []float64, axes []axis, inputs []float64) []float64 {
 type encoder struct {
 	knobs   []Dimension
 	places  [][]float64 // for each Ordered knob, the position of each level
+	round   [][]float64
 	axes    []axis
 	sources []int // other than 0
 }
 
 func newEncoder(space *Space, trials []*Trial) *encoder {
 	e := &encoder{knobs: space.Knobs, axes: axesOf(space, trials), places: make([][]float64, len(space.Knobs))}
+	e.round = make([][]float64, len(space.Knobs))
 	for i := range space.Knobs {
+		if d := &space.Knobs[i]; d.Kind == Ordered && pow2 > 0 {
+			var r []float64
+			n := 0
+			for _, l := range d.Levels {
+				if f, _ := math.Frexp(l); f == 0.5 || l == 0 {
+					r = append(r, pow2)
+					n++
+				} else {
+					r = append(r, 0)
+				}
+			}
+			if n > 1 && n < len(r) && slices.Max(d.Levels) >= parf("powmin", 0) {
+				e.round[i] = r
+			}
+		}
 		if d := &space.Knobs[i]; d.Kind == Ordered {
 			for n := range d.Levels {
 				e.places[i] = append(e.places[i], d.position(float64(n)))
@@ -109,6 +126,9 @@ func (e *encoder) append(x, inputs, knobs []float64, source int) []float64 {
 		case d.size() < 2:
 		case d.Kind == Ordered:
 			x = append(x, e.places[i][int(v)])
+			if e.round[i] != nil {
+				x = append(x, e.round[i][int(v)])
+			}
 		case d.Kind == Named && d.Count > 2:
 			for n := range d.Count {
 				x = appendName(x, n == int(v))

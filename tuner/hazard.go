@@ -1,61 +1,76 @@
 package tuner
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
-// hazards models the ways in which a run can be invalid: one regression for the
-// excess over each limit, and one for whatever the limits do not explain.
+// hazards models the ways in which a run can be invalid: one model for
+// each limit, and one for whatever the limits do not explain.
 type hazards []hazard
 
 type hazard struct {
-	*regression
-	limit  int // -1 for crashes and unexplained breaks
-	graded bool
+	limit int // -1 for crashes and unexplained breaks
+	// chance gives the chance that each row stays a margin clear of the hazard.
+	chance func(x [][]float64, margin float64) []float64
 }
 
 // fitHazards learns from trials, whose features are x. It keeps its
 // hyperparameters in fitters, by limit.
-func fitHazards(trials []*Trial, x [][]float64, fitters map[int]*fitter, history int, trend bool) hazards {
+func fitHazards(trials []*Trial, x [][]float64, fitters map[int]*fitter, history int) hazards {
 	limits := 0
 	for _, t := range trials {
 		limits = max(limits, len(t.Limits))
 	}
 	var all hazards
 	for limit := -1; limit < limits; limit++ {
-		h := hazard{limit: limit}
 		var rows [][]float64
-		var y []float64
-		threat := false
+		var excess []float64
+		graded := false
 		for i, t := range trials {
 			v := unexplained(t)
 			if limit >= 0 {
 				v = t.excess(limit)
 			}
-			if math.IsNaN(v) {
-				continue
+			if !math.IsNaN(v) {
+				rows, excess = append(rows, x[i]), append(excess, v)
+				graded = graded || limit >= 0 && t.Limits[limit].graded()
 			}
-			graded := limit >= 0 && t.Limits[limit].graded()
-			h.graded = h.graded || graded
-			threat = threat || v > 0 || graded && v > -2
-			if graded {
-				// What matters is the shape near the bound, not how far a blow-up went.
-				v = math.Asinh(v)
+		}
+		switch {
+		case len(rows) == 0:
+		case graded && slices.Max(excess) > -2:
+			if fitters[limit] == nil {
+				fitters[limit] = &fitter{}
 			}
-			rows, y = append(rows, x[i]), append(y, v)
+			all = append(all, hazard{limit, fitters[limit].fitExcess(rows, excess, history).chanceBelow})
+		case slices.Max(excess) > 0:
+			for i, v := range excess {
+				excess[i] = -math.Copysign(1, v)
+			}
+			all = append(all, hazard{limit, classify(rows, excess).chance})
 		}
-		if !threat {
-			continue
-		}
-		var slopes []float64
-		if trend && h.graded {
-			slopes = ridge(rows, y, nil, trendPenalty)
-		}
-		if fitters[limit] == nil {
-			fitters[limit] = &fitter{}
-		}
-		h.regression = fitters[limit].fit(rows, y, slopes, history)
-		all = append(all, h)
 	}
 	return all
+}
+
+func (f *fitter) fitExcess(x [][]float64, excess []float64, history int) *regression {
+	for i, v := range excess {
+		// What matters is the shape near the bound, not how far a blow-up went.
+		excess[i] = squash * math.Asinh(v/squash)
+	}
+	return f.fit(x, excess, trendOf(x, excess), history)
+}
+
+var squash = parf("squash", 1)
+
+// chanceBelow gives the chance that a run at each row measures below -margin.
+func (r *regression) chanceBelow(x [][]float64, margin float64) []float64 {
+	mean, spread := r.predict(x)
+	for i := range mean {
+		mean[i] = below(-(mean[i] + margin) / math.Hypot(spread[i], r.noise()))
+	}
+	return mean
 }
 
 // unexplained is 1 for a bad run that broke no limit of known value, and -1 for
@@ -78,19 +93,14 @@ func unexplained(t *Trial) float64 {
 // chance gives, for each row, the chance of a valid run. Given limitSD, it asks
 // for more: that the run lies far enough inside each noisy limit to stay there.
 func (hs hazards) chance(x [][]float64, limitSD func(int) float64) []float64 {
-	const margin = 1.5
-	p := make([]float64, len(x))
-	for i := range p {
-		p[i] = 1
-	}
+	p := slices.Repeat([]float64{1}, len(x))
 	for _, h := range hs {
-		mean, spread := h.predict(x)
-		shift := 0.0
-		if h.graded && limitSD != nil {
-			shift = margin * limitSD(h.limit)
+		margin := 0.0
+		if h.limit >= 0 && limitSD != nil {
+			margin = parf("margin", 1.5) * limitSD(h.limit)
 		}
-		for i := range p {
-			p[i] *= max(below(-(mean[i]+shift)/math.Hypot(spread[i], h.noise())), 1e-9)
+		for i, chance := range h.chance(x, margin) {
+			p[i] *= max(chance, 1e-9)
 		}
 	}
 	return p

@@ -17,6 +17,7 @@ const (
 type model struct {
 	*encoder
 	guides  []*guide
+	floor   floor // of a contextual model
 	loss    *regression
 	hazards hazards
 }
@@ -29,14 +30,21 @@ type memory struct {
 
 func newMemory() *memory { return &memory{hazards: map[int]*fitter{}} }
 
-// fitModel learns targets, a loss for each trial, and the trials' validity.
+// fitModel learns targets, a loss for each trial, and the trials' validity. If
+// inputs or sources vary, it turns the targets into heights above a floor.
 func fitModel(space *Space, trials []*Trial, targets []float64, guides []*guide, mem *memory, history int) *model {
 	m := &model{encoder: newEncoder(space, trials), guides: guides}
 	x := m.trials(trials)
-	m.hazards = fitHazards(trials, x, mem.hazards, history, m.contextual())
+	if par("nohaz", 0) == 0 {
+		m.hazards = fitHazards(trials, x, mem.hazards, history)
+	}
 	var trend []float64
 	if m.contextual() {
-		trend = ridge(x, targets, nil, trendPenalty)
+		m.floor = fitFloor(x, targets, len(m.append(nil, trials[0].Inputs, nil, 0)))
+		for i := range targets {
+			targets[i] = m.floor.height(x[i], targets[i])
+		}
+		trend, _ = ridge(x, targets, nil, nil, parf("ctrend", 0.1))
 	} else if len(guides) > 0 {
 		x = m.guided(x, settingsOf(trials))
 		trend = guideTrend(x, targets, len(guides))
@@ -74,6 +82,14 @@ func (m *model) forecast(inputs []float64, settings [][]float64, limitSD func(in
 	return f
 }
 
+// lossAt gives the loss that a forecast value stands for.
+func (m *model) lossAt(inputs []float64, value float64) float64 {
+	if !m.contextual() {
+		return value
+	}
+	return m.floor.loss(m.append(nil, inputs, nil, 0), value)
+}
+
 // assume tells the model of trials that are still running.
 func (m *model) assume(pending []*Trial) {
 	for _, x := range m.guided(m.trials(pending), settingsOf(pending)) {
@@ -96,12 +112,15 @@ func lossesOf(space *Space, sc scale, trials []*Trial) []float64 {
 			x, y = append(x, rows[i]), append(y, losses[i])
 		}
 	}
-	usual := regression{trend: ridge(x, y, nil, trendPenalty)}
+	usual := regression{trend: trendOf(x, y)}
 	worst := 0.0
 	for i := range y {
 		if v := y[i] - usual.trendAt(x[i]); i == 0 || v > worst {
 			worst = v
 		}
+	}
+	if par("med", 0) > 0 && len(y) > 0 {
+		worst = median(y)
 	}
 	for i := range losses {
 		if math.IsNaN(losses[i]) {

@@ -43,9 +43,7 @@ func (s *situation) nextOpen() Step {
 func (s *situation) spot(share func(j int) float64) []float64 {
 	inputs := slices.Clone(s.options.Inputs)
 	for j, i := range s.options.Open {
-		d := s.space.Inputs[i]
-		d.Log = d.Log || spansRatios(&d)
-		inputs[i] = d.at(share(j))
+		inputs[i] = s.space.Inputs[i].at(share(j))
 	}
 	return inputs
 }
@@ -95,18 +93,21 @@ func (s *situation) searchAt(inputs []float64) (Step, bool) {
 	if p.addRandom(500); len(p.settings) == 0 {
 		return Step{}, false
 	}
+	step.Reason = "the most promising setting at these inputs"
+	if s.narrowToNewNames(p) {
+		step.Reason = newNameReason
+	}
 	a.assume(s.pending)
 	f := a.forecast(inputs, p.settings, func(int) float64 { return typicalLimitNoise })
 	mark := slices.Max(f.mean)
 	if len(leaders) > 0 {
 		best := ratings[leaders[0]]
-		mark = best.Loss - math.Log(max(best.Chance, 0.1))
+		mark = a.forecast(inputs, [][]float64{a.known[leaders[0]].knobs}, nil).mean[0] - math.Log(max(best.Chance, 0.1))
 		step.Cutoff = s.cutoff(s.secondsFor(a.scale, best.Loss+4*best.Doubt))
 	}
 	step.Knobs = p.settings[least(indices(len(p.settings)), func(i int) float64 {
 		return -expectedGain(f.mean[i], f.spread[i], mark) * f.chance[i]
 	})]
-	step.Reason = "the most promising setting at these inputs"
 	return step, true
 }
 

@@ -2,6 +2,7 @@ package tuner
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -43,7 +44,7 @@ func (f *fitter) fit(x [][]float64, y []float64, trend []float64, history int) *
 		f.hyper = nil
 	}
 	var err error
-	if f.hyper != nil && history >= f.at && float64(history) < 1.12*float64(f.at) {
+	if f.hyper != nil && history >= f.at && float64(history) < parf("refit", 1.12)*float64(f.at) {
 		r.process, err = gp.Condition(x, rest, *f.hyper)
 	} else if r.process, err = gp.Fit(x, rest, fitOptions(f.hyper)); err == nil {
 		hyper := r.process.Hyper()
@@ -57,19 +58,18 @@ func (f *fitter) fit(x [][]float64, y []float64, trend []float64, history int) *
 }
 
 func fitOptions(start *gp.Hyper) gp.Options {
-	o := gp.Options{Start: start}
+	o := gp.Options{Start: start, Scale: gp.Prior{Median: parf("sm", 0), Width: parf("sw", 0)}, Noise: gp.Prior{Median: parf("nm", 0), Width: parf("nw", 0)}}
 	if start != nil {
 		o.Steps = 4
 	}
 	return o
 }
 
-// trendAt sums the trend over x, which may be only the leading features.
 func (r *regression) trendAt(x []float64) float64 {
 	if r.trend == nil {
 		return 0
 	}
-	return floats.Dot(r.trend[:len(x)], x)
+	return floats.Dot(r.trend, x)
 }
 
 // heldOut predicts each of the fitted targets from the others.
@@ -111,32 +111,45 @@ func (r *regression) assume(x []float64) {
 	}
 }
 
-// ridge gives the slopes of a linear fit, pulled towards prior by penalty.
-func ridge(x [][]float64, y, prior []float64, penalty float64) []float64 {
-	if len(x) < 2 || len(x[0]) == 0 {
-		return prior
+// ridge fits a plane to rows with the given weights, or equal ones if nil. Its
+// slopes are pulled by penalty towards prior, or towards zero if that is nil.
+func ridge(x [][]float64, y, weights, prior []float64, penalty float64) (slopes []float64, level float64) {
+	if len(x) == 0 {
+		return prior, 0
 	}
-	width := len(x[0])
-	if prior == nil {
-		prior = make([]float64, width)
+	if weights == nil {
+		weights = slices.Repeat([]float64{1}, len(x))
 	}
-	centre, row := make([]float64, width), make([]float64, width)
+	width, total := len(x[0]), floats.Sum(weights)
+	level = floats.Dot(weights, y) / total
+	if width == 0 {
+		return nil, level
+	}
+	centre, row, right := make([]float64, width), make([]float64, width), make([]float64, width)
+	if prior != nil {
+		floats.AddScaled(right, penalty, prior)
+	}
 	for i := range x {
-		floats.AddScaled(centre, 1/float64(len(x)), x[i])
+		floats.AddScaled(centre, weights[i]/total, x[i])
 	}
-	gram, right := mat.NewSymDense(width, nil), mat.NewVecDense(width, floats.ScaleTo(make([]float64, width), penalty, prior))
+	gram, v := mat.NewSymDense(width, nil), mat.NewVecDense(width, row)
 	for j := range width {
 		gram.SetSym(j, j, penalty)
 	}
-	v := mat.NewVecDense(width, row)
 	for i := range x {
 		floats.SubTo(row, x[i], centre)
-		gram.SymRankOne(gram, 1, v)
-		right.AddScaledVec(right, y[i], v)
+		gram.SymRankOne(gram, weights[i], v)
+		floats.AddScaled(right, weights[i]*y[i], row)
 	}
 	var factor mat.Cholesky
-	if !factor.Factorize(gram) || factor.SolveVecTo(v, right) != nil || math.IsNaN(floats.Sum(row)) {
-		return prior
+	if !factor.Factorize(gram) || factor.SolveVecTo(v, mat.NewVecDense(width, right)) != nil || math.IsNaN(floats.Sum(row)) {
+		return make([]float64, width), level
 	}
-	return row
+	return row, level - floats.Dot(row, centre)
+}
+
+// trendOf gives the slopes of a linear trend in y.
+func trendOf(x [][]float64, y []float64) []float64 {
+	slopes, _ := ridge(x, y, nil, nil, trendPenalty)
+	return slopes
 }

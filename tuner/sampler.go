@@ -179,7 +179,8 @@ func (p *pool) mostNovel(trials []*Trial) []float64 {
 		for _, t := range trials {
 			for i, v := range knobs {
 				d := &p.space.Knobs[i]
-				if gap := d.position(v) - d.position(t.Knobs[i]); gap == 0 || d.Kind != Named && gap*gap < 0.01 {
+				gap := d.position(v) - d.position(t.Knobs[i])
+				if (gap == 0 || d.Kind != Named && gap*gap < 0.01) && (p.space.Active == nil || p.space.Active(p.inputs, knobs, i)) {
 					shared++
 				}
 			}

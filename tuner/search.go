@@ -5,6 +5,9 @@ import (
 	"slices"
 )
 
+var spreadMul = parf("spread", 1)
+var pow2 = parf("pow2", 0.5)
+
 // search picks an untried setting at the pinned inputs, unless none is left.
 func (s *situation) search(e *evidence) (Step, bool) {
 	inputs := s.options.Inputs
@@ -41,13 +44,15 @@ func (s *situation) search(e *evidence) (Step, bool) {
 
 	leaders := lowest(e.clean, 5, func(t *tally) float64 { return t.all.mean + e.risk(t) })
 	step.Reason = "the most promising setting"
-	if len(leaders) > 0 && tried >= par("localFrom", 25) && tried%2 == 1 {
+	if len(leaders) > 0 && tried >= par("localFrom", 25) && tried%par("mod", 2) >= par("modfrom", 1) {
 		p.addNeighbours(leaders[0].knobs())
 		step.Reason = "the most promising change of one knob"
 	}
 	if len(p.settings) == 0 {
 		step.Reason = "the most promising setting"
-		s.gather(p, leaders)
+		if s.gather(p, leaders); s.narrowToNewNames(p) {
+			step.Reason = newNameReason
+		}
 	}
 	if len(p.settings) == 0 {
 		return Step{}, false
@@ -85,6 +90,42 @@ func (s *situation) gather(p *pool, leaders []*tally) {
 	p.addRandom(par("random", 700))
 }
 
+const newNameReason = "the most promising use of an untried option"
+
+// narrowToNewNames keeps, on every second step, only the candidates that use a
+// name which has had no fair trial, and reports whether there are any. Names
+// share no order, so a model has no grounds to pass one over unseen.
+func (s *situation) narrowToNewNames(p *pool) bool {
+	trials := last(slices.Concat(s.here, s.pending), maxModelled)
+	if len(trials)%2 == 1 {
+		return false
+	}
+	credit := make([][]int, len(s.space.Knobs))
+	for i, d := range s.space.Knobs {
+		if d.Kind == Named {
+			credit[i] = make([]int, d.Count)
+			for _, t := range trials {
+				// A bad run may be the fault of another knob, so it takes two.
+				if credit[i][int(t.Knobs[i])]++; t.Outcome == Valid || t.Outcome == Pending {
+					credit[i][int(t.Knobs[i])]++
+				}
+			}
+		}
+	}
+	novel := slices.DeleteFunc(slices.Clone(p.settings), func(knobs []float64) bool {
+		for i, v := range knobs {
+			if credit[i] != nil && credit[i][int(v)] < 2 {
+				return false
+			}
+		}
+		return true
+	})
+	if len(novel) > 0 {
+		p.settings = novel
+	}
+	return len(novel) > 0
+}
+
 // mostPromising gives the candidate with the highest expected improvement,
 // weighted by its chance of being safely valid.
 func (s *situation) mostPromising(e *evidence, candidates [][]float64, leaders []*tally) []float64 {
@@ -110,6 +151,9 @@ func (s *situation) mostPromising(e *evidence, candidates [][]float64, leaders [
 			}
 		}
 	}
+	for i := range f.spread {
+		f.spread[i] *= spreadMul
+	}
 	costs := s.costs(m, trials, candidates)
 	return candidates[least(indices(len(candidates)), func(i int) float64 {
 		if math.IsInf(mark, 1) {
@@ -133,8 +177,21 @@ func (s *situation) targets(trials []*Trial) []float64 {
 		return blend(&s.space, trials, s.rng)
 	}
 	targets := lossesOf(&s.space, s.scale, trials)
-	if len(trials) >= par("sharpFrom", 25) {
+	if len(trials) >= par("sharpFrom", 0) {
 		sharpen(targets)
+	}
+	if w := par("rank", 0); w > 0 {
+		sorted := slices.Sorted(slices.Values(targets))
+		for i, v := range targets {
+			lo, _ := slices.BinarySearch(sorted, v)
+			hi, _ := slices.BinarySearch(sorted, math.Nextafter(v, 1e300))
+			u := float64(lo+hi) / 2 / float64(len(sorted))
+			if w == 1 {
+				targets[i] = math.Erfinv(2*u - 1)
+			} else {
+				targets[i] = math.Log(u + 0.05)
+			}
+		}
 	}
 	return targets
 }
@@ -143,8 +200,12 @@ func (s *situation) targets(trials []*Trial) []float64 {
 // then shrink, and the model spends itself on those among the fast.
 func sharpen(losses []float64) {
 	best := slices.Min(losses)
+	w := parf("w", 1)
+	if k := parf("adapt", 0); k > 0 {
+		w = k / max(median(losses)-best, 1e-9)
+	}
 	for i, v := range losses {
-		losses[i] = -math.Exp(best - v)
+		losses[i] = -math.Exp((best - v) * w)
 	}
 }
 

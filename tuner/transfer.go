@@ -159,7 +159,8 @@ func guideTrend(x [][]float64, y []float64, guides int) []float64 {
 		opinions[i] = x[i][first:]
 	}
 	prior := slices.Repeat([]float64{(slices.Max(y) - slices.Min(y)) / float64(guides)}, guides)
-	for i, slope := range ridge(opinions, y, prior, penalty) {
+	slopes, _ := ridge(opinions, y, nil, prior, penalty)
+	for i, slope := range slopes {
 		trend[first+i] = max(slope, 0)
 	}
 	return trend

@@ -102,7 +102,7 @@ func solver(t *Trial, rng *rand.Rand) {
 // and the default does not rebuild them in time.
 func meltSpace() Space {
 	return Space{
-		Inputs: []Dimension{{Min: 0.7, Max: 1}, {Min: 1, Max: 4}}, // density, temperature
+		Inputs: []Dimension{{Min: 0.75, Max: 1}, {Min: 1.5, Max: 3.5}}, // density, temperature
 		Knobs: []Dimension{
 			{Min: 0.002, Max: 0.03, Log: true}, {Min: 0.05, Max: 1}, // time step, skin
 			{Kind: Integer, Min: 1, Max: 20, Log: true}, {Kind: Ordered, Levels: []float64{10, 0}}, // every, delay

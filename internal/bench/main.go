@@ -26,6 +26,11 @@ func benchmarks() []benchmark {
 		{"sweep", benchSweep},
 
 		// Tuning.
+		{"tuner", benchTuner},
+		{"transfer", benchTransfer},
+		{"suggest", benchSuggest},
+		{"noise", benchNoise},
+		{"first-choice", benchFirstChoice},
 
 		// The wrapper.
 	}

@@ -1,0 +1,104 @@
+package tuner
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/surtune/surtune/models/vec"
+)
+
+// classifier is a Gaussian process with a probit link, fitted by expectation
+// propagation (Rasmussen and Williams, chapter 3). A regression on yes and no
+// cannot learn that a setting far from every failure is safer than one next to
+// them; this can. Its covariance is linear, for boundaries such as "steps times
+// speed must stay under the skin", plus a smooth part for pockets.
+type classifier struct {
+	x       [][]float64
+	centre  []float64
+	weights []float64           // give the latent mean from the covariances with x
+	shrink  vec.Matrix[float64] // gives the fall in variance from the same
+}
+
+var slopeSD, pocketSD, pocketScale, offsetSD = parf("slope", 5), parf("pocket", 2), parf("pscale", 0.7), 2.0
+
+func (c *classifier) covariance(a, b []float64) float64 {
+	dot, distance := 0.0, 0.0
+	for i, mid := range c.centre {
+		dot += (a[i] - mid) * (b[i] - mid)
+		distance += (a[i] - b[i]) * (a[i] - b[i])
+	}
+	return offsetSD*offsetSD + slopeSD*slopeSD*dot + pocketSD*pocketSD/(1+distance/(pocketScale*pocketScale))
+}
+
+// classify learns which rows are good (side 1) and which bad (side -1). It costs O(n³).
+func classify(x [][]float64, sides []float64) *classifier {
+	const sweeps = 3
+	n := len(x)
+	c := &classifier{x: x, centre: make([]float64, len(x[0]))}
+	for _, row := range x {
+		floats.AddScaled(c.centre, 1/float64(n), row)
+	}
+	cov := vec.NewMatrix[float64](n, n)
+	for i := range n {
+		for j := range i + 1 {
+			v := c.covariance(x[i], x[j])
+			cov.Row(i)[j], cov.Row(j)[i] = v, v
+		}
+	}
+	// Each row's label is replaced by a Gaussian with this precision and pull.
+	precision, pull, column := make([]float64, n), make([]float64, n), make([]float64, n)
+	for step := range sweeps * n {
+		i := step % n
+		copy(column, cov.Row(i))
+		restPrecision := 1/column[i] - precision[i]
+		if !(restPrecision > 0) {
+			continue
+		}
+		restPull := floats.Dot(column, pull)/column[i] - pull[i]
+		mean, variance := tilt(restPull/restPrecision, 1/restPrecision, sides[i])
+		change := max(1/variance-restPrecision, 0) - precision[i]
+		precision[i], pull[i] = precision[i]+change, mean/variance-restPull
+		for j, v := range column {
+			vec.Axpy(cov.Row(j), -v*change/(1+change*column[i]), column)
+		}
+	}
+	c.weights, c.shrink = make([]float64, n), cov
+	for i := range n {
+		row := cov.Row(i)
+		c.weights[i] = pull[i] - precision[i]*floats.Dot(row, pull)
+		floats.Mul(row, precision)
+		floats.Scale(-precision[i], row)
+		row[i] += precision[i]
+	}
+	return c
+}
+
+// tilt gives the moments of a normal value once a probit has seen it on one side.
+func tilt(mean, variance, side float64) (float64, float64) {
+	width := math.Sqrt(1 + variance)
+	z := max(side*mean/width, -30)
+	hazard := math.Exp(-z*z/2) / math.Sqrt(2*math.Pi) / below(z)
+	return mean + side*variance*hazard/width, variance - variance*variance*hazard*(z+hazard)/(1+variance)
+}
+
+// chance gives the chance that each row is good.
+func (c *classifier) chance(x [][]float64, _ float64) []float64 {
+	if len(x) == 0 {
+		return nil
+	}
+	cross, shrunk := vec.NewMatrix[float64](len(x), len(c.x)), vec.NewMatrix[float64](len(x), len(c.x))
+	for i := range x {
+		row := cross.Row(i)
+		for j := range row {
+			row[j] = c.covariance(x[i], c.x[j])
+		}
+	}
+	vec.MulAdd(shrunk, 1, cross, c.shrink)
+	p := make([]float64, len(x))
+	for i := range p {
+		variance := c.covariance(x[i], x[i]) - floats.Dot(cross.Row(i), shrunk.Row(i))
+		p[i] = below(floats.Dot(cross.Row(i), c.weights) / math.Sqrt(1+max(variance, 0)))
+	}
+	return p
+}
