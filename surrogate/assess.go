@@ -11,7 +11,7 @@ import (
 // a place where the model cannot follow the simulator.
 const (
 	cliffHeight = 2
-	cliffScore  = 4
+	cliffScore  = 3
 )
 
 // prediction is a model's opinion of one point, laid out like a result.
@@ -161,9 +161,14 @@ func (s *Surrogate) bounded(pr prediction, scales []float64) Verdict {
 		Reason: Vouched, Detail: "every error bound is within its tolerance",
 		Mean: slices.Clone(pr.mean), Forecast: &Forecast{Model: s.state.ModelID, Epoch: s.state.Epoch},
 	}
-	means, spreads, noises := p.split(slices.Clone(pr.mean)), p.split(brief(pr.spread)), p.split(pr.noise)
+	means, spreads, noises := p.split(slices.Clone(pr.mean)), p.split(slices.Clone(pr.spread)), p.split(pr.noise)
 	widest := 1.0
 	for o, out := range p.Outputs {
+		for j, spread := range spreads[o] {
+			// Spreads are stored with every run, so they keep only the digits that
+			// mean something.
+			spreads[o][j] = roundTo3(max(spread, tinySpread*out.allowed(means[o][j])))
+		}
 		v.Forecast.Outputs = append(v.Forecast.Outputs, Expected{Name: out.Name, Mean: means[o], Spread: spreads[o], Scale: scales[o]})
 		width := scales[o] * out.inTolerances(spreads[o], means[o])
 		for j, mean := range means[o] {
@@ -198,16 +203,6 @@ func (out Output) format(size float64) string {
 		return strconv.FormatFloat(roundTo3(100*size*out.Tolerance), 'g', -1, 64) + "%"
 	}
 	return strconv.FormatFloat(size*out.Tolerance, 'g', 3, 64)
-}
-
-// brief rounds spreads, which are stored with every run, to the digits that
-// mean something.
-func brief(values []float64) []float64 {
-	rounded := make([]float64, len(values))
-	for j, v := range values {
-		rounded[j] = roundTo3(v)
-	}
-	return rounded
 }
 
 func roundTo3(v float64) float64 {

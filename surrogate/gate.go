@@ -20,7 +20,10 @@ const (
 	// record raises the number.
 	minOpenAudits = 3
 	// auditSlack is how many audits the draws may fall behind their rate.
-	auditSlack = 3
+	auditSlack = 2
+	// edgeAuditRate holds in the margin beyond the data. Calls that advance
+	// there can cross a cliff of which no run has given warning.
+	edgeAuditRate = 1.0 / 3
 )
 
 // Judge decides one call at the point x. The draw is uniform in [0, 1), and
@@ -47,7 +50,11 @@ func (s *Surrogate) Judge(x []float64, since Since, draw float64) Verdict {
 	}
 	rate := l.auditRate(p, repeat)
 	begun := l.Checks - s.state.Ledger.Checks + since.Auditing
-	if draw < rate || float64(since.Answers)*rate >= float64(begun+auditSlack) {
+	behind := float64(since.Answers)*rate >= float64(begun+auditSlack)
+	if s.state.Support.extrapolates(p.warp(x)) {
+		rate = max(rate, edgeAuditRate)
+	}
+	if draw < rate || behind {
 		v.Forecast.Audit = true
 		return v.because(Audited, fmt.Sprintf("%.2g%% of the calls that could be answered are run to check the surrogate", min(99, 100*rate)))
 	}

@@ -34,6 +34,8 @@ type axis struct {
 	// distance between any two levels.
 	Weight float64
 	Named  bool
+	// Min and Max are the extreme values of a number. A field has no such edge.
+	Min, Max float64
 }
 
 func newSupport(p Problem, sites []site) support {
@@ -74,7 +76,10 @@ func newSupport(p Problem, sites []site) support {
 // newAxis describes the sorted, distinct values of one place in a point. The
 // values of a field share one span, as they share a unit.
 func newAxis(in Input, values []float64, span float64) axis {
-	a := axis{Named: in.Levels > 0, Weight: 1}
+	a := axis{Named: in.Levels > 0, Weight: 1, Min: math.Inf(-1), Max: math.Inf(1)}
+	if in.isNumber() && len(values) > 0 {
+		a.Min, a.Max = values[0], values[len(values)-1]
+	}
 	if span > 0 && !a.Named {
 		a.Weight = 1 / (span * math.Sqrt(float64(in.size())))
 	}
@@ -112,6 +117,16 @@ func (sup support) uncovered(p Problem, x, w []float64) string {
 		return fmt.Sprintf("no valid run has been near %s=%g", in.Name, x[j])
 	}
 	return ""
+}
+
+// extrapolates reports whether w lies in the margin beyond the data.
+func (sup support) extrapolates(w []float64) bool {
+	for j, a := range sup.Axes {
+		if w[j] < a.Min || w[j] > a.Max {
+			return true
+		}
+	}
+	return false
 }
 
 func (sup support) distance(a, b []float64) float64 {

@@ -24,6 +24,7 @@ func benchmarks() []benchmark {
 		// Surrogates.
 		{"gate", benchGate},
 		{"sweep", benchSweep},
+		{"opening", benchOpening},
 
 		// Tuning.
 		{"tuner", benchTuner},

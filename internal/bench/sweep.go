@@ -72,45 +72,66 @@ func benchSweep(e env) error {
 const sweepSteps = 10
 
 // sweep gives the error at each step of an active sweep, or at the end of a
-// space-filling one. Both learn whenever it is due, as the command does.
+// space-filling one.
 func (c sweepCase) sweep(seed uint64, active bool) ([]float64, error) {
-	p := oneOutput(unitInputs(c.inputs), 0.02)
-	space, err := surrogate.NewSpace(p.Inputs, nil, nil, seed)
+	sw, err := newSweeper(oneOutput(unitInputs(c.inputs), 0.02), seed, active)
 	if err != nil {
 		return nil, err
 	}
-	var (
-		s               *surrogate.Surrogate
-		history         []surrogate.Observation
-		pending         [][]float64
-		filled, learned int
-		errs            []float64
-	)
-	for n := range c.runs {
-		run := surrogate.Observation{ID: strconv.Itoa(n), Valid: true, Origin: surrogate.Active}
-		chosen := false
-		if active {
-			run.X, chosen = s.Next(space, n, pending)
+	var errs []float64
+	for step := 1; step <= sweepSteps; step++ {
+		if !active && step < sweepSteps {
+			continue
 		}
-		if !chosen {
-			run.X, _ = space.Point(filled)
-			run.Origin = surrogate.Filling
-			filled++
+		if err := sw.extend(c.runs*step/sweepSteps, func(x []float64) []float64 { return []float64{c.f(x)} }); err != nil {
+			return nil, err
 		}
-		run.Y = []float64{c.f(run.X)}
-		history, pending = append(history, run), append(pending, run.X)
-		measure := n+1 == c.runs || active && (n+1)%(c.runs/sweepSteps) == 0
-		if measure || s.Due(history[learned:]) {
-			if s, err = surrogate.Learn(p, history, s, models.Options{Seed: seed, Effort: models.Quick}); err != nil {
-				return nil, err
-			}
-			learned, pending = len(history), nil
-		}
-		if measure {
-			errs = append(errs, c.rmse(s))
-		}
+		errs = append(errs, c.rmse(sw.s))
 	}
 	return errs, nil
+}
+
+// sweeper plays a sweep as the command does, learning whenever it is due.
+type sweeper struct {
+	problem surrogate.Problem
+	space   *surrogate.Space
+	seed    uint64
+	active  bool
+
+	s       *surrogate.Surrogate
+	history []surrogate.Observation
+	filled  int
+}
+
+func newSweeper(p surrogate.Problem, seed uint64, active bool) (*sweeper, error) {
+	space, err := surrogate.NewSpace(p.Inputs, nil, nil, seed)
+	return &sweeper{problem: p, space: space, seed: seed, active: active}, err
+}
+
+// extend brings the sweep to the given number of runs, and learns from them all.
+func (sw *sweeper) extend(runs int, simulate func(x []float64) []float64) (err error) {
+	var pending [][]float64
+	for n := len(sw.history); n < runs; n++ {
+		run := surrogate.Observation{ID: strconv.Itoa(n), Valid: true, Origin: surrogate.Active}
+		chosen := false
+		if sw.active {
+			run.X, chosen = sw.s.Next(sw.space, n, pending)
+		}
+		if !chosen {
+			run.X, _ = sw.space.Point(sw.filled)
+			run.Origin = surrogate.Filling
+			sw.filled++
+		}
+		run.Y = simulate(run.X)
+		sw.history, pending = append(sw.history, run), append(pending, run.X)
+		if n+1 == runs || sw.s.Due(sw.history[n+1-len(pending):]) {
+			if sw.s, err = surrogate.Learn(sw.problem, sw.history, sw.s, models.Options{Seed: sw.seed, Effort: models.Quick}); err != nil {
+				return err
+			}
+			pending = nil
+		}
+	}
+	return nil
 }
 
 // rmse is measured at fixed random points. It is +Inf while there is no model.
