@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/surtune/surtune/surrogate"
 )
 
 // ID names a run uniquely across all machines.
@@ -97,6 +99,9 @@ type Run struct {
 	Started     time.Time `json:"started,omitzero"`
 	Machine     Machine   `json:"machine,omitzero"`
 	Fingerprint string    `json:"fingerprint,omitempty"`
+
+	// Forecast is what the surrogate expected before the run; the gate's record rests on it.
+	Forecast *surrogate.Forecast `json:"forecast,omitempty"`
 }
 
 // Cost is what a run used. A measure that would not cover the whole run is absent.
@@ -118,6 +123,9 @@ func (c Cost) Elapsed() float64 {
 type Decision struct {
 	Gate  string `json:"gate,omitempty"`
 	Knobs string `json:"knobs,omitempty"`
+	// Refusal is the fixed phrase for why the surrogate did not answer.
+	Refusal string `json:"refusal,omitempty"`
+	Model   string `json:"model,omitempty"` // that gave a surrogate's answer
 }
 
 // String joins the reasons.
@@ -148,4 +156,24 @@ func InOrder(runs []Run) []Run {
 		return cmp.Or(a.Started.Compare(b.Started), cmp.Compare(a.ID, b.ID))
 	})
 	return slices.CompactFunc(runs, func(a, b Run) bool { return a.ID == b.ID })
+}
+
+// Assignment is a run that is decided but not yet made.
+type Assignment struct {
+	Run    Run     `json:"run"`
+	Cutoff float64 `json:"cutoff,omitempty"` // seconds after which a trial cannot win
+	// Tentative says that the run is redone if it goes wrong, so its output must be held back.
+	Tentative bool  `json:"tentative,omitempty"`
+	Cores     []int `json:"cores,omitempty"` // to bind it to
+}
+
+// SetObjectives records the values of the spec's objectives, if there are any.
+func (r *Run) SetObjectives(values []float64) {
+	r.Objective, r.Objectives = nil, nil
+	if len(values) > 0 {
+		r.Objective = &values[0]
+	}
+	if len(values) > 1 {
+		r.Objectives = values
+	}
 }

@@ -1,0 +1,160 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"strconv"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/surtune/surtune/internal/output"
+	"github.com/surtune/surtune/internal/pipeline"
+	"github.com/surtune/surtune/internal/program"
+	"github.com/surtune/surtune/internal/progress"
+	"github.com/surtune/surtune/internal/record"
+	"github.com/surtune/surtune/internal/spec"
+)
+
+func checkCommand() *cli.Command {
+	return &cli.Command{
+		Name: "check", Usage: "run a spec once with the default knobs, and show the command and each matched line",
+		ArgsUsage: "SPEC [name=value]...",
+		Description: "Example:\n  surtune check poisson.yaml n=64\n\n" +
+			"An input that is not given takes its trial value, else its default, else the low end of its range.",
+		Flags:  []cli.Flag{jsonFlag(), seedFlag(), &cli.BoolFlag{Name: "verbose", Aliases: []string{"v"}, Usage: "pass the program's output on, to stderr"}},
+		Action: check,
+	}
+}
+
+func check(c *cli.Context) error {
+	t, err := openTarget(c)
+	if err != nil {
+		return err
+	}
+	run, err := t.checkRun(c)
+	if err != nil {
+		return err
+	}
+	r := t.runner
+	r.Foreground, r.Traceless = true, switchedOff()
+	if c.Bool("verbose") {
+		r.Stdout, r.Stderr = c.App.ErrWriter, c.App.ErrWriter
+	}
+	outcome, err := r.Execute(context.Background(), record.Assignment{Run: run})
+	if err != nil {
+		return err
+	}
+	run = outcome.Run
+	for _, warning := range outcome.Warnings {
+		notice(c, "%s", warning)
+	}
+	if !switchedOff() && !outcome.Unstartable {
+		if _, err := t.State.Journal().Append(run); err != nil {
+			notice(c, "this run was not recorded, because %v", unusableState(err))
+		}
+	}
+	if c.Bool("json") {
+		err = printJSON(c, run)
+	} else {
+		err = printCheck(newSheet(c.App.Writer), t.Spec, outcome)
+	}
+	if err == nil && run.Status != record.OK {
+		notice(c, "%s: %s", run.Status, run.Reason)
+		return ending{code: 1, signal: outcome.Signal}
+	}
+	return err
+}
+
+// checkRun decides the run that `check` makes.
+func (t *target) checkRun(c *cli.Context) (run record.Run, err error) {
+	short := record.Values{}
+	if err := t.shorten(short); err != nil {
+		return run, err
+	}
+	for _, v := range t.Spec.Inputs {
+		if _, given := t.given.Inputs[v.Name]; given {
+			delete(short, v.Name)
+		} else if v.Trial != nil {
+			t.given.Inputs[v.Name] = short[v.Name]
+		} else if v.Default == nil && v.Numeric() {
+			t.given.Inputs[v.Name] = record.Number(v.Min)
+		}
+	}
+	inputs, err := t.allInputs()
+	if err != nil {
+		return run, err
+	}
+	if err := t.identify(); err != nil {
+		return run, err
+	}
+	run = t.NewRun(record.Call, inputs)
+	run.Short, run.Decision.Knobs = len(short) > 0, "a check of the spec"
+	if len(t.given.Knobs) > 0 {
+		run.Purpose = record.Manual
+	}
+	if run.Seed = t.given.Seed; run.Seed == 0 {
+		run.Seed = pipeline.Seed(randomOf(c, ""))
+	}
+	if run.Knobs, err = t.Allowed(inputs, t.given.Knobs); err != nil {
+		return run, fmt.Errorf("%w; give other values as name=value", err)
+	}
+	return run, t.noteUnusedKnobs(c)
+}
+
+func printCheck(out sheet, s *spec.Spec, outcome program.Outcome) error {
+	run := outcome.Run
+	for _, line := range [][2]string{
+		{"inputs", spec.Describe(s.Inputs, run.Inputs)}, {"knobs", spec.Describe(s.Knobs, run.Knobs)},
+		{"command", spec.Join(run.Command)}, {"cost", showCost(run.Cost)},
+	} {
+		if line[1] != "" {
+			out.row(line[0], line[1])
+		}
+	}
+	for _, result := range outcome.Results {
+		if result.Status == output.OK {
+			out.rowf("output", "%s = %s  from %s", result.Name, showQuantity(run.Outputs[result.Name]), result.Line)
+		} else {
+			out.rowf("output", "%s is missing: %s", result.Name, result.Problem)
+		}
+	}
+	verdict := s.Assess(run)
+	for i, limit := range verdict.Limits {
+		state := map[bool]string{true: "holds", false: "is broken"}[limit.Holds]
+		if !math.IsNaN(limit.Small) && !math.IsNaN(limit.Large) {
+			state += fmt.Sprintf(" (%s against %s)", progress.Number(limit.Small), progress.Number(limit.Large))
+		}
+		out.rowf("limit", "%s %s", s.Require[i].Formula, state)
+	}
+	if run.Status == record.OK && verdict.NoGoal != nil {
+		out.row("objective", verdict.NoGoal.Error())
+	}
+	for i, x := range verdict.Objectives {
+		if len(outcome.Results) > 0 || run.Status == record.OK {
+			out.rowf("objective", "%s = %s", s.Objectives[i].Formula, progress.Number(x))
+		}
+	}
+	if run.Log != "" {
+		out.row("log", run.Log)
+	}
+	if outcome.Folder != "" {
+		out.row("files", outcome.Folder)
+	}
+	out.row("status", string(run.Status))
+	return out.flush()
+}
+
+func showCost(cost record.Cost) string {
+	var wall, cpu, memory string
+	if cost.Seconds != nil {
+		wall = progress.Duration(*cost.Seconds)
+	}
+	if cost.CPUSeconds != nil {
+		cpu = progress.Duration(*cost.CPUSeconds) + " of CPU"
+	}
+	if cost.PeakMemory != nil {
+		memory = strconv.FormatFloat(*cost.PeakMemory/(1<<20), 'f', 1, 64) + " MiB at the peak"
+	}
+	return joinParts(", ", wall, cpu, memory)
+}

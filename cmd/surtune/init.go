@@ -1,0 +1,95 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/surtune/surtune/internal/draft"
+	"github.com/surtune/surtune/internal/progress"
+	"github.com/surtune/surtune/internal/safefile"
+	"github.com/surtune/surtune/internal/spec"
+)
+
+func initCommand() *cli.Command {
+	return &cli.Command{
+		Name: "init", Usage: "draft a spec from a command that works", ArgsUsage: "-- COMMAND...",
+		Description: "Example:\n  surtune init -- lmp -in in.melt -var temp 3.0\n\n" +
+			"Numbers in the command become inputs, and the files that it names are listed. The command is tried\n" +
+			fmt.Sprintf("in a private folder, for at most %d seconds, to find outputs. The draft is written to NAME.yaml and printed.", draft.TrySeconds),
+		Flags: append([]cli.Flag{
+			&cli.StringFlag{Name: "o", Usage: "write the draft to `FILE`; - only prints it"},
+			&cli.BoolFlag{Name: "no-run", Usage: "do not try the command"},
+		}, draftFlags()...),
+		Action: initSpec,
+	}
+}
+
+func initSpec(c *cli.Context) error {
+	words, command := arguments(c)
+	if len(words) > 0 || len(command) == 0 {
+		return spec.BadCall("put the command after --, as in `surtune init -- ./sim -n 100`")
+	}
+	dir, err := os.Getwd()
+	if err != nil {
+		return err
+	}
+	path := c.String("o")
+	if path == "" {
+		path = draft.Name(command) + ".yaml"
+	}
+	if path != "-" && filepath.Dir(filepath.Join(dir, path)) != dir && filepath.Dir(path) != dir {
+		return spec.BadCall("a spec's paths start at its own folder, so write it here, or run init in %s", filepath.Dir(path))
+	}
+	redirected := path == "-" || isStdout(c, path)
+	if _, err := os.Lstat(path); !redirected && !errors.Is(err, fs.ErrNotExist) {
+		return spec.BadCall("%s exists already; name another file with -o", path)
+	}
+	d := draftFrom(c, command)
+	draft.Infer(&d, dir)
+	if !c.Bool("no-run") && len(d.Outputs) == 0 {
+		notice(c, "trying the command in a private folder, to find its outputs")
+		if problem, err := draft.FindOutputs(context.Background(), &d, dir); err != nil {
+			return err
+		} else if problem != "" {
+			notice(c, "%s", problem)
+		}
+	}
+	content, err := draft.Text(d, dir)
+	if err != nil {
+		return err
+	}
+	if !redirected {
+		f, err := safefile.Create(path)
+		if err != nil {
+			return err
+		}
+		_, err = f.Write(content)
+		if err = errors.Join(err, f.Close()); err != nil {
+			return err
+		}
+	}
+	if _, err := c.App.Writer.Write(content); err != nil || path == "-" {
+		return err
+	}
+	found := strings.Join([]string{progress.Count(len(d.Inputs), "input"), progress.Count(len(d.Outputs), "output")}, " and ")
+	notice(c, "wrote %s with %s; edit it, then try `surtune check %s`", path, found, spec.Quote(path))
+	return nil
+}
+
+// isStdout reports whether the shell has pointed stdout at the file.
+func isStdout(c *cli.Context, path string) bool {
+	f, isFile := c.App.Writer.(*os.File)
+	if !isFile {
+		return false
+	}
+	ours, ourErr := f.Stat()
+	named, err := os.Stat(path)
+	return ourErr == nil && err == nil && os.SameFile(ours, named)
+}

@@ -1,0 +1,144 @@
+package campaign
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/surtune/surtune/internal/hub"
+	"github.com/surtune/surtune/internal/index"
+	"github.com/surtune/surtune/internal/progress"
+	"github.com/surtune/surtune/internal/record"
+	"github.com/surtune/surtune/internal/snapshot"
+	"github.com/surtune/surtune/internal/spec"
+)
+
+// Swept is the outcome of a sweep.
+type Swept struct {
+	Runs     []record.Run // of every sitting, oldest first; lost ones left out
+	Fresh    int          // how many of them this sitting made
+	Snapshot *snapshot.Snapshot
+}
+
+// point is a run that a sweep wants.
+type point struct {
+	spec.Given
+	purpose record.Purpose
+	step    int
+}
+
+// points is a source of a sweep's runs.
+type points interface {
+	// next gives a point that is neither done nor pending, or nil if there is none now.
+	next(*sweep) (*point, error)
+	// again takes back a point whose run was lost.
+	again(record.Run)
+	// standing says in a few words how far the sweep has come, or gives "".
+	standing() string
+	// total is the size of the whole sweep, or 0 if that is not known.
+	total() int
+}
+
+// sweep is the strategy of `sweep`.
+type sweep struct {
+	*Session
+	Swept
+	name    string
+	source  points
+	began   time.Time
+	steered bool // the source consults the surrogate, which must then be kept fresh
+
+	pending []record.Run
+	later   []record.Run // ended since the snapshot
+	drawn   int          // seeds, lost runs included
+}
+
+func (s *Session) newSweep(name string) (*sweep, error) {
+	w := &sweep{Session: s, name: name, began: time.Now()}
+	runs, err := s.Learner.Runs(index.Query{Accept: func(r record.Run) bool { return r.Campaign == name }})
+	w.drawn = len(runs)
+	w.Runs = slices.DeleteFunc(runs, func(r record.Run) bool { return r.Status == record.Lost })
+	return w, err
+}
+
+// run makes the sweep's runs. After an interruption it gives the outcome so far
+// together with the context's error.
+func (w *sweep) run(ctx context.Context) (*Swept, error) {
+	if done, total := len(w.Runs), w.source.total(); done > 0 && (total == 0 || done < total) {
+		w.Meter.Notice("continuing from " + progress.Count(done, "finished run"))
+	}
+	snap, err := w.drive(ctx, ctx, w)
+	if err != nil && ctx.Err() == nil {
+		return nil, err
+	}
+	w.Snapshot = snap
+	slices.SortStableFunc(w.Runs, func(a, b record.Run) int { return a.Started.Compare(b.Started) })
+	return &w.Swept, ctx.Err()
+}
+
+// stale reports whether the models should be learned again before the next run.
+// The gaps grow with the history, so that all fits cost a few times the last.
+func (w *sweep) stale() bool {
+	switch {
+	case w.Snapshot == nil:
+		return true
+	case w.steered:
+		return len(w.later) >= max(8, w.Snapshot.Runs/4)
+	default:
+		return len(w.later) >= max(256, w.Snapshot.Runs/2)
+	}
+}
+
+func (w *sweep) next(ctx context.Context, h *hub.Hub) (*record.Assignment, error) {
+	if total := w.source.total(); total > 0 && len(w.Runs)+len(w.pending) >= total {
+		return nil, nil
+	}
+	if w.stale() {
+		var err error
+		if w.Snapshot, err = learn(ctx, h); err != nil {
+			return nil, err
+		}
+		w.later = nil
+	}
+	p, err := w.source.next(w)
+	if p == nil || err != nil {
+		return nil, err
+	}
+	run, err := w.App.Sample(w.Snapshot, w.later, p.Given, p.purpose)
+	if err != nil {
+		return nil, err
+	}
+	w.drawn++
+	run.Campaign, run.Step, run.Seed = w.name, p.step, cmp.Or(p.Seed, w.runSeed(w.drawn))
+	w.pending = append(w.pending, run)
+	return &record.Assignment{Run: run}, nil
+}
+
+func (w *sweep) ended(run record.Run) error {
+	w.pending = slices.DeleteFunc(w.pending, func(r record.Run) bool { return r.ID == run.ID })
+	if run.Status == record.Lost {
+		w.source.again(run)
+		return nil
+	}
+	w.Runs, w.later = append(w.Runs, run), append(w.later, run)
+	w.Fresh++
+	s := w.App.Spec
+	results := []string{}
+	for _, o := range s.Outputs {
+		if q := run.Outputs[o.Name]; len(q) == 1 {
+			results = append(results, o.Name+"="+progress.Number(q[0]))
+		}
+	}
+	results = append(results, "in "+progress.Duration(run.Elapsed()))
+	step := progress.Step{
+		Done: len(w.Runs), Total: w.source.total(), Left: -1, Best: w.source.standing(),
+		Event: describe(run, spec.Describe(s.Inputs, run.Inputs), strings.Join(results, " ")),
+	}
+	if step.Total > 0 {
+		step.Left = time.Since(w.began) / time.Duration(w.Fresh) * time.Duration(step.Total-step.Done)
+	}
+	w.Meter.Show(step)
+	return nil
+}

@@ -1,0 +1,226 @@
+// Package index keeps an app's runs in bbolt, in time order and by ID, so that
+// the newest runs or a single one are found without reading the whole journal.
+// It is derived: whenever it disagrees with the journal, it is rebuilt.
+package index
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
+
+	"github.com/surtune/surtune/internal/journal"
+	"github.com/surtune/surtune/internal/record"
+	"github.com/surtune/surtune/internal/state"
+)
+
+// The buckets. Their names carry the format's version, so an index of another
+// format looks empty and is filled again.
+var (
+	runsBucket  = []byte("1/runs")  // start time and ID → the run as JSON
+	idsBucket   = []byte("1/ids")   // ID → its key in runs
+	filesBucket = []byte("1/files") // journal file → its stamp
+)
+
+// Index is an open index. One process owns it, and one goroutine at a time may use it.
+type Index struct {
+	db      *bolt.DB
+	journal journal.Journal
+}
+
+// Open opens this host's index of an app. It never waits: while another process
+// owns that file, or if it cannot be written, a throw-away index stands in.
+func Open(app state.App) (*Index, error) {
+	x := &Index{journal: app.Journal()}
+	path := location(app)
+	err := x.open(path)
+	if err != nil && !errors.Is(err, bolterrors.ErrTimeout) && os.Remove(path) == nil {
+		err = x.open(path)
+	}
+	if err != nil {
+		err = x.openThrowaway()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot make an index of the runs: %w; set TMPDIR to a folder with room", err)
+	}
+	return x, nil
+}
+
+func (x *Index) open(path string) error {
+	if path == "" {
+		return os.ErrPermission
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	return guarded(func() (err error) {
+		x.db, err = bolt.Open(path, 0o666, &bolt.Options{Timeout: time.Nanosecond})
+		return err
+	})
+}
+
+func (x *Index) openThrowaway() error {
+	f, err := os.CreateTemp("", "surtune-index-")
+	if err != nil {
+		return err
+	}
+	x.db, err = bolt.Open(f.Name(), 0o600, &bolt.Options{NoSync: true, NoGrowSync: true})
+	// Unlinked at once, it leaves nothing behind however we end.
+	return errors.Join(err, f.Close(), os.Remove(f.Name()))
+}
+
+// guarded turns the panics and memory faults of a damaged file into errors.
+func guarded(f func() error) (err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if r := recover(); r != nil {
+			err = fmt.Errorf("%w: %v", errDamaged, r)
+		}
+	}()
+	return f()
+}
+
+var errDamaged = errors.New("the index is damaged")
+
+// Close gives the file up.
+func (x *Index) Close() error { return x.db.Close() }
+
+// Contents says what Sync found in the journal.
+type Contents struct {
+	Files  []string // all that the index now covers
+	Damage []error
+}
+
+// Sync makes the index agree with the journal.
+func (x *Index) Sync() (Contents, error) {
+	var c Contents
+	err := guarded(func() (err error) {
+		c, err = x.sync()
+		return err
+	})
+	if errors.Is(err, errDamaged) {
+		return x.replace()
+	}
+	return c, err
+}
+
+// replace drops a damaged file, which a panic may have left locked, and goes on without it.
+func (x *Index) replace() (Contents, error) {
+	_ = os.Remove(x.db.Path()) // if it stays, the next command replaces it again
+	if err := x.openThrowaway(); err != nil {
+		return Contents{}, err
+	}
+	return x.sync()
+}
+
+func (x *Index) sync() (c Contents, err error) {
+	err = x.db.Update(func(tx *bolt.Tx) error {
+		if err := x.dropIfOutdated(tx); err != nil {
+			return err
+		}
+		files, listed, err := x.journal.ReadNew(func(name string) bool { return tx.Bucket(filesBucket).Get([]byte(name)) != nil })
+		if err != nil {
+			return err
+		}
+		c.Files = listed
+		var runs []record.Run
+		for _, file := range files {
+			runs = append(runs, file.Runs...)
+			c.Damage = append(c.Damage, file.Damage...)
+			// A damaged file is read again each time, so that it is named each time.
+			if len(file.Damage) == 0 {
+				if err := tx.Bucket(filesBucket).Put([]byte(file.Name), x.stamp(file.Name)); err != nil {
+					return err
+				}
+			}
+		}
+		return put(tx, record.InOrder(runs))
+	})
+	return c, err
+}
+
+// dropIfOutdated empties the index if a file that it took in has changed or
+// gone: only the journal can say whether its runs were merged or deleted.
+func (x *Index) dropIfOutdated(tx *bolt.Tx) error {
+	outdated := true
+	if files := tx.Bucket(filesBucket); files != nil {
+		outdated = files.ForEach(func(name, stamp []byte) error {
+			if !bytes.Equal(stamp, x.stamp(string(name))) {
+				return os.ErrNotExist
+			}
+			return nil
+		}) != nil
+	}
+	if !outdated {
+		return nil
+	}
+	for _, name := range [][]byte{runsBucket, idsBucket, filesBucket} {
+		if err := tx.DeleteBucket(name); err != nil && !errors.Is(err, bolterrors.ErrBucketNotFound) {
+			return err
+		}
+		if _, err := tx.CreateBucket(name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (x *Index) stamp(name string) []byte {
+	info, err := os.Stat(filepath.Join(x.journal.Dir, name))
+	if err != nil {
+		return []byte("gone")
+	}
+	return fmt.Appendf(nil, "%d %d", info.Size(), info.ModTime().UnixNano())
+}
+
+func put(tx *bolt.Tx, runs []record.Run) error {
+	byTime, byID := tx.Bucket(runsBucket), tx.Bucket(idsBucket)
+	byTime.FillPercent = 0.95 // keys mostly arrive in order
+	type entry struct{ id, key []byte }
+	var entries []entry
+	for _, run := range runs {
+		if byID.Get([]byte(run.ID)) != nil {
+			continue
+		}
+		value, err := journal.Encode(run)
+		if err != nil {
+			return err
+		}
+		key := append(binary.BigEndian.AppendUint64(nil, uint64(max(run.Started.UnixMicro(), 0))), run.ID...)
+		if err := byTime.Put(key, value); err != nil {
+			return err
+		}
+		entries = append(entries, entry{[]byte(run.ID), key})
+	}
+	// bbolt splits pages only at commit, so unsorted keys would cost quadratic time.
+	slices.SortFunc(entries, func(a, b entry) int { return bytes.Compare(a.id, b.id) })
+	for _, e := range entries {
+		if err := byID.Put(e.id, e.key); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Merged notes a compaction of files that the index has taken in, which spares it a rebuild.
+func (x *Index) Merged(name string, parts []string) error {
+	return guarded(func() error {
+		return x.db.Update(func(tx *bolt.Tx) error {
+			files := tx.Bucket(filesBucket)
+			for _, part := range parts {
+				if err := files.Delete([]byte(part)); err != nil {
+					return err
+				}
+			}
+			return files.Put([]byte(name), x.stamp(name))
+		})
+	})
+}

@@ -1,0 +1,63 @@
+package index
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+
+	bolt "go.etcd.io/bbolt"
+
+	"github.com/surtune/surtune/internal/journal"
+	"github.com/surtune/surtune/internal/record"
+)
+
+// Query selects runs. The zero Query selects all.
+type Query struct {
+	IDPrefix string
+	Accept   func(record.Run) bool
+	Last     int // keep only the newest so many
+}
+
+// Runs gives the selected runs, oldest first. Call Sync before it.
+func (x *Index) Runs(q Query) ([]record.Run, error) {
+	runs, err := x.query(q)
+	if errors.Is(err, errDamaged) {
+		if _, err = x.replace(); err == nil {
+			return x.query(q)
+		}
+	}
+	return runs, err
+}
+
+func (x *Index) query(q Query) ([]record.Run, error) {
+	var runs []record.Run
+	take := func(value []byte) error {
+		run, err := journal.Decode(value)
+		if err != nil {
+			return fmt.Errorf("%w: %w", errDamaged, err)
+		}
+		if q.Accept == nil || q.Accept(run) {
+			runs = append(runs, run)
+		}
+		return nil
+	}
+	err := guarded(func() error {
+		return x.db.View(func(tx *bolt.Tx) (err error) {
+			if prefix := []byte(q.IDPrefix); len(prefix) > 0 {
+				c := tx.Bucket(idsBucket).Cursor()
+				for id, key := c.Seek(prefix); err == nil && bytes.HasPrefix(id, prefix); id, key = c.Next() {
+					err = take(tx.Bucket(runsBucket).Get(key))
+				}
+				return err
+			}
+			c := tx.Bucket(runsBucket).Cursor()
+			for key, value := c.Last(); err == nil && key != nil && (q.Last == 0 || len(runs) < q.Last); key, value = c.Prev() {
+				err = take(value)
+			}
+			slices.Reverse(runs)
+			return err
+		})
+	})
+	return runs, err
+}

@@ -1,0 +1,100 @@
+package learner
+
+import (
+	"fmt"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/surtune/surtune/internal/record"
+	"github.com/surtune/surtune/internal/snapshot"
+	"github.com/surtune/surtune/internal/spec"
+	"github.com/surtune/surtune/internal/translate"
+	"github.com/surtune/surtune/models"
+	"github.com/surtune/surtune/models/train"
+	"github.com/surtune/surtune/surrogate"
+)
+
+// maxMachines bounds the kinds of machine that a snapshot has a policy for.
+const maxMachines = 4
+
+// build learns a snapshot from the runs, oldest first. The previous one may be nil.
+func (l *Learner) build(runs []record.Run, previous *snapshot.Snapshot) (*snapshot.Snapshot, error) {
+	began := cpuUsed()
+	snap := &snapshot.Snapshot{Fingerprint: l.App.Fingerprint, Question: snapshot.Question(l.App.Spec), Runs: len(runs)}
+	if len(runs) > 0 {
+		snap.Latest = runs[len(runs)-1].Started
+	}
+	if previous != nil {
+		snap.Learning = previous.Learning
+	}
+	if previous != nil && previous.Question != snap.Question {
+		previous = nil
+	}
+	if err := l.learnSurrogate(snap, runs, previous); err != nil {
+		return nil, fmt.Errorf("learning the surrogate: %w", err)
+	}
+	if err := l.learnPolicies(snap, runs); err != nil {
+		return nil, fmt.Errorf("learning the knobs: %w", err)
+	}
+	snap.Learning += (cpuUsed() - began).Seconds()
+	return snap, nil
+}
+
+func (l *Learner) learnSurrogate(snap *snapshot.Snapshot, runs []record.Run, previous *snapshot.Snapshot) (err error) {
+	s := l.App.Spec
+	if len(s.Tolerated()) == 0 {
+		return nil
+	}
+	teaching := translate.Teaching(runs, l.App.Fingerprint)
+	snap.Layout = translate.LayoutOf(s, teaching)
+	t := translate.Surrogate{Spec: s, Layout: snap.Layout}
+	ids := make([]string, len(teaching))
+	for i, r := range teaching {
+		ids[i] = string(r.ID)
+	}
+	snap.Taught, snap.Thorough = spec.Digest(ids...), l.Thorough
+	var current *surrogate.Surrogate
+	if previous != nil && snap.Layout.Extends(previous.Layout) {
+		current = previous.Surrogate
+		if previous.Taught == snap.Taught && (previous.Thorough || !l.Thorough) {
+			snap.Surrogate, snap.Thorough = current, previous.Thorough
+			return nil
+		}
+	}
+	options := models.Options{Network: train.Trainer{}, Effort: models.Quick}
+	if l.Thorough {
+		options.Effort = models.Thorough
+	}
+	snap.Surrogate, err = surrogate.Learn(t.Problem(), t.Observations(teaching), current, options)
+	return err
+}
+
+// learnPolicies learns for this machine and for the others that ran this build lately.
+func (l *Learner) learnPolicies(snap *snapshot.Snapshot, runs []record.Run) error {
+	if len(l.App.Spec.Knobs) == 0 {
+		return nil
+	}
+	machines := []record.Machine{l.App.Machine}
+	for _, r := range slices.Backward(runs) {
+		if len(machines) < maxMachines && r.Fingerprint == l.App.Fingerprint && !slices.Contains(machines, r.Machine) {
+			machines = append(machines, r.Machine)
+		}
+	}
+	for _, m := range machines {
+		app := l.App
+		app.Machine = m
+		policy, err := app.LearnPolicy(runs)
+		if err != nil {
+			return err
+		}
+		snap.Policies = append(snap.Policies, snapshot.Policy{Machine: m, Policy: &policy})
+	}
+	return nil
+}
+
+func cpuUsed() time.Duration {
+	var u syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &u) // it fails only on a bad argument
+	return time.Duration(u.Utime.Nano() + u.Stime.Nano())
+}

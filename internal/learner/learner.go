@@ -1,0 +1,113 @@
+// Package learner stores outcomes and turns the journal into snapshots. Any
+// number of learners may work on one app, and each is safe to kill at any time.
+package learner
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+
+	"github.com/surtune/surtune/internal/index"
+	"github.com/surtune/surtune/internal/pipeline"
+	"github.com/surtune/surtune/internal/record"
+	"github.com/surtune/surtune/internal/safefile"
+	"github.com/surtune/surtune/internal/snapshot"
+)
+
+// Learner learns one app. It is safe for concurrent use.
+type Learner struct {
+	App pipeline.App
+	// Thorough spends more on the choice of the surrogate's model.
+	Thorough bool
+	// Warn is told of each damaged line of the journal, once.
+	Warn func(string)
+
+	mu     sync.Mutex // one fit at a time
+	warned []string
+}
+
+// Store appends runs to the journal.
+func (l *Learner) Store(runs []record.Run) error {
+	_, err := l.App.State.Journal().Append(runs...)
+	return err
+}
+
+// Runs gives the app's runs that the query selects, oldest first.
+func (l *Learner) Runs(q index.Query) (runs []record.Run, err error) {
+	err = l.withIndex(func(x *index.Index, _ []string) error {
+		runs, err = x.Runs(q)
+		return err
+	})
+	return runs, err
+}
+
+// withIndex calls f with an index that agrees with the journal's files.
+func (l *Learner) withIndex(f func(x *index.Index, files []string) error) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	x, err := index.Open(l.App.State)
+	if err != nil {
+		return err
+	}
+	contents, err := x.Sync()
+	for _, damage := range contents.Damage {
+		if message := fmt.Sprintf("%v; that run is left out", damage); l.Warn != nil && !slices.Contains(l.warned, message) {
+			l.warned = append(l.warned, message)
+			l.Warn(message)
+		}
+	}
+	if err == nil {
+		err = f(x, contents.Files)
+	}
+	return errors.Join(err, x.Close())
+}
+
+// Publish is Learn, giving the snapshot as it is stored.
+func (l *Learner) Publish() ([]byte, error) {
+	snap, _, err := l.Learn()
+	if err != nil {
+		return nil, err
+	}
+	return snap.Encode()
+}
+
+// Learn brings the snapshot up to date with the journal, and compacts the
+// journal. It also gives the runs that the snapshot covers.
+func (l *Learner) Learn() (snap *snapshot.Snapshot, runs []record.Run, err error) {
+	err = l.withIndex(func(x *index.Index, files []string) error {
+		if runs, err = x.Runs(index.Query{}); err != nil {
+			return err
+		}
+		path := l.App.State.Snapshot(l.App.Fingerprint)
+		previous, _ := snapshot.Load(path) // a missing or damaged one only costs time
+		if snap, err = l.build(runs, previous); err != nil {
+			return err
+		}
+		if len(files) == 0 {
+			return nil
+		}
+		if _, err := os.Stat(l.App.State.Journal().Dir); err != nil {
+			return err // the user removed the state meanwhile; do not bring it back
+		}
+		// The snapshot names the merged file first, so no call finds that file unaccounted for.
+		merge := l.App.State.Journal().PlanMerge(files)
+		if snap.Covers = files; merge.Name != "" {
+			snap.Covers = slices.Sorted(slices.Values(append(slices.Clone(files), merge.Name)))
+		}
+		data, err := snap.Encode()
+		if err == nil {
+			err = safefile.Write(path, data)
+		}
+		if err != nil {
+			return err
+		}
+		merged, err := l.App.State.Journal().Compact(merge)
+		if err == nil && len(merged) > 0 {
+			err = x.Merged(merge.Name, merged)
+		}
+		return errors.Join(err, l.App.State.Prune())
+	})
+	return snap, runs, err
+}

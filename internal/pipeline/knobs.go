@@ -1,0 +1,151 @@
+package pipeline
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"math/rand/v2"
+
+	"github.com/surtune/surtune/internal/record"
+	"github.com/surtune/surtune/internal/snapshot"
+	"github.com/surtune/surtune/internal/spec"
+	"github.com/surtune/surtune/internal/translate"
+	"github.com/surtune/surtune/surrogate"
+	"github.com/surtune/surtune/tuner"
+)
+
+// chooseKnobs lets the tuner's policy set the knobs of the planned run.
+func (a App) chooseKnobs(p *Plan, call Call, k knowledge) error {
+	p.Choice = tuner.Choice{Objective: math.NaN(), Chance: math.NaN()}
+	if len(a.Spec.Knobs) == 0 || p.Verdict.Action() == surrogate.Answer {
+		return nil
+	}
+	// A run that tests the surrogate must be one that the user would have got.
+	explore := call.MayRetry && len(call.Knobs) == 0 && p.Verdict.Action() == surrogate.Refuse && call.Random.Float64() < a.Spec.Explore
+	policy, later := a.policy(k)
+	t := a.Tuner()
+	x, fits := t.Point(call.Inputs)
+	if !fits {
+		// The policy has no place for a value off the list, so it is asked about the default.
+		policy, later, explore = tuner.Policy{}, nil, false
+		x, _ = t.Point(a.listed(call.Inputs))
+	}
+	var err error
+	p.Choice, err = policy.Choose(t.Space(call.Inputs), x, t.Trials(later, ""), explore, call.Random.Uint64())
+	if errors.Is(err, tuner.ErrNothingAllowed) && len(call.Knobs) == 0 {
+		return a.Spec.Errorf(a.Spec.Where[0].Line, "`where:` allows no setting of the knobs at %s", spec.Describe(a.Spec.Inputs, call.Inputs))
+	}
+	knobs := record.Values{}
+	switch {
+	case err == nil:
+		knobs, p.Run.Decision.Knobs = t.Knobs(p.Choice.Knobs), p.Choice.Reason
+	case len(call.Knobs) == 0:
+		p.Notices = append(p.Notices, fmt.Sprintf("using the default knobs, since none could be chosen: %v", err))
+	}
+	if p.Choice.FellBack {
+		p.Notices = append(p.Notices, p.Choice.Reason)
+	}
+	if p.Choice.Exploring {
+		p.Run.Purpose, p.Trusted = record.Explore, t.Knobs(p.Choice.Trusted)
+		p.Cutoff = a.patience(p.Choice, k.later)
+	}
+	if len(call.Knobs) > 0 {
+		maps.Copy(knobs, call.Knobs)
+		p.Run.Purpose, p.Run.Decision.Knobs = record.Manual, "set by the call: "+spec.Describe(a.Spec.Knobs, call.Knobs)
+	}
+	p.Run.Knobs, err = a.Allowed(call.Inputs, knobs)
+	return err
+}
+
+// patience bounds an experiment, which may hang, by a multiple of what the
+// trusted knobs are expected to take. It gives 0 if that is not known.
+func (a App) patience(choice tuner.Choice, later []record.Run) float64 {
+	expected := 0.0
+	if a.Spec.Timed() && choice.Objective > 0 {
+		expected = choice.Objective
+	} else {
+		for _, r := range later {
+			expected = max(expected, r.Elapsed())
+		}
+	}
+	if expected == 0 {
+		return 0
+	}
+	return 5*expected + 2
+}
+
+// listed replaces each input that is off its list by the list's first value.
+func (a App) listed(inputs record.Values) record.Values {
+	inputs = maps.Clone(inputs)
+	for _, v := range a.Spec.Inputs {
+		if v.Shape == spec.List && !v.Covers(inputs[v.Name]) {
+			inputs[v.Name] = v.Choices[0]
+		} else if v.Shape == spec.Free && v.Default != nil && v.Default.Kind != inputs[v.Name].Kind {
+			inputs[v.Name] = *v.Default
+		}
+	}
+	return inputs
+}
+
+// Allowed gives the active knobs of a setting, or an error if it breaks a
+// constraint. Every run passes through it, however its knobs were chosen.
+func (a App) Allowed(inputs, knobs record.Values) (record.Values, error) {
+	at, err := a.Spec.At(inputs, knobs)
+	if err != nil {
+		return nil, err
+	}
+	if c := a.Spec.Forbids(at); c != nil {
+		return nil, a.Spec.Errorf(c.Line, "the setting %s breaks the constraint %s", spec.Describe(a.Spec.Knobs, at.Knobs), c.Formula)
+	}
+	return at.Knobs, nil
+}
+
+// policy gives the policy for this machine and the runs that it has not seen.
+// If the snapshot has none, as after a rebuild, it is learned on the spot, so
+// that tuning is not forgotten while the learner catches up.
+func (a App) policy(k knowledge) (tuner.Policy, []record.Run) {
+	if policy := k.snapshot.Policy(a.Machine); policy != nil {
+		return *policy, k.later
+	}
+	if k.pinned {
+		if len(k.snapshot.Policies) > 0 {
+			return *k.snapshot.Policies[0].Policy, nil
+		}
+		return tuner.Policy{}, nil
+	}
+	runs, _, _ := a.State.Journal().ReadAll() // what cannot be read leaves the defaults
+	policy, _ := a.LearnPolicy(runs)
+	return policy, nil
+}
+
+// LearnPolicy condenses a history into the policy for the app's machine.
+func (a App) LearnPolicy(runs []record.Run) (tuner.Policy, error) {
+	if len(runs) == 0 {
+		return tuner.Policy{}, nil
+	}
+	// Constraints may mention inputs that the tuner does not model.
+	typical := maps.Clone(runs[len(runs)-1].Inputs)
+	t := a.Tuner()
+	return tuner.Learn(t.Space(typical), t.Trials(runs, ""))
+}
+
+// Trial makes the record of the run that a campaign's step asks for.
+func (a App) Trial(step tuner.Step, pinned record.Values) (record.Run, error) {
+	t := a.Tuner()
+	run := a.NewRun(translate.Purpose(step.Role), t.Inputs(step.Inputs, pinned))
+	run.Decision.Knobs, run.Short = step.Reason, a.Spec.HasTrialValues()
+	var err error
+	run.Knobs, err = a.Allowed(run.Inputs, t.Knobs(step.Knobs))
+	return run, err
+}
+
+// Sample makes the record of one of a sweep's runs, with the knobs that an
+// ordinary call would get from this snapshot and the runs after it.
+func (a App) Sample(snap *snapshot.Snapshot, later []record.Run, given spec.Given, purpose record.Purpose) (record.Run, error) {
+	p := Plan{Run: a.NewRun(purpose, given.Inputs)}
+	p.Run.Decision.Gate = "a run of a sweep"
+	call := Call{Inputs: given.Inputs, Knobs: given.Knobs, Random: rand.New(rand.NewPCG(0, uint64(snap.Runs)))}
+	err := a.chooseKnobs(&p, call, knowledge{snapshot: snap, later: later})
+	return p.Run, err
+}

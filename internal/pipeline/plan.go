@@ -1,0 +1,121 @@
+package pipeline
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/surtune/surtune/internal/record"
+	"github.com/surtune/surtune/internal/spec"
+	"github.com/surtune/surtune/surrogate"
+	"github.com/surtune/surtune/tuner"
+)
+
+// Plan is what a call will do, and why.
+type Plan struct {
+	Run     record.Run // to be made, unless the verdict is to answer
+	Verdict surrogate.Verdict
+	// Means and Bounds are the surrogate's prediction, if it has one.
+	Means, Bounds record.Quantities
+	Choice        tuner.Choice
+	// Trusted holds the knobs for a second attempt if Run explores; else it is nil.
+	Trusted record.Values
+	Cutoff  float64 // seconds after which an exploring attempt is given up
+	Notices []string
+}
+
+// Plan says what a call would do if it is not drawn for an audit. It changes nothing.
+func (a App) Plan(call Call) (Plan, error) {
+	const neverAudit = 1 - 1e-12
+	return a.plan(call, a.recall(call.Pinned), neverAudit)
+}
+
+func (a App) plan(call Call, k knowledge, draw float64) (Plan, error) {
+	p := Plan{Run: a.NewRun(record.Call, call.Inputs)}
+	if c := a.Spec.ForbidsInputs(call.Inputs); c != nil {
+		return p, a.Spec.Errorf(c.Line, "%s breaks the constraint %s", spec.Describe(a.Spec.Inputs, call.Inputs), c.Formula)
+	}
+	if p.Run.Seed = call.Seed; call.Seed == 0 {
+		p.Run.Seed = Seed(call.Random)
+	}
+	for _, v := range a.Spec.Inputs {
+		if value := call.Inputs[v.Name]; !v.Covers(value) {
+			call.MustRun = fmt.Sprintf("%s=%s is outside its declared range (%s)", v.Name, value.Text, v.Range())
+			p.Notices = append(p.Notices, call.MustRun+"; running it for real")
+		}
+	}
+	if len(a.Spec.Tolerated()) > 0 {
+		a.gate(&p, call, k, draw)
+	}
+	return p, a.chooseKnobs(&p, call, k)
+}
+
+// gate lets the surrogate judge the call.
+func (a App) gate(p *Plan, call Call, k knowledge, draw float64) {
+	refuse := func(refusal, why string) { p.Run.Decision.Refusal, p.Run.Decision.Gate = refusal, why }
+	if why := a.mustRun(call); why != "" {
+		refuse("a real run was asked for", why)
+		return
+	}
+	if k.behind != "" {
+		refuse("the models were not ready", k.behind)
+		return
+	}
+	t := a.translator(k)
+	x, unknown := t.Point(call.Inputs)
+	if unknown != "" {
+		refuse(surrogate.OutsideData.String(), fmt.Sprintf("%s: no run that was learned from has such a %s", surrogate.OutsideData, unknown))
+		return
+	}
+	p.Verdict = k.snapshot.Surrogate.Judge(x, a.since(k), draw)
+	if p.Verdict.Mean != nil {
+		p.Means, p.Bounds = t.Outputs(p.Verdict.Mean), t.Outputs(p.Verdict.Bound)
+		if c := a.Spec.Doubts(call.Inputs, p.Means, p.Bounds); c != nil && p.Verdict.Action() != surrogate.Refuse {
+			p.Verdict = p.Verdict.Veto(fmt.Sprintf("the answer might break %s", c.Formula))
+		}
+	}
+	p.Run.Forecast = p.Verdict.Forecast
+	refuse(p.Verdict.Reason.String(), p.Verdict.String())
+	if p.Verdict.Action() == surrogate.Answer {
+		p.Run.Decision.Refusal = ""
+		p.Run.Decision.Model = k.snapshot.Surrogate.Status(nil).ModelID
+	}
+}
+
+// mustRun says why a call is real whatever the surrogate knows, or gives "".
+func (a App) mustRun(call Call) string {
+	switch {
+	case call.MustRun != "":
+		return call.MustRun
+	case call.Seed != 0:
+		return "the call gives its own seed"
+	case len(call.Knobs) > 0:
+		return "the call sets a knob"
+	case len(a.Spec.Keep) > 0:
+		return "the spec keeps files"
+	}
+	for _, v := range a.Spec.Inputs {
+		// Nothing would notice if that file changed.
+		if text := call.Inputs[v.Name].Text; v.Shape == spec.Free && strings.Contains(text, "/") && namesFile(a.Spec.Dir, text) {
+			return fmt.Sprintf("%s names a file; declare it with `file: true`", v.Name)
+		}
+	}
+	return ""
+}
+
+func namesFile(dir, path string) bool {
+	if !strings.HasPrefix(path, "/") {
+		path = dir + "/" + path
+	}
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// answer makes the record of a surrogate's answer.
+func (p Plan) answer() record.Run {
+	run := p.Run
+	run.Source, run.Status, run.Outputs, run.Bounds = record.FromSurrogate, record.OK, p.Means, p.Bounds
+	run.Purpose, run.Knobs, run.Seed, run.Forecast, run.Decision.Knobs = record.Call, record.Values{}, 0, nil, ""
+	run.Reason = run.Decision.Gate
+	return run
+}

@@ -1,0 +1,127 @@
+package program
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/surtune/surtune/internal/record"
+	"github.com/surtune/surtune/internal/safefile"
+	"github.com/surtune/surtune/internal/spec"
+)
+
+// prepare makes the run's folder and puts the deck in it.
+func (a *attempt) prepare() error {
+	if a.Dir != "" {
+		a.dir = a.Dir
+		if err := os.MkdirAll(a.dir, 0o777); err != nil {
+			return spec.BadCall("cannot make the folder to run in: %v", err)
+		}
+		return a.deck.placeAmong(a.dir, a.at, a.State.Root.Ledgers(), !a.Traceless)
+	}
+	if !a.Traceless {
+		err := a.preparePrivate(a.State.Root.Work())
+		if _, badSpec := errors.AsType[*spec.Error](err); err == nil || badSpec {
+			return err
+		}
+		a.Traceless = true // the state folder is unusable; the caller says so once
+	}
+	return a.preparePrivate(os.TempDir())
+}
+
+func (a *attempt) preparePrivate(parent string) error {
+	if err := os.MkdirAll(parent, 0o777); err != nil {
+		return err
+	}
+	dir := filepath.Join(parent, "run-"+string(a.Run.ID))
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		return err
+	}
+	if err := a.deck.place(dir, a.at); err != nil {
+		return errors.Join(err, removeFolder(dir))
+	}
+	a.dir = dir
+	return nil
+}
+
+// finish saves what must outlive the run, and removes a private folder.
+func (a *attempt) finish(ran bool) {
+	bad := ran && a.Run.Status != record.OK && a.Run.Status != record.Lost
+	if bad && !a.Traceless {
+		a.saveLog()
+	}
+	if a.Dir != "" || a.dir == "" {
+		return
+	}
+	if ran && (!bad || !a.tentative) && !a.saveKept() {
+		return
+	}
+	if bad && a.Foreground && !a.tentative && !a.Traceless && !a.Unstartable && a.setAside() {
+		return
+	}
+	if err := removeFolder(a.dir); err != nil {
+		a.warnf("cannot remove the run's folder: %v", err)
+	}
+}
+
+// saveKept reports whether the folder now holds nothing that `keep` names.
+func (a *attempt) saveKept() bool {
+	if len(a.Spec.Keep) == 0 {
+		return true
+	}
+	dest := filepath.Join(a.Spec.Dir, resultsFolder, string(a.Run.ID))
+	unmatched, moved, err := keep(a.Spec, a.dir, dest)
+	if moved {
+		a.Run.Kept = dest
+	}
+	if len(unmatched) > 0 && a.Run.Status == record.OK {
+		a.warnf("keep: the run wrote nothing that matches %s", spec.Join(unmatched))
+	}
+	if err != nil {
+		a.Run.Kept = a.dir
+		a.warnf("keep: %v; the files stay in %s", err, a.dir)
+	}
+	return err == nil
+}
+
+func (a *attempt) saveLog() {
+	if len(a.report.Stdout)+len(a.report.Stderr) == 0 {
+		return
+	}
+	var b bytes.Buffer
+	fmt.Fprintf(&b, "--- end of stdout\n%s\n--- end of stderr\n%s", a.report.Stdout, a.report.Stderr)
+	path := filepath.Join(a.State.Logs(), string(a.Run.ID)+".log")
+	if safefile.Write(path, b.Bytes()) == nil {
+		a.Run.Log = path
+	}
+}
+
+// setAside keeps the folder of a call that went wrong, if it holds anything to look at.
+func (a *attempt) setAside() bool {
+	if entries, _ := os.ReadDir(a.dir); len(entries) == 0 {
+		return false
+	}
+	dest := filepath.Join(a.State.Failed(), string(a.Run.ID))
+	if os.MkdirAll(a.State.Failed(), 0o777) != nil || os.Rename(a.dir, dest) != nil {
+		return false
+	}
+	a.Folder = dest
+	return true
+}
+
+// removeFolder also removes what the program made read-only.
+func removeFolder(dir string) error {
+	if os.RemoveAll(dir) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, _ error) error {
+		if entry != nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700) // RemoveAll reports what still fails
+		}
+		return nil
+	})
+	return os.RemoveAll(dir)
+}

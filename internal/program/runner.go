@@ -1,0 +1,241 @@
+// Package program makes one run of an unmodified binary: it prepares a folder,
+// runs the set-up steps and the command, reads the outputs and cleans up.
+package program
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/surtune/surtune/internal/fingerprint"
+	"github.com/surtune/surtune/internal/output"
+	"github.com/surtune/surtune/internal/process"
+	"github.com/surtune/surtune/internal/record"
+	"github.com/surtune/surtune/internal/spec"
+	"github.com/surtune/surtune/internal/state"
+)
+
+// Runner runs one spec's program. Copies of it may run at the same time.
+type Runner struct {
+	Spec   *spec.Spec
+	State  state.App
+	Hasher *fingerprint.Hasher
+
+	// Dir is a folder of the user's to run in. If empty, each run gets a private one.
+	Dir string
+	// Typed says that the words are the caller's own: paths mean what they mean
+	// in Dir, and the program keeps the caller's streams unless an output is read there.
+	Typed bool
+	// Traceless leaves nothing in the state folder.
+	Traceless bool
+
+	// Foreground shares the caller's terminal and signals with the program.
+	Foreground     bool
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer // nil discards
+	Cores          []int     // nil leaves the binding alone
+	// Ended, if set, is called as soon as the program has ended, before its files are moved.
+	Ended func()
+
+	tentative bool // a bad run will be made again, so its files are of no interest
+}
+
+// Outcome is a finished run, with what only its caller needs.
+type Outcome struct {
+	Run      record.Run
+	ExitCode int            // for the wrapper
+	Signal   syscall.Signal // that ended the program, if any
+	Results  []output.Result
+	Folder   string // where a bad call's folder was set aside
+	Warnings []string
+	// Unstartable says that the program is missing or cannot be executed,
+	// whatever the inputs and knobs.
+	Unstartable bool
+}
+
+// The wrapper's own exit codes.
+const (
+	ExitBadResult = 123
+	ExitTimeout   = 124
+	ExitBadCall   = 125
+)
+
+// attempt is one run under way.
+type attempt struct {
+	Runner
+	Outcome
+	deck   *deck
+	at     spec.Point
+	dir    string
+	env    []string
+	cutoff float64
+	report output.Report // of the last command that ran
+}
+
+// Execute makes the run. An error means that the spec or the call is at fault
+// and nothing was started; whatever else goes wrong is the run's status.
+func (r Runner) Execute(ctx context.Context, assignment record.Assignment) (Outcome, error) {
+	if assignment.Tentative {
+		return r.executeHeld(ctx, assignment)
+	}
+	return r.execute(ctx, assignment)
+}
+
+func (r Runner) execute(ctx context.Context, assignment record.Assignment) (Outcome, error) {
+	a := &attempt{Runner: r, Outcome: Outcome{Run: assignment.Run}, cutoff: assignment.Cutoff}
+	var err error
+	if a.at, err = r.Spec.At(a.Run.Inputs, a.Run.Knobs); err != nil {
+		return Outcome{}, err
+	}
+	a.at.SetSeed(a.Run.Seed)
+	a.Run.Knobs, a.Run.Started = a.at.Knobs, time.Now().UTC()
+	if a.deck, err = collect(r.Spec, r.State.Root); err != nil {
+		return Outcome{}, err
+	}
+	if err = a.prepare(); err == nil {
+		err = a.steps(ctx)
+	}
+	a.finish(err == nil)
+	return a.Outcome, err
+}
+
+func (a *attempt) warnf(format string, args ...any) {
+	a.Warnings = append(a.Warnings, fmt.Sprintf(format, args...))
+}
+
+// steps runs the set-up commands and then the program.
+func (a *attempt) steps(ctx context.Context) error {
+	a.env = os.Environ()
+	if !a.Typed {
+		a.env = append(a.env, "PWD="+a.dir)
+	}
+	for _, e := range a.Spec.Env {
+		value, err := a.Spec.Render(e.Value, a.at)
+		if err != nil {
+			return a.Spec.Errorf(0, "env %s: %v", e.Name, err)
+		}
+		a.env = append(a.env, e.Name+"="+value)
+	}
+	for _, step := range a.Spec.Setup {
+		if succeeded, err := a.setup(ctx, step); err != nil || !succeeded {
+			return err
+		}
+	}
+	return a.main(ctx)
+}
+
+func (a *attempt) setup(ctx context.Context, step spec.Command) (bool, error) {
+	in, err := expand(a.Spec, a.deck, step, a.at, a.dir)
+	if err != nil {
+		return false, err
+	}
+	reader := output.NewReader(a.dir, nil, nil)
+	// Stdout is for the program's results, so a set-up step talks on stderr.
+	c := process.Command{Stdout: tee(reader.Stdout(), a.Stderr), Stderr: tee(reader.Stderr(), a.Stderr)}
+	result, started, err := a.launch(ctx, step, in, c, 0)
+	if err != nil {
+		return false, err
+	}
+	if started {
+		a.report = reader.Finish()
+		a.judgeEnding(in, result, reader)
+	}
+	if a.Run.Status != "" {
+		a.Run.Reason = fmt.Sprintf("set-up step `%s`: %s", spec.Join(in.args), a.Run.Reason)
+	}
+	return a.Run.Status == "", nil
+}
+
+func (a *attempt) main(ctx context.Context) error {
+	paths := a.deck
+	if a.Typed {
+		paths = nil
+	}
+	in, err := expand(a.Spec, paths, a.Spec.Run, a.at, a.dir)
+	if err != nil {
+		return err
+	}
+	a.Run.Command = in.args
+	rules := a.Spec.Rules()
+	reader := output.NewReader(a.dir, rules, a.Spec.FailOn)
+	stream := func(source output.Source, ours, callers io.Writer) io.Writer {
+		if a.Typed && a.Foreground && callers != nil && !output.Needs(source, rules, a.Spec.FailOn) {
+			return callers
+		}
+		return tee(ours, callers)
+	}
+	result, started, err := a.launch(ctx, a.Spec.Run, in, process.Command{
+		Stdin:  a.Stdin,
+		Stdout: stream(output.Stdout, reader.Stdout(), a.Stdout), Stderr: stream(output.Stderr, reader.Stderr(), a.Stderr),
+		LeaveRunning: a.Typed && a.Foreground,
+	}, a.cutoff)
+	if !started {
+		return err
+	}
+	if a.Ended != nil {
+		a.Ended()
+	}
+	a.report = reader.Finish()
+	a.measure(result)
+	a.judgeEnding(in, result, reader)
+	a.judgeOutputs(in, reader)
+	return nil
+}
+
+// launch runs one command under the spec's bounds. If it does not start, the
+// run has its status, or else the error is the spec's.
+func (a *attempt) launch(ctx context.Context, from spec.Command, in invocation, c process.Command, cutoff float64) (result process.Result, started bool, err error) {
+	timeout, timeErr := a.Spec.Amount(a.Spec.Timeout, a.at)
+	memory, memoryErr := a.Spec.Amount(a.Spec.Memory, a.at)
+	if err := errors.Join(timeErr, memoryErr); err != nil {
+		return result, false, err
+	}
+	if cutoff > 0 && (timeout == 0 || cutoff < timeout) {
+		timeout = cutoff
+	} else if cutoff > 0 {
+		a.cutoff = 0 // the spec's own timeout comes first
+	}
+	const century = 100 * 365 * 24 * 3600 // keeps the conversion from overflowing
+	c.Args, c.Dir, c.Env, c.Cores, c.Foreground = in.args, a.dir, a.env, a.Cores, a.Foreground
+	c.Timeout, c.MemoryLimit = time.Duration(min(timeout, century)*float64(time.Second)), int64(min(memory, 1<<62))
+	if in.stdin != "" {
+		f, err := os.Open(in.stdin)
+		if err != nil {
+			return result, false, a.Spec.Errorf(from.Line, "the file after <: %v", err)
+		}
+		defer func() { _ = f.Close() }() // it was only read
+		c.Stdin = f
+	}
+	if result, err = process.Run(ctx, c); err == nil {
+		return result, true, nil
+	}
+	refusal, refused := errors.AsType[*process.StartError](err)
+	if !refused {
+		a.end(record.Lost, ExitBadCall, "it was not started: %v", err)
+		return result, false, nil
+	}
+	a.end(record.Failed, refusal.ExitCode, "%v", refusal)
+	if name := in.args[0]; !a.Typed && filepath.Base(name) == name && isFile(filepath.Join(a.Spec.Dir, name)) {
+		a.Run.Reason += fmt.Sprintf("; to mean the one beside the spec, write ./%s", name)
+	}
+	a.Unstartable = !slices.ContainsFunc(from.Words[0].Names(), func(name string) bool { return name != spec.Seed })
+	return result, false, nil
+}
+
+func tee(ours, callers io.Writer) io.Writer {
+	if callers == nil {
+		return ours
+	}
+	return io.MultiWriter(ours, callers)
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}

@@ -1,0 +1,90 @@
+package spec
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/surtune/surtune/internal/formula"
+)
+
+// Amount is a bound on a run: a constant, or a formula over inputs and knobs.
+// The zero Amount is no bound.
+type Amount struct {
+	constant float64
+	formula  *formula.Formula
+	line     int
+}
+
+// Amount evaluates a bound for one point. It gives 0 if there is none.
+func (s *Spec) Amount(a Amount, at Point) (float64, error) {
+	if a.formula == nil {
+		return a.constant, nil
+	}
+	x, err := a.formula.Number(at.scope)
+	if err == nil && x < 0 {
+		err = fmt.Errorf("%q gives %g, which is below 0", a.formula, x)
+	}
+	if err != nil {
+		return 0, s.Errorf(a.line, "%v", err)
+	}
+	return x, nil
+}
+
+func (p *parser) bounds(top mapping) {
+	s := p.spec
+	s.Timeout = p.amount(top.get("timeout"), "timeout (such as 90s, 10m or 1:30:00)", ParseSeconds)
+	resources := p.mapping(top.get("resources"), "resources", "cores", "memory", "gpus")
+	s.Cores = p.amount(resources.get("cores"), "cores", finite)
+	s.Memory = p.amount(resources.get("memory"), "memory (such as 512M or 2G)", parseBytes)
+	s.GPUs = p.amount(resources.get("gpus"), "gpus", finite)
+	if m := s.Memory.constant; m > 0 && m < 1<<20 {
+		p.failf(resources.get("memory"), "memory is %g bytes, too little for any program; add a unit, such as 512M or 2G", m)
+	}
+}
+
+func (p *parser) amount(n *yaml.Node, what string, parse func(string) (float64, bool)) Amount {
+	if isNull(n) {
+		return Amount{}
+	}
+	x, ok := parse(p.text(n, what))
+	if !ok {
+		return Amount{formula: p.formula(n, what, p.spec.settingNames()), line: n.Line}
+	}
+	if x < 0 {
+		p.failf(n, "%s cannot be below 0", what)
+	}
+	return Amount{constant: x, line: n.Line}
+}
+
+// ParseSeconds reads a time: plain seconds, "1h30m", "2d" or "1:30:00".
+func ParseSeconds(s string) (float64, bool) {
+	s = strings.ReplaceAll(s, " ", "")
+	if fields := strings.Split(s, ":"); len(fields) == 3 {
+		s = fields[0] + "h" + fields[1] + "m" + fields[2] + "s"
+	}
+	if days, ok := strings.CutSuffix(s, "d"); ok {
+		x, ok := finite(days)
+		return x * 24 * 3600, ok
+	}
+	if d, err := time.ParseDuration(strings.Replace(s, "min", "m", 1)); err == nil {
+		return d.Seconds(), true
+	}
+	return finite(s)
+}
+
+// parseBytes reads a size. K, M, G and T are powers of 1024, as in batch systems.
+func parseBytes(s string) (float64, bool) {
+	s = strings.TrimSuffix(strings.TrimSuffix(strings.ToUpper(s), "B"), "I")
+	unit := 1.0
+	for _, letter := range []string{"K", "M", "G", "T"} {
+		unit *= 1024
+		if digits, ok := strings.CutSuffix(s, letter); ok {
+			x, ok := finite(strings.TrimSpace(digits))
+			return x * unit, ok
+		}
+	}
+	return finite(s)
+}

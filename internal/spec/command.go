@@ -1,0 +1,140 @@
+package spec
+
+import (
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// Command is a program and its arguments, split before any value goes in.
+type Command struct {
+	Words []Word
+	Stdin *Word // the file after <, if any
+	Line  int
+}
+
+// Word is one argument.
+type Word struct {
+	Template
+	quoted bool // it stays even when it comes out empty
+}
+
+// All gives the words and the stdin file.
+func (c Command) All() []Word {
+	if c.Stdin != nil {
+		return append(slices.Clone(c.Words), *c.Stdin)
+	}
+	return c.Words
+}
+
+// String gives the command in one fixed form.
+func (c Command) String() string {
+	var words []string
+	for _, w := range c.Words {
+		words = append(words, Quote(w.String()))
+	}
+	if c.Stdin != nil {
+		words = append(words, "<", Quote(c.Stdin.String()))
+	}
+	return strings.Join(words, " ")
+}
+
+// Expand gives the arguments that a word stands for: two for a flag with its
+// value, none for an inactive flag or an unquoted empty value, else one.
+func (s *Spec) Expand(w Word, at Point) ([]string, error) {
+	if len(w.parts) == 1 && w.parts[0].formula != nil {
+		if words, flagged := s.flagWords(w.parts[0].formula, at); flagged {
+			return words, nil
+		}
+	}
+	word, err := s.Render(w.Template, at)
+	if err != nil || word == "" && !w.quoted {
+		return nil, err
+	}
+	return []string{word}, nil
+}
+
+// WithCommand gives a copy of the spec that runs these words, as a shell has
+// already split them, in place of its own command.
+func (s *Spec) WithCommand(words []string) (*Spec, error) {
+	changed := *s
+	changed.Run = Command{}
+	for _, word := range words {
+		t, _, err := s.Delimiters.template(word, s.commandNames())
+		if err != nil {
+			return nil, BadCall("%s: %v", word, err)
+		}
+		changed.Run.Words = append(changed.Run.Words, Word{Template: t, quoted: word == ""})
+	}
+	return &changed, nil
+}
+
+// Quote writes a word so that a POSIX shell reads it back unchanged.
+func Quote(word string) string {
+	special := func(r rune) bool {
+		return r < 0x80 && !strings.ContainsRune("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,/:@%", r)
+	}
+	if word != "" && !strings.ContainsFunc(word, special) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
+
+// Join writes words as a shell command.
+func Join(words []string) string {
+	quoted := make([]string, len(words))
+	for i, w := range words {
+		quoted[i] = Quote(w)
+	}
+	return strings.Join(quoted, " ")
+}
+
+func (p *parser) commands(top mapping) {
+	s := p.spec
+	s.Delimiters = p.delimiters(top.get("delimiters"))
+	for _, entry := range p.mapping(top.get("env"), "env") {
+		if name := entry.key.Value; name == "" || strings.ContainsAny(name, "= ") {
+			p.failf(entry.key, "env: %q cannot name a variable; write NAME: value", name)
+		}
+		value := p.template(entry.value, "env "+entry.key.Value, s.commandNames())
+		for i := range value.parts {
+			value.parts[i].text = expandVariables(value.parts[i].text)
+		}
+		s.Env = append(s.Env, Setting{entry.key.Value, value})
+	}
+	s.Run = p.command(top.get("run"), "run")
+	for _, n := range p.list(top.get("setup")) {
+		s.Setup = append(s.Setup, p.command(n, "setup"))
+	}
+}
+
+// command reads a command line, or a list of words that needs no splitting.
+func (p *parser) command(n *yaml.Node, what string) Command {
+	var c Command
+	if n.Kind == yaml.SequenceNode {
+		for _, item := range p.list(n) {
+			c.Words = append(c.Words, Word{Template: p.template(item, what, p.spec.commandNames()), quoted: item.Value == ""})
+		}
+	} else {
+		var err error
+		if c, err = p.spec.split(p.text(n, what)); err != nil {
+			p.failf(n, "%s: %v", what, err)
+		}
+	}
+	if len(c.Words) == 0 {
+		p.failf(n, "%s: the command is empty", what)
+	}
+	c.Line = n.Line
+	return c
+}
+
+// Literal gives the spec of an app that is nothing but these words, taken as they are.
+func Literal(name, dir string, words []string) *Spec {
+	s := &Spec{Name: name, Dir: dir, Delimiters: Delimiters{"{{", "}}"}, Risk: defaultRisk, Audit: defaultAudit}
+	(&parser{spec: s}).goals(nil)
+	for _, word := range words {
+		s.Run.Words = append(s.Run.Words, Word{Template: Template{[]part{{text: word}}}, quoted: true})
+	}
+	return s
+}

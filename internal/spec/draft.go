@@ -1,0 +1,136 @@
+package spec
+
+import (
+	"bytes"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// Draft is a spec as the command line states it, for `init` and for tuning
+// with no spec. It becomes YAML, so that one parser checks both.
+type Draft struct {
+	Command  []string
+	Files    []string
+	Inputs   []string // name=default
+	Knobs    []string // name=a,b,c or name=min..max, with :log for a log scale
+	Outputs  []string // name=pattern
+	Where    []string
+	Require  []string
+	Minimize []string
+	Maximize []string
+	Timeout  string
+}
+
+// YAML writes the draft as a spec.
+func (d Draft) YAML() ([]byte, error) {
+	root := &yaml.Node{Kind: yaml.MappingNode}
+	add := func(key string, value *yaml.Node) {
+		if value.Value != "" || len(value.Content) > 0 {
+			root.Content = append(root.Content, plain(key), value)
+		}
+	}
+	add("run", quoted(commandLine(d.Command)))
+	add("files", flowList(d.Files, quoted))
+	for _, group := range []struct {
+		key, form string
+		items     []string
+		value     func(string) *yaml.Node
+	}{
+		{"inputs", "--input name=value", d.Inputs, inputNode},
+		{"knobs", "--knob name=16,32,64 or name=1..8", d.Knobs, knobNode},
+		{"outputs", `--output name='pattern (\S+)'`, d.Outputs, quoted},
+	} {
+		m := &yaml.Node{Kind: yaml.MappingNode}
+		for _, item := range group.items {
+			name, value, _ := strings.Cut(item, "=")
+			if !IsName(name) || value == "" {
+				return nil, BadCall("%q is not of the form %s", item, group.form)
+			}
+			m.Content = append(m.Content, plain(name), group.value(value))
+		}
+		add(group.key, m)
+	}
+	add("where", flowList(d.Where, quoted))
+	add("require", flowList(d.Require, quoted))
+	add("minimize", flowList(d.Minimize, quoted))
+	add("maximize", flowList(d.Maximize, quoted))
+	add("timeout", quoted(d.Timeout))
+	var b bytes.Buffer
+	encoder := yaml.NewEncoder(&b)
+	encoder.SetIndent(2)
+	err := encoder.Encode(root)
+	return b.Bytes(), err
+}
+
+// commandLine joins words so that splitting gives them back. Expressions stay
+// outside the quotes, where the splitter finds them whole.
+func commandLine(words []string) string {
+	line := make([]string, len(words))
+	for i, word := range words {
+		if word == "" {
+			line[i] = "''"
+		}
+		for word != "" {
+			before, rest, _ := strings.Cut(word, "{{")
+			inner, after, closed := strings.Cut(rest, "}}")
+			if !closed {
+				line[i] += Quote(word)
+				break
+			}
+			if before != "" {
+				line[i] += Quote(before)
+			}
+			line[i], word = line[i]+"{{"+inner+"}}", after
+		}
+	}
+	return strings.Join(line, " ")
+}
+
+func plain(s string) *yaml.Node { return &yaml.Node{Kind: yaml.ScalarNode, Value: s} }
+
+// quoted leaves it to the encoder whether text needs quotes, unless it is a
+// pattern, which is easier to edit when it has them already.
+func quoted(s string) *yaml.Node {
+	n := plain(s)
+	if strings.Contains(s, `\`) || s == "~" || s == "null" {
+		n.Style = yaml.SingleQuotedStyle
+	}
+	return n
+}
+
+func flowList(items []string, node func(string) *yaml.Node) *yaml.Node {
+	list := &yaml.Node{Kind: yaml.SequenceNode, Style: yaml.FlowStyle}
+	for _, item := range items {
+		list.Content = append(list.Content, node(item))
+	}
+	return list
+}
+
+func inputNode(value string) *yaml.Node {
+	return &yaml.Node{Kind: yaml.MappingNode, Style: yaml.FlowStyle, Content: []*yaml.Node{plain("default"), quoted(value)}}
+}
+
+func knobNode(values string) *yaml.Node {
+	span, log := strings.CutSuffix(values, ":log")
+	low, high, _ := strings.Cut(span, "..")
+	_, lowOK := finite(low)
+	if _, highOK := finite(high); !lowOK || !highOK {
+		return flowList(strings.Split(values, ","), func(choice string) *yaml.Node {
+			n := quoted(strings.TrimSpace(choice))
+			if n.Value == "" {
+				n.Style = yaml.SingleQuotedStyle
+			}
+			return n
+		})
+	}
+	key := "int"
+	if strings.ContainsAny(low+high, ".eE") {
+		key = "range"
+	}
+	n := &yaml.Node{Kind: yaml.MappingNode, Style: yaml.FlowStyle, Content: []*yaml.Node{plain(key), flowList([]string{low, high}, plain)}}
+	if log {
+		n.Content = append(n.Content, plain("log"), plain("true"))
+	}
+	return n
+}

@@ -1,0 +1,86 @@
+package spec
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// The three texts below each change exactly when a part of the spec changes its
+// meaning; comments, spacing and the order of keys do not count.
+
+// Recipe describes what decides a run's outputs: the commands, the environment
+// and how outputs are read. It goes into the fingerprint, so its form must not
+// change, or every stored run would stop answering.
+func (s *Spec) Recipe() string {
+	lines := []string{fmt.Sprintf("run %s", s.Run), fmt.Sprintf("delimiters %q", s.Delimiters)}
+	for i, c := range s.Setup {
+		lines = append(lines, fmt.Sprintf("setup %d %s", i, c))
+	}
+	for _, e := range s.Env {
+		lines = append(lines, fmt.Sprintf("env %q %q", e.Name, e.Value))
+	}
+	for _, v := range slices.Concat(s.Inputs, s.Knobs) {
+		if v.Flag != "" {
+			lines = append(lines, fmt.Sprintf("flag %s %q", v.Name, v.Flag))
+		}
+		if v.When != nil {
+			lines = append(lines, fmt.Sprintf("when %s %q", v.Name, v.When))
+		}
+	}
+	for _, o := range s.Outputs {
+		r := o.Rule
+		lines = append(lines, fmt.Sprintf("output %s %s %q %q %d %q %q %d %q %s", o.Name, r.From, r.File, r.Match, r.Group, r.Column, r.Header, r.Last, r.JSON, r.Pick))
+	}
+	if s.FailOn != nil {
+		lines = append(lines, fmt.Sprintf("fail_on %q", s.FailOn))
+	}
+	slices.Sort(lines)
+	return strings.Join(lines, "\n")
+}
+
+// Goal describes the question that tuning answers: the space, limits and objectives.
+func (s *Spec) Goal() string {
+	var b strings.Builder
+	for _, group := range [][]Variable{s.Inputs, s.Knobs} {
+		for _, v := range group {
+			fmt.Fprintf(&b, "%s %d %g %g %t %t %q", v.Name, v.Shape, v.Min, v.Max, v.Log, v.Field, v.choiceTexts())
+			if v.Default != nil {
+				fmt.Fprintf(&b, " default %q", v.Default.Text)
+			}
+			if v.Trial != nil {
+				fmt.Fprintf(&b, " trial %q", v.Trial.Text)
+			}
+			b.WriteByte('\n')
+		}
+		b.WriteByte('\n')
+	}
+	for _, c := range slices.Concat(s.Where, s.Require) {
+		fmt.Fprintf(&b, "holds %q\n", c.Formula)
+	}
+	for _, o := range s.Objectives {
+		fmt.Fprintf(&b, "objective %q %t\n", o.Formula, o.Maximize)
+	}
+	return b.String()
+}
+
+// Trust describes what is asked of a surrogate.
+func (s *Spec) Trust() string {
+	var b strings.Builder
+	for _, o := range s.Tolerated() {
+		fmt.Fprintf(&b, "%s %g %t\n", o.Name, o.Tolerance.Amount, o.Tolerance.Relative)
+	}
+	fmt.Fprintf(&b, "risk %g audit %g", s.Risk, s.Audit)
+	return b.String()
+}
+
+// Digest gives a short name to a list of texts.
+func Digest(texts ...string) string {
+	h := sha256.New()
+	for _, t := range texts {
+		fmt.Fprintf(h, "%d:%s", len(t), t)
+	}
+	return hex.EncodeToString(h.Sum(nil)[:10])
+}

@@ -1,0 +1,183 @@
+package spec
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/surtune/surtune/internal/formula"
+	"github.com/surtune/surtune/internal/text"
+)
+
+const (
+	maxSpecSize  = 1 << 20
+	maxNameSize  = 200
+	defaultRisk  = 0.05
+	defaultAudit = 0.02
+)
+
+// Load reads the spec at path. Every error is an *Error.
+func Load(path string) (*Spec, error) {
+	data, err := readLimited(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, &Error{Path: path, Message: "no such spec; `surtune init -- COMMAND` drafts one"}
+	} else if err != nil {
+		return nil, &Error{Path: path, Message: "cannot read the spec: " + err.Error()}
+	}
+	dir, err := filepath.Abs(filepath.Dir(path))
+	if err != nil {
+		return nil, &Error{Path: path, Message: err.Error()}
+	}
+	return Parse(path, dir, data)
+}
+
+func readLimited(path string) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	data, err := io.ReadAll(io.LimitReader(f, maxSpecSize+1))
+	if len(data) > maxSpecSize {
+		err = errors.New("it is larger than 1 MiB; to wrap a program with no spec, put -- before it")
+	}
+	return data, errors.Join(err, f.Close())
+}
+
+// Parse reads a spec whose relative paths start at dir. Messages call it path.
+func Parse(path, dir string, data []byte) (*Spec, error) {
+	s := &Spec{Path: path, Dir: dir}
+	source := text.Decode(data)
+	if strings.HasPrefix(source, "#!") || strings.ContainsRune(source, 0) {
+		return nil, s.Errorf(0, "this is a program, not a spec; to wrap a program with no spec, put -- before it")
+	}
+	root, err := s.document(source)
+	if err != nil {
+		return nil, err
+	}
+	p := &parser{spec: s}
+	top := p.mapping(root, "the spec",
+		"name", "run", "setup", "files", "keep", "env", "depends", "delimiters", "inputs", "knobs", "outputs",
+		"where", "require", "fail_on", "minimize", "maximize", "timeout", "resources", "risk", "audit", "explore", "answer")
+	if isNull(top.get("run")) {
+		p.failf(root, "the spec needs `run:`, the command that starts the program")
+	}
+	// Each stage needs the names that the ones before it declare.
+	for _, stage := range []func(mapping){p.appName, p.variables, p.outputs, p.commands, p.paths, p.goals, p.bounds, p.trust} {
+		if p.err != nil {
+			break
+		}
+		stage(top)
+	}
+	if p.err != nil {
+		return nil, p.err
+	}
+	return s, nil
+}
+
+// appName reads the name, which also names the app's folders in the state.
+func (p *parser) appName(top mapping) {
+	n := top.get("name")
+	if isNull(n) {
+		base := filepath.Base(p.spec.Path)
+		p.spec.Name = SafeName(strings.TrimSuffix(base, filepath.Ext(base)))
+		return
+	}
+	p.spec.Name = p.text(n, "name")
+	if safe := SafeName(p.spec.Name); safe != p.spec.Name {
+		p.failf(n, "name %q cannot name a folder; try %q", p.spec.Name, safe)
+	}
+}
+
+// SafeName turns any text into an app's name.
+func SafeName(name string) string {
+	name = strings.Map(func(r rune) rune {
+		if r == '/' || r == '\\' || unicode.IsControl(r) {
+			return '_'
+		}
+		return r
+	}, strings.TrimLeft(name, "."))
+	if len(name) > maxNameSize {
+		name = strings.ToValidUTF8(name[:maxNameSize], "")
+	}
+	if name == "" {
+		return "app"
+	}
+	return name
+}
+
+// declare checks the name of an input, knob or output.
+func (p *parser) declare(key *yaml.Node, what string) string {
+	name := key.Value
+	switch {
+	case !IsName(name):
+		p.failf(key, "%s %q: a name is letters, digits and _, and starts with a letter", what, name)
+	case name == Seed || IsMeasure(name):
+		p.failf(key, "%s %q: surtune itself gives that name a value; use it as it is, or choose another name", what, name)
+	case slices.ContainsFunc(p.spec.resultNames(), func(n formula.Name) bool { return n.Name == name }):
+		p.failf(key, "%s %q: an input, knob or output already has that name; rename one", what, name)
+	}
+	return name
+}
+
+// IsName reports whether s can name an input, knob or output.
+func IsName(s string) bool {
+	for i, r := range s {
+		if r != '_' && !unicode.IsLetter(r) && (i == 0 || !unicode.IsDigit(r)) {
+			return false
+		}
+	}
+	return s != ""
+}
+
+func (p *parser) paths(top mapping) {
+	s := p.spec
+	s.Files = p.entries(top.get("files"), "files")
+	s.Keep = p.entries(top.get("keep"), "keep")
+	s.Depends = p.entries(top.get("depends"), "depends")
+	for _, e := range s.Keep {
+		if !filepath.IsLocal(e.Text) && p.err == nil {
+			p.err = s.Errorf(e.Line, "keep: %q lies outside the run's folder; name what the program writes there", e.Text)
+		}
+	}
+}
+
+func (p *parser) entries(n *yaml.Node, what string) []Entry {
+	var entries []Entry
+	for _, item := range p.list(n) {
+		e := Entry{Text: p.text(item, what), Line: item.Line}
+		if _, err := filepath.Match(e.Text, ""); err != nil || e.Text == "" {
+			p.failf(item, "%s: %q is neither a name nor a glob", what, e.Text)
+		} else if strings.Contains(e.Text, p.spec.Delimiters.Open) {
+			p.failf(item, "%s: names cannot hold expressions; use a glob, or an input with `file: true`", what)
+		}
+		entries = append(entries, e)
+	}
+	return entries
+}
+
+func (p *parser) trust(top mapping) {
+	s := p.spec
+	s.Risk = p.share(top.get("risk"), "risk", defaultRisk)
+	s.Audit = p.share(top.get("audit"), "audit", defaultAudit)
+	s.Explore = p.share(top.get("explore"), "explore", 0)
+	if s.Risk == 0 || s.Risk == 1 {
+		p.failf(top.get("risk"), "risk must lie between 0 and 1; for no risk at all, state no tolerance")
+	}
+	if n := top.get("answer"); n != nil {
+		var names []formula.Name
+		for _, v := range s.Inputs {
+			names = append(names, v.formulaName())
+		}
+		for _, o := range s.Tolerated() {
+			names = append(names, formula.Name{Name: o.Name})
+		}
+		s.Answer = new(p.template(n, "answer (which may use inputs, and outputs that have a tolerance)", names))
+	}
+}

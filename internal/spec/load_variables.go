@@ -1,0 +1,191 @@
+package spec
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/surtune/surtune/internal/record"
+)
+
+func (p *parser) variables(top mapping) {
+	s := p.spec
+	for _, entry := range p.mapping(top.get("inputs"), "inputs") {
+		v, _ := p.variable(entry, "input", "trial", "file", "field")
+		s.Inputs = append(s.Inputs, v)
+	}
+	var conditions []*yaml.Node
+	for _, entry := range p.mapping(top.get("knobs"), "knobs") {
+		v, keys := p.variable(entry, "knob", "when")
+		s.Knobs = append(s.Knobs, p.knob(v, entry.key))
+		conditions = append(conditions, keys.get("when"))
+	}
+	for i, n := range conditions {
+		if n != nil && p.err == nil {
+			s.Knobs[i].When = p.condition(n, fmt.Sprintf("knob %q: when", s.Knobs[i].Name), s.settingNames()).Formula
+		}
+	}
+	if p.err == nil {
+		p.err = s.orderKnobs()
+	}
+}
+
+// variable reads a list of choices, a lone default, or the long form.
+func (p *parser) variable(entry pair, kind string, extraKeys ...string) (Variable, mapping) {
+	v := Variable{Name: p.declare(entry.key, kind), Line: entry.key.Line}
+	what := fmt.Sprintf("%s %q", kind, v.Name)
+	var keys mapping
+	switch n := entry.value; {
+	case isNull(n):
+	case n.Kind == yaml.SequenceNode:
+		keys = mapping{{&yaml.Node{Value: "choices"}, n}}
+	case n.Kind == yaml.ScalarNode:
+		keys = mapping{{&yaml.Node{Value: "default"}, n}}
+	default:
+		keys = p.mapping(n, what, append([]string{"range", "int", "choices", "log", "default", "flag"}, extraKeys...)...)
+	}
+	p.shape(&v, keys, what)
+	if n := keys.get("default"); n != nil {
+		v.Default, v.Stated = p.value(v, n, what+": default"), true
+		if p.err == nil && !v.Covers(*v.Default) {
+			p.failf(n, "%s: the default %s is not among its values (%s); change one of them", what, n.Value, v.Range())
+		}
+	} else if len(v.Choices) > 0 {
+		v.Default = &v.Choices[0]
+	}
+	if n := keys.get("trial"); n != nil {
+		v.Trial = p.value(v, n, what+": trial")
+	}
+	v.Flag = p.text(keys.get("flag"), what+": flag")
+	return v, keys
+}
+
+func (p *parser) shape(v *Variable, keys mapping, what string) {
+	stated := 0
+	if n := keys.get("range"); n != nil {
+		v.Shape, stated = Real, stated+1
+		p.interval(v, n, what)
+	}
+	if n := keys.get("int"); n != nil {
+		v.Shape, stated = Integer, stated+1
+		p.interval(v, n, what)
+	}
+	if n := keys.get("choices"); n != nil {
+		v.Shape, stated = List, stated+1
+		p.choices(v, n, what)
+	}
+	if p.boolean(keys.get("file"), what+": file") {
+		v.Shape, stated = File, stated+1
+	}
+	v.Log = p.boolean(keys.get("log"), what+": log")
+	v.Field = p.boolean(keys.get("field"), what+": field")
+	switch {
+	case stated > 1:
+		p.failf(keys[0].key, "%s has more than one of range, int, choices and file; keep one", what)
+	case v.Log && (v.Shape != Real && v.Shape != Integer || v.Min <= 0):
+		p.failf(keys.get("log"), "%s: log needs a range that lies above 0", what)
+	case v.Field && v.Shape != File:
+		p.failf(keys.get("field"), "%s: a field is read from a file; add `file: true`", what)
+	}
+}
+
+func (p *parser) interval(v *Variable, n *yaml.Node, what string) {
+	ends := p.list(n)
+	if len(ends) != 2 {
+		p.failf(n, "%s: a range is [min, max]; for separate values write a plain list", what)
+		return
+	}
+	v.Min, v.Max = p.number(ends[0], what+": min"), p.number(ends[1], what+": max")
+	switch {
+	case v.Min > v.Max:
+		p.failf(n, "%s: min %s is above max %s; swap them", what, ends[0].Value, ends[1].Value)
+	case v.Shape == Integer && (v.Min != math.Trunc(v.Min) || v.Max != math.Trunc(v.Max)):
+		p.failf(n, "%s: int needs whole numbers; use range for real ones", what)
+	case v.Shape == Integer && max(-v.Min, v.Max) > maxExact, math.IsInf(v.Max-v.Min, 0):
+		p.failf(n, "%s: the range is too wide to compute with; narrow it", what)
+	}
+}
+
+func (p *parser) choices(v *Variable, n *yaml.Node, what string) {
+	seen := map[string]bool{}
+	for _, item := range p.list(n) {
+		value := p.scalar(item, what+": a choice")
+		if seen[value.Key()] {
+			p.failf(item, "%s lists %q twice; remove one", what, value.Text)
+		}
+		seen[value.Key()] = true
+		v.Choices = append(v.Choices, value)
+	}
+	if len(v.Choices) == 0 {
+		p.failf(n, "%s has no choices; list at least one", what)
+	}
+}
+
+// scalar reads a value whose type only its spelling tells. Quotes make it text.
+func (p *parser) scalar(n *yaml.Node, what string) record.Value {
+	s := p.text(n, what)
+	if n.Style != 0 {
+		return record.Text(s)
+	}
+	return Typed(s)
+}
+
+func (p *parser) value(v Variable, n *yaml.Node, what string) *record.Value {
+	if v.Shape == Free {
+		return new(p.scalar(n, what))
+	}
+	value, err := v.Parse(p.text(n, what))
+	if err != nil {
+		p.failf(n, "%s: %v", what, err)
+	}
+	return &value
+}
+
+// knob makes sure that a knob has values to choose from, and a default.
+func (p *parser) knob(v Variable, key *yaml.Node) Variable {
+	switch {
+	case v.Shape == Free && v.Default == nil:
+		p.failf(key, "knob %q needs values: a list such as [16, 32], {int: [1, 8]} or {range: [0.1, 1]}", v.Name)
+	case v.Shape == Free:
+		v.Shape, v.Choices = List, []record.Value{*v.Default}
+	case v.Default == nil:
+		middle := (v.Min + v.Max) / 2
+		if v.Log {
+			middle = math.Sqrt(v.Min * v.Max)
+		}
+		if v.Shape == Integer {
+			middle = math.Floor(middle)
+		} else {
+			middle, _ = strconv.ParseFloat(strconv.FormatFloat(middle, 'g', 4, 64), 64)
+		}
+		v.Default = new(record.Number(min(max(middle, v.Min), v.Max)))
+	}
+	return v
+}
+
+func (s *Spec) orderKnobs() error {
+	for len(s.knobOrder) < len(s.Knobs) {
+		waiting := func(name string) bool {
+			i := slices.IndexFunc(s.Knobs, func(k Variable) bool { return k.Name == name })
+			return i >= 0 && !slices.Contains(s.knobOrder, i)
+		}
+		before, stuck := len(s.knobOrder), 0
+		for i, k := range s.Knobs {
+			switch {
+			case !waiting(k.Name):
+			case k.When == nil || !slices.ContainsFunc(k.When.Names(), waiting):
+				s.knobOrder = append(s.knobOrder, i)
+			default:
+				stuck = i
+			}
+		}
+		if len(s.knobOrder) == before {
+			k := s.Knobs[stuck]
+			return s.Errorf(k.Line, "knob %q: its `when` leads round in a circle of knobs; remove one condition", k.Name)
+		}
+	}
+	return nil
+}

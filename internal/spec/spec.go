@@ -1,0 +1,181 @@
+// Package spec reads and checks the YAML file that describes an app, and
+// answers what follows from it: the command for given values, which knobs are
+// active, and whether a result keeps the limits.
+package spec
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/surtune/surtune/internal/formula"
+	"github.com/surtune/surtune/internal/output"
+)
+
+// Spec describes one app. It does not change once it is loaded.
+type Spec struct {
+	Name string
+	Path string // as the user wrote it, for messages
+	Dir  string // absolute; relative paths start here
+
+	Run        Command
+	Setup      []Command
+	Env        []Setting
+	Files      []Entry
+	Keep       []Entry
+	Depends    []Entry
+	Delimiters Delimiters
+
+	Inputs  []Variable
+	Knobs   []Variable
+	Outputs []Output
+
+	Where      []Condition
+	Require    []Condition
+	FailOn     *output.Pattern
+	Objectives []Objective
+
+	Timeout Amount // seconds
+	Cores   Amount
+	Memory  Amount // bytes
+	GPUs    Amount
+
+	Risk    float64
+	Audit   float64
+	Explore float64
+	Answer  *Template // prints a surrogate's answer in the program's format
+
+	knobOrder []int // each knob after those that its `when` mentions
+}
+
+// Entry is one item of a list, with its line for messages.
+type Entry struct {
+	Text string
+	Line int
+}
+
+// Setting is an environment variable.
+type Setting struct {
+	Name  string
+	Value Template
+}
+
+// Output says how to read one result, and how far a surrogate may be off.
+type Output struct {
+	Name      string
+	Line      int
+	Rule      *output.Compiled
+	Tolerance Tolerance
+}
+
+// Tolerance is the error that the user accepts. Zero means none is stated.
+type Tolerance struct {
+	Amount   float64
+	Relative bool // Amount is a share of the value
+}
+
+// String gives the tolerance as a spec writes it.
+func (t Tolerance) String() string {
+	if t.Relative {
+		return fmt.Sprintf("%.4g%%", 100*t.Amount)
+	}
+	return fmt.Sprintf("%g", t.Amount)
+}
+
+// Condition is a constraint or a limit.
+type Condition struct {
+	*formula.Formula
+	Line int
+	// Small and Large are the sides of an inequality, or nil.
+	Small, Large *formula.Formula
+}
+
+// Objective is what tuning improves.
+type Objective struct {
+	*formula.Formula
+	Line     int
+	Maximize bool
+}
+
+// The names that surtune gives a value itself.
+const (
+	Seed       = "seed"
+	Seconds    = "seconds"
+	CPUSeconds = "cpu_seconds"
+	PeakMemory = "peak_memory"
+	Joules     = "joules"
+)
+
+// IsMeasure reports whether surtune measures something under that name.
+func IsMeasure(name string) bool { return slices.Contains(measures(), name) }
+
+func measures() []string { return []string{Seconds, CPUSeconds, PeakMemory, Joules} }
+
+// Error is a fault in a spec or in a call of it.
+type Error struct {
+	Path    string // empty for a fault of the command line
+	Line    int    // 0 if unknown
+	Message string
+}
+
+func (e *Error) Error() string {
+	switch {
+	case e.Path == "":
+		return e.Message
+	case e.Line == 0:
+		return fmt.Sprintf("%s: %s", e.Path, e.Message)
+	default:
+		return fmt.Sprintf("%s:%d: %s", e.Path, e.Line, e.Message)
+	}
+}
+
+// Errorf makes an Error at a line of the spec.
+func (s *Spec) Errorf(line int, format string, args ...any) error {
+	return &Error{Path: s.Path, Line: line, Message: fmt.Sprintf(format, args...)}
+}
+
+// BadCall makes an Error about the command line.
+func BadCall(format string, args ...any) error {
+	return &Error{Message: fmt.Sprintf(format, args...)}
+}
+
+// Tolerated lists the outputs that a surrogate may give.
+func (s *Spec) Tolerated() []Output {
+	return slices.DeleteFunc(slices.Clone(s.Outputs), func(o Output) bool { return o.Tolerance.Amount == 0 })
+}
+
+// settingNames lists what is known before a run: inputs and knobs.
+func (s *Spec) settingNames() []formula.Name {
+	var names []formula.Name
+	for _, v := range slices.Concat(s.Inputs, s.Knobs) {
+		names = append(names, v.formulaName())
+	}
+	return names
+}
+
+// commandNames adds the seed, which commands and templates may use.
+func (s *Spec) commandNames() []formula.Name {
+	return append(s.settingNames(), formula.Name{Name: Seed, Type: formula.Numeric})
+}
+
+// resultNames adds what is known after a run: outputs and measures.
+func (s *Spec) resultNames() []formula.Name {
+	names := s.commandNames()
+	for _, o := range s.Outputs {
+		names = append(names, formula.Name{Name: o.Name})
+	}
+	for _, m := range measures() {
+		names = append(names, formula.Name{Name: m, Type: formula.Numeric})
+	}
+	return names
+}
+
+// HasTrialValues reports whether tuning shortens the runs.
+func (s *Spec) HasTrialValues() bool {
+	return slices.ContainsFunc(s.Inputs, func(v Variable) bool { return v.Trial != nil })
+}
+
+// Timed reports whether the one objective is the time that a run takes.
+func (s *Spec) Timed() bool {
+	first := s.Objectives[0]
+	return len(s.Objectives) == 1 && !first.Maximize && (first.String() == Seconds || first.String() == CPUSeconds)
+}

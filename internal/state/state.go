@@ -1,0 +1,123 @@
+// Package state knows the layout of the state folder. Only the journal in it is
+// a record; everything else can be deleted and is made again.
+package state
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/surtune/surtune/internal/journal"
+)
+
+// FolderName is the name of the state folder beside a spec.
+const FolderName = ".surtune"
+
+// Root is the absolute path of a state folder.
+type Root string
+
+// For gives the state folder of the specs in dir: SURTUNE_DIR if that is set.
+func For(dir string) (Root, error) {
+	path := os.Getenv("SURTUNE_DIR")
+	if path == "" {
+		path = filepath.Join(dir, FolderName)
+	}
+	path, err := filepath.Abs(path)
+	return Root(path), err
+}
+
+func (r Root) join(names ...string) string {
+	return filepath.Join(append([]string{string(r)}, names...)...)
+}
+
+// Hashes is the cache of file hashes.
+func (r Root) Hashes() string { return r.join("hashes") }
+
+// Work holds the private folders of the runs in progress.
+func (r Root) Work() string { return r.join("work") }
+
+// Ledgers holds the lists of what surtune wrote into users' own folders.
+func (r Root) Ledgers() string { return r.join("written") }
+
+// Commands holds the specs made for commands that were tuned without one.
+func (r Root) Commands() string { return r.join("commands") }
+
+// Apps lists the apps that have runs.
+func (r Root) Apps() ([]string, error) {
+	entries, err := os.ReadDir(r.join("journal"))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	var names []string
+	for _, e := range entries {
+		if e.IsDir() {
+			names = append(names, e.Name())
+		}
+	}
+	return names, err
+}
+
+// App is one app's share of a state folder.
+type App struct {
+	Root Root
+	Name string
+}
+
+// Journal is the record of the app's runs.
+func (a App) Journal() journal.Journal { return journal.Journal{Dir: a.Root.join("journal", a.Name)} }
+
+// Snapshots holds the app's models, a file for each fingerprint.
+func (a App) Snapshots() string { return a.Root.join("models", a.Name) }
+
+// Snapshot is the file of the models for one fingerprint.
+func (a App) Snapshot(fingerprint string) string {
+	return filepath.Join(a.Snapshots(), fingerprint+".snapshot")
+}
+
+// Index is where a host keeps its index, if the state folder is on a local disk.
+func (a App) Index(host string) string { return a.Root.join("index", a.Name, host+".db") }
+
+// Learning is the marker of the background learner.
+func (a App) Learning() string { return a.Root.join("markers", a.Name, "learning") }
+
+// Audits holds a marker for each audit in progress.
+func (a App) Audits() string { return a.Root.join("markers", a.Name, "audits") }
+
+// Logs holds the end of the streams of each bad run.
+func (a App) Logs() string { return a.Root.join("logs", a.Name) }
+
+// Failed holds the folders of calls that went wrong.
+func (a App) Failed() string { return a.Root.join("failed", a.Name) }
+
+// How many of each kind Prune leaves.
+const (
+	keptLogs      = 200
+	keptFailed    = 10
+	keptSnapshots = 8
+)
+
+// Prune removes all but the newest logs, folders of failed calls and snapshots.
+func (a App) Prune() error {
+	return errors.Join(keepNewest(a.Logs(), keptLogs), keepNewest(a.Failed(), keptFailed), keepNewest(a.Snapshots(), keptSnapshots))
+}
+
+func keepNewest(dir string, n int) error {
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) || len(entries) <= n {
+		return nil
+	}
+	changed := map[string]time.Time{}
+	for _, e := range entries {
+		if info, err := e.Info(); err == nil {
+			changed[e.Name()] = info.ModTime()
+		}
+	}
+	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return changed[b.Name()].Compare(changed[a.Name()]) })
+	for _, e := range entries[n:] {
+		err = errors.Join(err, os.RemoveAll(filepath.Join(dir, e.Name())))
+	}
+	return err
+}

@@ -1,0 +1,266 @@
+// Package translate puts specs and runs into the plain numbers that the tuner
+// and the surrogate work on, and their decisions back into named values.
+package translate
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/surtune/surtune/internal/record"
+	"github.com/surtune/surtune/internal/spec"
+	"github.com/surtune/surtune/surrogate"
+)
+
+// maxSeen bounds the values of an input without a range that a surrogate tells apart.
+const maxSeen = 32
+
+// Layout is what the spec leaves open about a surrogate's vectors and only runs
+// can tell. Both maps are keyed by the names of inputs and outputs.
+type Layout struct {
+	// Seen lists the values of each input that has no range, such as a mesh
+	// file. Nothing can be said about the values between them.
+	Seen map[string][]string
+	// Widths gives the length of each output and of each field input.
+	Widths map[string]int
+}
+
+// Extends reports whether every vector of the older layout means the same in l.
+func (l Layout) Extends(older Layout) bool {
+	for name, values := range older.Seen {
+		if len(l.Seen[name]) < len(values) || !slices.Equal(l.Seen[name][:len(values)], values) {
+			return false
+		}
+	}
+	return true
+}
+
+// LayoutOf derives the layout from the runs that a surrogate will learn from.
+func LayoutOf(s *spec.Spec, runs []record.Run) Layout {
+	l := Layout{Seen: map[string][]string{}, Widths: map[string]int{}}
+	for _, v := range s.Inputs {
+		switch {
+		case v.Field:
+			l.Widths[v.Name] = commonest(runs, func(r record.Run) int { return len(field(r.Inputs[v.Name])) })
+		case v.Shape == spec.Free || v.Shape == spec.File:
+			l.Seen[v.Name] = seen(runs, v.Name)
+		}
+	}
+	for _, o := range s.Tolerated() {
+		l.Widths[o.Name] = commonest(runs, func(r record.Run) int { return len(r.Outputs[o.Name]) })
+	}
+	return l
+}
+
+func field(v record.Value) []float64 {
+	if v.File == nil {
+		return nil
+	}
+	return v.File.Field
+}
+
+func commonest(runs []record.Run, width func(record.Run) int) int {
+	counts, best := map[int]int{}, 1
+	for _, r := range runs {
+		if w := width(r); w > 0 {
+			if counts[w]++; counts[w] >= counts[best] {
+				best = w
+			}
+		}
+	}
+	return best
+}
+
+// seen lists the most recently used values, in the order of their first use.
+func seen(runs []record.Run, name string) []string {
+	recent := map[string]bool{}
+	for _, r := range slices.Backward(runs) {
+		if v, ok := r.Inputs[name]; ok && len(recent) < maxSeen {
+			recent[v.Key()] = true
+		}
+	}
+	var values []string
+	for _, r := range runs {
+		if v, ok := r.Inputs[name]; ok && recent[v.Key()] {
+			values = append(values, v.Key())
+			delete(recent, v.Key())
+		}
+	}
+	return values
+}
+
+// Surrogate translates for the surrogate of one spec.
+type Surrogate struct {
+	Spec   *spec.Spec
+	Layout Layout
+}
+
+// Problem states the spec as the surrogate needs it.
+func (t Surrogate) Problem() surrogate.Problem {
+	p := surrogate.Problem{Risk: t.Spec.Risk, Audit: t.Spec.Audit}
+	for _, v := range t.Spec.Inputs {
+		in := surrogate.Input{Name: v.Name, Min: v.Min, Max: v.Max, Log: v.Log, Integer: v.Shape == spec.Integer}
+		switch {
+		case v.Field:
+			in.Width, in.Min, in.Max = t.Layout.Widths[v.Name], math.Inf(-1), math.Inf(1)
+		case v.Shape == spec.Free || v.Shape == spec.File:
+			in.Levels = max(len(t.Layout.Seen[v.Name]), 1)
+		case v.Shape == spec.List && v.Numeric():
+			// By rank, which keeps the order and leaves nothing between two choices.
+			in.Max, in.Integer = float64(len(v.Choices)-1), true
+		case v.Shape == spec.List:
+			in.Levels = len(v.Choices)
+		}
+		p.Inputs = append(p.Inputs, in)
+	}
+	for _, o := range t.Spec.Tolerated() {
+		p.Outputs = append(p.Outputs, surrogate.Output{
+			Name: o.Name, Width: t.Layout.Widths[o.Name], Tolerance: o.Tolerance.Amount, Relative: o.Tolerance.Relative,
+		})
+	}
+	return p
+}
+
+// ranked gives a list's choices, sorted if they are numbers.
+func ranked(v spec.Variable) []record.Value {
+	if !v.Numeric() {
+		return v.Choices
+	}
+	return slices.SortedFunc(slices.Values(v.Choices), func(a, b record.Value) int { return cmp.Compare(a.Number, b.Number) })
+}
+
+// Point encodes inputs. An input that is absent, or whose value has no place in
+// the layout, gives NaNs, and unknown names the first of these.
+func (t Surrogate) Point(inputs record.Values) (x []float64, unknown string) {
+	for _, v := range t.Spec.Inputs {
+		value, given := inputs[v.Name]
+		numbers, place := []float64{value.Number}, 0
+		switch {
+		case v.Field:
+			numbers = field(value)
+			given = given && len(numbers) == t.Layout.Widths[v.Name]
+		case v.Shape == spec.Free || v.Shape == spec.File:
+			place = slices.Index(t.Layout.Seen[v.Name], value.Key())
+			numbers[0] = float64(place)
+		case v.Shape == spec.List:
+			place = slices.IndexFunc(ranked(v), func(c record.Value) bool { return c.Key() == value.Key() })
+			numbers[0] = float64(place)
+		default:
+			given = given && value.Kind == record.KindNumber
+		}
+		if !given || place < 0 {
+			unknown = cmp.Or(unknown, v.Name)
+			numbers = slices.Repeat([]float64{math.NaN()}, max(t.Layout.Widths[v.Name], 1))
+		}
+		x = append(x, numbers...)
+	}
+	return x, unknown
+}
+
+// Inputs decodes a point, taking from pinned the inputs that it holds. It must
+// hold all that have no range.
+func (t Surrogate) Inputs(x []float64, pinned record.Values) record.Values {
+	inputs := make(record.Values, len(t.Spec.Inputs))
+	for _, v := range t.Spec.Inputs {
+		value, isPinned := pinned[v.Name]
+		switch {
+		case isPinned:
+		case v.Shape == spec.List:
+			value = ranked(v)[int(x[0])]
+		default:
+			value = record.Number(x[0])
+		}
+		inputs[v.Name], x = value, x[max(t.Layout.Widths[v.Name], 1):]
+	}
+	return inputs
+}
+
+// Outputs gives names to a vector that is laid out like a result.
+func (t Surrogate) Outputs(y []float64) record.Quantities {
+	outputs := record.Quantities{}
+	for _, o := range t.Spec.Tolerated() {
+		width := t.Layout.Widths[o.Name]
+		outputs[o.Name], y = y[:width:width], y[width:]
+	}
+	return outputs
+}
+
+// Teaching selects the runs that may teach the surrogate of a fingerprint.
+func Teaching(runs []record.Run, fingerprint string) []record.Run {
+	var teaching []record.Run
+	for _, r := range runs {
+		// Knobs set by hand may lie outside what the spec vouches for.
+		if r.Fingerprint == fingerprint && r.Source == record.FromRun && r.Status != record.Lost && !r.Short && r.Purpose != record.Manual {
+			teaching = append(teaching, r)
+		}
+	}
+	return teaching
+}
+
+// Observations encodes runs that Teaching selected, under today's limits.
+func (t Surrogate) Observations(runs []record.Run) []surrogate.Observation {
+	tolerated := t.Spec.Tolerated()
+	var observations []surrogate.Observation
+	for _, r := range runs {
+		x, unknown := t.Point(r.Inputs)
+		if unknown != "" {
+			continue
+		}
+		o := surrogate.Observation{ID: string(r.ID), X: x, Origin: origin(r.Purpose), Forecast: r.Forecast}
+		o.Valid = t.Spec.Assess(r).Status == record.OK
+		for _, out := range tolerated {
+			// A field of another length cannot be answered, just like a failed run.
+			o.Valid = o.Valid && len(r.Outputs[out.Name]) == t.Layout.Widths[out.Name]
+			o.Y = append(o.Y, r.Outputs[out.Name]...)
+		}
+		if !o.Valid {
+			o.Y = nil
+		}
+		observations = append(observations, o)
+	}
+	return observations
+}
+
+func origin(p record.Purpose) surrogate.Origin {
+	switch p {
+	case record.Call:
+		return surrogate.Call
+	case record.Fill, record.Listed:
+		return surrogate.Filling
+	case record.Refine:
+		return surrogate.Active
+	default:
+		return surrogate.Trial
+	}
+}
+
+// Space gives the part of the inputs' ranges that `where` allows, with the pinned inputs held.
+func (t Surrogate) Space(pinned record.Values, seed uint64) (*surrogate.Space, error) {
+	x, _ := t.Point(pinned)
+	place := 0
+	for _, v := range t.Spec.Inputs {
+		value, given := pinned[v.Name]
+		if (given || v.Shape != spec.List && !v.Numeric()) && math.IsNaN(x[place]) {
+			return nil, spec.BadCall("%s=%s is not among its values (%s)", v.Name, value.Text, v.Range())
+		}
+		place += max(t.Layout.Widths[v.Name], 1)
+	}
+	var allowed func([]float64) bool
+	if len(t.Spec.Where) > 0 {
+		allowed = func(x []float64) bool { return t.Spec.ForbidsInputs(t.Inputs(x, pinned)) == nil }
+	}
+	return surrogate.NewSpace(t.Problem().Inputs, x, allowed, seed)
+}
+
+// Unranged adds to the pinned inputs the latest value of each input that has no range.
+func (t Surrogate) Unranged(pinned record.Values) record.Values {
+	all := record.Values{}
+	for _, v := range t.Spec.Inputs {
+		if value, ok := pinned[v.Name]; ok {
+			all[v.Name] = value
+		} else if seen := t.Layout.Seen[v.Name]; len(seen) > 0 {
+			all[v.Name] = record.Text(seen[len(seen)-1])
+		}
+	}
+	return all
+}
