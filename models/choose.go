@@ -28,6 +28,7 @@ func (s *search) weigh(candidates []candidate, rows []int) (weights []float64, l
 			misses[c] = append(misses[c], min(max((candidates[c].heldOut[s.group[i]]-s.values[i])/unit, -1e50), 1e50))
 		}
 	}
+	tame(misses)
 	gram := make([][]float64, len(candidates))
 	best := 0
 	for a := range misses {
@@ -58,6 +59,26 @@ func (s *search) weigh(candidates []candidate, rows []int) (weights []float64, l
 		shares[from]--
 		shares[to]++
 		loss -= gain
+	}
+}
+
+// tame shrinks the misses on rows that every candidate misses by far, so that
+// one freak run does not choose the model.
+func tame(misses [][]float64) {
+	least := make([]float64, len(misses[0]))
+	for i := range least {
+		least[i] = math.Inf(1)
+		for _, m := range misses {
+			least[i] = min(least[i], math.Abs(m[i]))
+		}
+	}
+	limit := 3 * slices.Sorted(slices.Values(least))[len(least)*19/20]
+	for i, v := range least {
+		if v > limit && limit > 0 {
+			for _, m := range misses {
+				m[i] *= limit / v
+			}
+		}
 	}
 }
 

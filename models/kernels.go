@@ -11,7 +11,12 @@ import (
 // This file is the grammar of kernels that a search walks through. Each
 // function returns a richer copy that starts out predicting about the same.
 
-func weight(sd float64) kriging.Param { return kriging.Param{SD: sd, Min: -10 * sd, Max: 10 * sd} }
+// weightBound is the largest weight of a mix, in widths of its first prior.
+const weightBound = 10
+
+func weight(sd float64) kriging.Param {
+	return kriging.Param{SD: sd, Min: -weightBound * sd, Max: weightBound * sd}
+}
 
 // plainKernel is a Matérn 5/2 with a length scale for each column.
 func (e *encoding) plainKernel() kriging.Kernel {
@@ -72,6 +77,7 @@ func layered(k kriging.Kernel, shape kriging.Shape) kriging.Kernel {
 	v.Value = max(min(k.LogNoise.Value+2, v.Value-3), v.Min)
 	v.Mean, v.SD = v.Value, 4
 	for a := range detail.Axes {
+		detail.Axes[a].Mixes = nil
 		rate := &detail.Axes[a].LogRate
 		rate.Value = min(rate.Value+1, rate.Max)
 	}
@@ -79,16 +85,41 @@ func layered(k kriging.Kernel, shape kriging.Shape) kriging.Kernel {
 	return k
 }
 
-// turned lets the n briskest axes of the last term lean towards the other
-// columns, for functions that vary along a combination of inputs.
-func turned(k kriging.Kernel, n int) kriging.Kernel {
-	const partners = 32
+// turned lets the n briskest axes of the first term lean towards the slower
+// ones, for functions that vary along combinations of inputs. Turning them all
+// gives a full metric. An axis that leans already keeps its partners.
+func (e *encoding) turned(k kriging.Kernel, n int) kriging.Kernel {
+	const partners = 40
 	k = k.Clone()
-	term := k.Terms[len(k.Terms)-1]
-	for _, a := range briskest(term, n) {
-		for _, other := range briskest(term, partners) {
-			if other != a {
-				term.Axes[a].Mixes = append(term.Axes[a].Mixes, kriging.Mix{Column: term.Axes[other].Column, Weight: weight(0.3)})
+	axes := k.Terms[0].Axes
+	leans := func(a int) bool {
+		return slices.ContainsFunc(axes[a].Mixes, func(m kriging.Mix) bool { return m.Column < e.plain })
+	}
+	order := briskest(k.Terms[0], partners)
+	upright := slices.DeleteFunc(slices.Clone(order), leans)
+	for i, a := range upright[:min(max(n-len(order)+len(upright), 0), len(upright))] {
+		for _, other := range upright[i+1:] {
+			axes[a].Mixes = append(axes[a].Mixes, kriging.Mix{Column: axes[other].Column, Weight: weight(0.3)})
+		}
+	}
+	return k
+}
+
+// pruned narrows the prior of each mix that the rows found to be small and
+// widens that of a large one, so that many idle mixes do not add up to noise.
+func pruned(k kriging.Kernel, variances []float64) kriging.Kernel {
+	k = k.Clone()
+	left := map[*kriging.Param]float64{}
+	for j, p := range k.Params() {
+		left[p] = variances[j]
+	}
+	for _, t := range k.Terms {
+		for _, axis := range t.Axes {
+			for m := range axis.Mixes {
+				p := &axis.Mixes[m].Weight
+				decided := 1 - left[p]/square(p.SD)
+				// MacKay's update, with one imagined mix at a fifth of the first prior's width.
+				p.SD = math.Sqrt((square(p.Value) + square(p.Max/weightBound/5)) / (max(decided, 0) + 1))
 			}
 		}
 	}

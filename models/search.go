@@ -1,9 +1,7 @@
 package models
 
 import (
-	"math"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/surtune/surtune/models/internal/kriging"
 	"github.com/surtune/surtune/models/network"
@@ -19,6 +17,7 @@ type search struct {
 	trainer  network.Trainer
 	random   *rand.Rand
 
+	spent      float64
 	guide      tuned // the most probable process
 	candidates []candidate
 }
@@ -27,125 +26,6 @@ type search struct {
 type candidate struct {
 	member
 	heldOut []float64
-}
-
-// tuned is a kernel fitted to warped values.
-type tuned struct {
-	kernel kriging.Kernel
-	warp   warp
-	misfit float64 // comparable among fits to the same rows, whatever the warp
-}
-
-// affordableRows returns how many rows, up to limit, the given number of
-// Newton steps can take within a share of the work.
-func (s *search) affordableRows(share float64, steps, limit int) int {
-	n := min(len(s.x), limit)
-	perPair := 400 + 30*float64(s.encoding.plain)
-	for n > 60 && float64(steps)*square(float64(n))*(1.2*float64(n)+perPair) > share*s.work {
-		n -= n / 50
-	}
-	return n
-}
-
-// tune fits a kernel to the first n rows.
-func (s *search) tune(k kriging.Kernel, w warp, n, steps int) tuned {
-	p, err := kriging.Fit(k, s.x[:n], w.applyAll(s.values[:n]), steps, 0.1+float64(n)/2000)
-	if err != nil {
-		return tuned{k, w, math.Inf(1)}
-	}
-	misfit := p.Misfit()
-	for _, v := range s.values[:n] {
-		misfit += math.Log(w.stretch(v))
-	}
-	return tuned{p.Kernel, w, misfit}
-}
-
-func likeliest(fits []tuned) tuned {
-	best := fits[0]
-	for _, f := range fits {
-		if f.misfit < best.misfit {
-			best = f
-		}
-	}
-	return best
-}
-
-// scout chooses the warp and the smoothness on a few rows.
-func (s *search) scout() tuned {
-	n := s.affordableRows(0.25, 60, 400)
-	var fits []tuned
-	start := s.encoding.plainKernel()
-	for i, w := range warpsFor(s.values) {
-		fit := s.tune(start, w, n, 15)
-		if i > 0 {
-			fit.misfit += 2 // a curve must earn its place
-		}
-		fits = append(fits, fit)
-	}
-	best := likeliest(fits)
-	fits = []tuned{s.tune(s.encoding.bent(best.kernel, min(n/12, 16)), best.warp, n, 10)}
-	for _, shape := range []kriging.Shape{kriging.Matern72, kriging.Gaussian, kriging.Matern32} {
-		// A few rows cannot show that a function is very smooth, and believing so is costly.
-		if n >= 20 {
-			fits = append(fits, s.tune(shaped(likeliest(fits).kernel, shape), best.warp, n, 8))
-		}
-	}
-	return likeliest(fits)
-}
-
-// explore enriches the scouted kernel step by step, and returns every stage.
-func (s *search) explore() []tuned {
-	stages, steps := 3, 8
-	if s.effort == Thorough {
-		stages, steps = 5, 14
-	}
-	first := s.scout()
-	n := s.affordableRows(0.55, stages*steps, 2000)
-	fits := []tuned{s.tune(first.kernel, first.warp, n, steps)}
-	best := fits[0]
-	// Each stage is built on only if it gains more than its new parameters would by chance.
-	try := func(k kriging.Kernel) {
-		fit := s.tune(k, best.warp, n, steps)
-		fit.misfit += 0.5 * float64(len(k.Params())-len(fits[0].kernel.Params()))
-		fits = append(fits, fit)
-		best = likeliest(fits)
-	}
-	if n < 30 {
-		return fits
-	}
-	try(s.encoding.uneven(best.kernel, min(n/15, 8)))
-	try(layered(best.kernel, kriging.Matern52))
-	if s.effort == Thorough && s.encoding.plain > 1 {
-		try(turned(best.kernel, 3))
-		try(layered(best.kernel, kriging.Matern32))
-	}
-	return fits
-}
-
-// resume refits the processes of an earlier blend, or returns nil if it cannot.
-func (s *search) resume(previous blend) []tuned {
-	const steps = 3
-	var fits []tuned
-	warps := warpsFor(s.values)
-	for _, m := range previous {
-		p, ok := m.learner.(*process)
-		if !ok {
-			continue
-		}
-		// Two warps may share a curve; the nearer unit tells them apart.
-		remoteness := func(w warp) float64 { return math.Abs(math.Log(math.Abs(w.unit / m.warp.unit))) }
-		match := -1
-		for i, w := range warps {
-			if w.curve == m.warp.curve && (match < 0 || remoteness(w) < remoteness(warps[match])) {
-				match = i
-			}
-		}
-		if match < 0 {
-			return nil
-		}
-		fits = append(fits, s.tune(p.kernel, warps[match], s.affordableRows(0.5, steps*len(previous), 2000), steps))
-	}
-	return fits
 }
 
 // condition returns a tuned process on the first n rows. More rows than it was
@@ -169,10 +49,9 @@ func (s *search) addProcess(t tuned, n int) error {
 	}
 	groups := s.groupsIn(n)
 	residual, _ := p.HoldOut(groups)
-	growth := slices.Repeat([]float64{1}, n)
-	if n <= 2000 {
-		growth = p.Optimism()
-	}
+	// Leaving a row out does not undo its pull on the hyperparameters. As in
+	// generalised cross-validation, errors grow with the freedom that the fit had.
+	growth := 1 / max(1-1.5*(t.freedom+t.hidden)/float64(t.rows), 0.4)
 	heldOut := make([]float64, s.groups)
 	for g := range heldOut {
 		if g >= n {
@@ -181,7 +60,9 @@ func (s *search) addProcess(t tuned, n int) error {
 		}
 		shift := 0.0
 		for _, i := range groups[g] {
-			shift += (growth[i] - 1) * residual[i] / float64(len(groups[g]))
+			if g < t.rows {
+				shift += (growth - 1) * residual[i] / float64(len(groups[g]))
+			}
 		}
 		heldOut[g] = t.warp.invert(y[g] - residual[g] - shift)
 	}
@@ -198,7 +79,7 @@ func (s *search) run(previous blend) error {
 		fits = s.explore()
 	}
 	s.guide = likeliest(fits)
-	n := s.affordableRows(0.3, len(fits), maxProcessRows)
+	n := max(s.guide.rows, s.affordableRows(s.guide.kernel, 0.3, len(fits)*2/3+1, maxProcessRows))
 	for _, fit := range fits {
 		if err := s.addProcess(fit, n); err != nil {
 			return err

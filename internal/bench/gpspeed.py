@@ -9,6 +9,7 @@ import warnings
 
 import numpy as np
 import sklearn
+import threadpoolctl
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import ConstantKernel, Matern, WhiteKernel
 
@@ -27,4 +28,6 @@ process = GaussianProcessRegressor(kernel, normalize_y=True).fit(x, y)
 seconds = time.process_time() - start
 
 mean = process.predict(np.array(task["test"]))
-json.dump({"version": sklearn.__version__, "seconds": seconds, "mean": mean.tolist()}, sys.stdout)
+libraries = {i["internal_api"] for i in threadpoolctl.threadpool_info() if i["user_api"] == "blas"}
+blas = ", ".join(sorted(libraries)) or "a BLAS that may be unoptimised"
+json.dump({"version": f"{sklearn.__version__} on {blas}", "seconds": seconds, "mean": mean.tolist()}, sys.stdout)

@@ -79,9 +79,11 @@ func fit(x [][]float64, y []float64, o Options, steps int) (*Process, error) {
 	for i, v := range y {
 		standard[i] = (v - p.centre) / p.scale
 	}
-	if p.inner, err = kriging.Fit(k, rows, standard, steps, 0.02); err != nil {
+	fitted, err := kriging.Fit(k, rows, standard, steps, 0.02)
+	if err != nil {
 		return nil, fmt.Errorf("gp: %w; allow more noise", err)
 	}
+	p.inner = fitted.Process
 	return p, nil
 }
 

@@ -4,27 +4,41 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/surtune/surtune/models/vec"
 )
+
+// Fitted is a process with fitted hyperparameters.
+type Fitted struct {
+	*Process
+	Work      float64 // roughly the floating-point operations spent
+	curvature matrix  // of the misfit, at the start of the last step
+}
 
 // Fit moves the hyperparameters from start towards the mode of their posterior
 // by damped Newton steps. It stops after the given number of steps, or once a
 // step lowers the misfit by less than tolerance. A step costs about n³ flops.
-func Fit(start Kernel, x [][]float64, y []float64, steps int, tolerance float64) (*Process, error) {
+func Fit(start Kernel, x [][]float64, y []float64, steps int, tolerance float64) (Fitted, error) {
 	n := len(x)
 	p, err := Condition(start, x, y)
+	conditioning, scoring := start.Work(n)
+	f := Fitted{Process: p, Work: conditioning}
 	if err != nil || steps <= 0 {
-		return p, err
+		return f, err
 	}
 	w, spare := newMatrix(n, n), newMatrix(n, n)
+	var mem arena
 	misfit, damping := p.Misfit(), 1.0
 	for range steps {
-		s := p.score(w, spare)
+		s := p.score(w, spare, &mem)
+		f.curvature, f.Work = s.curvature, f.Work+scoring
 		gain := 0.0
 		for range 6 {
 			k, promised := s.step(p.Kernel, &damping)
 			if promised < tolerance/4 {
 				break
 			}
+			f.Work += conditioning
 			if next, err := conditionIn(spare, k, x, y); err == nil && next.Misfit() < misfit {
 				gain = misfit - next.Misfit()
 				misfit -= gain
@@ -42,7 +56,43 @@ func Fit(start Kernel, x [][]float64, y []float64, steps int, tolerance float64)
 			break
 		}
 	}
-	return p, nil
+	f.Process = p
+	return f, nil
+}
+
+// Work estimates the cost on n rows of conditioning and of the rest of a Newton
+// step, in floating-point operations of a matrix product.
+func (k Kernel) Work(n int) (conditioning, scoring float64) {
+	rows, params, perPair := float64(n), float64(len(k.Params())), 0.0
+	for _, t := range k.Terms {
+		perPair += 70 + 5*float64(len(t.Axes))
+	}
+	return rows*rows*(0.4*rows+perPair/2) + params*params*params/2, rows * (rows*(0.8*rows+1.5*perPair+5*params) + params*(params+600))
+}
+
+// Laplace approximates the posterior of the hyperparameters by a normal one. It
+// returns the negative log evidence for the kernel's form, the number of
+// hyperparameters that the rows decided, and the variance left in each.
+// The fit must have been allowed a step.
+func (f Fitted) Laplace() (misfit, freedom float64, variances []float64) {
+	params := f.Kernel.Params()
+	n := len(params)
+	u, w := newMatrix(n, n), newMatrix(n, n)
+	copy(u.Data, f.curvature.Data)
+	variances = make([]float64, n)
+	if !factorize(u) {
+		return math.Inf(1), float64(n), variances
+	}
+	invertFactor(w, u)
+	for j := range n {
+		vec.MulAddEach(variances, w.Row(j), w.Row(j))
+	}
+	misfit = f.Misfit()
+	for j, h := range params {
+		misfit += math.Log(u.Row(j)[j] * h.SD)
+		freedom += 1 - variances[j]/(h.SD*h.SD)
+	}
+	return misfit, freedom, variances
 }
 
 // longestStep bounds the move of any one hyperparameter in a step.
@@ -53,7 +103,7 @@ const longestStep = 2.0
 func (s score) step(k Kernel, damping *float64) (Kernel, float64) {
 	k = k.Clone()
 	params := k.Params()
-	system, move := newMatrix(len(params), len(params)), make([]float64, len(params))
+	system, move := s.system, make([]float64, len(params))
 	for range 40 {
 		for j, h := range params {
 			g := s.gradient[j]

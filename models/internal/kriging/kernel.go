@@ -151,13 +151,17 @@ func newGeometry(t Term, x [][]float64) geometry {
 	return g
 }
 
+func (g *geometry) coordinate(axis int, x []float64) float64 {
+	return g.rates[axis] * (x[g.axes[axis].Column] + mixed(g.axes[axis].Mixes, x))
+}
+
 // place returns the coordinates of x, a column for each of its rows.
 func (g *geometry) place(x [][]float64) matrix {
 	columns := newMatrix(len(g.axes), len(x))
 	for a := range g.axes {
-		axis, dst := &g.axes[a], columns.Row(a)
+		dst := columns.Row(a)
 		for i, row := range x {
-			dst[i] = g.rates[a] * (row[axis.Column] + mixed(axis.Mixes, row))
+			dst[i] = g.coordinate(a, row)
 		}
 	}
 	return columns

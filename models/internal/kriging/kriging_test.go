@@ -44,7 +44,7 @@ func TestGradientMatchesFiniteDifferences(t *testing.T) {
 	x, y := sample(107)
 	for shape := range Gaussian + 1 {
 		k := everything(shape)
-		s := condition(t, k, x, y).score(newMatrix(107, 107), newMatrix(107, 107))
+		s := condition(t, k, x, y).score(newMatrix(107, 107), newMatrix(107, 107), &arena{})
 		for j, got := range s.gradient {
 			at := func(step float64) float64 {
 				moved := k.Clone()
@@ -107,7 +107,7 @@ func TestFitReachesAStationaryPoint(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for j, g := range p.score(newMatrix(120, 120), newMatrix(120, 120)).gradient {
+	for j, g := range p.score(newMatrix(120, 120), newMatrix(120, 120), &arena{}).gradient {
 		if math.Abs(g) > 0.05 {
 			t.Errorf("parameter %d has slope %g", j, g)
 		}

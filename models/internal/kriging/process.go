@@ -13,47 +13,6 @@ import (
 // ErrSingular means that the covariance matrix could not be factorised.
 var ErrSingular = errors.New("the covariance matrix is singular")
 
-// Mean is a posterior mean, which needs one weight for each row and no factor.
-type Mean struct {
-	terms   []geometry
-	Weights []float64
-}
-
-// NewMean rebuilds the mean of a process from its kernel, rows and weights.
-func NewMean(k Kernel, x [][]float64, weights []float64) *Mean {
-	m := &Mean{Weights: weights}
-	for _, t := range k.Terms {
-		m.terms = append(m.terms, newGeometry(t, x))
-	}
-	return m
-}
-
-// At returns the mean at x.
-func (m *Mean) At(x []float64) float64 { return floats.Dot(m.towards(x), m.Weights) }
-
-// towards returns the covariance between x and each row.
-func (m *Mean) towards(x []float64) []float64 {
-	k := newMatrix(1, len(m.Weights))
-	covariances(k, m.terms, m.place([][]float64{x}), m.columns(), false)
-	return k.Row(0)
-}
-
-func (m *Mean) place(x [][]float64) []matrix {
-	placed := make([]matrix, len(m.terms))
-	for t := range m.terms {
-		placed[t] = m.terms[t].place(x)
-	}
-	return placed
-}
-
-func (m *Mean) columns() []matrix {
-	columns := make([]matrix, len(m.terms))
-	for t := range m.terms {
-		columns[t] = m.terms[t].columns
-	}
-	return columns
-}
-
 // Process is a Gaussian process conditioned on rows. Only Add changes it.
 type Process struct {
 	Mean
@@ -221,16 +180,4 @@ func (p *Process) holdOutGroup(w matrix, group []int, residual, variance []float
 	for g, i := range group {
 		residual[i], variance[i] = r[g], v[g]
 	}
-}
-
-// Distances returns the squared distance from x to each row, in the length
-// scales of all the terms together.
-func (m *Mean) Distances(x []float64) []float64 {
-	n := len(m.Weights)
-	sum := make([]float64, 2*n)
-	for t, at := range m.place([][]float64{x}) {
-		vec.Distances(sum[n:], column(nil, at, 0), m.terms[t].columns)
-		vec.Axpy(sum[:n], 1, sum[n:])
-	}
-	return sum[:n]
 }

@@ -1,8 +1,6 @@
 package kriging
 
 import (
-	"math"
-
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/surtune/surtune/models/vec"
@@ -16,19 +14,20 @@ import (
 type score struct {
 	gradient  []float64
 	curvature matrix // upper triangle
-	pulls     matrix // U⁻ᵀu, a column for each hyperparameter
+	system    matrix // scratch of the same size
 }
 
-// score uses w and inverse, both n×n, as scratch; they are left holding U⁻ᵀ and
-// K⁻¹. The inverse may be the process's own factor, which is then lost.
-func (p *Process) score(w, inverse matrix) score {
+// score uses w and inverse, both n×n, as scratch. The result lives in mem until
+// the next call.
+func (p *Process) score(w, inverse matrix, mem *arena) score {
+	mem.reset()
 	n, params := len(p.x), p.Kernel.Params()
 	invertFactor(w, p.factor)
 	gramOfLower(inverse, w)
-	u, trace := newMatrix(n, len(params)), make([]float64, len(params))
+	u, trace := mem.matrix(n, len(params)), make([]float64, len(params))
 	at := 0
 	for t := range p.terms {
-		at += p.scoreTerm(&p.terms[t], inverse, u.View(0, at, n, len(params)-at), trace[at:])
+		at += p.scoreTerm(&p.terms[t], inverse, u.View(0, at, n, len(params)-at), trace[at:], mem)
 	}
 	for i, x := range p.x {
 		noise, row := p.Kernel.Noise(x), u.Row(i)[at:]
@@ -42,16 +41,17 @@ func (p *Process) score(w, inverse matrix) score {
 		}
 	}
 
-	s := score{trace, newMatrix(len(params), len(params)), newMatrix(n, len(params))}
+	s := score{trace, mem.matrix(len(params), len(params)), mem.matrix(len(params), len(params))}
+	pulls := mem.matrix(n, len(params))
 	for i, a := range p.Weights {
 		vec.Axpy(s.gradient, -a, u.Row(i))
 	}
 	const band = 48
 	for i := 0; i < n; i += band {
 		rows := min(band, n-i)
-		vec.MulAdd(s.pulls.View(i, 0, rows, u.Cols), 1, w.View(i, 0, rows, i+rows), u.View(0, 0, i+rows, u.Cols))
+		vec.MulAdd(pulls.View(i, 0, rows, u.Cols), 1, w.View(i, 0, rows, i+rows), u.View(0, 0, i+rows, u.Cols))
 	}
-	addGram(s.curvature, 0.5, s.pulls)
+	addGram(s.curvature, 0.5, pulls)
 	for j, h := range params {
 		s.gradient[j] = s.gradient[j]/2 + (h.Value-h.Mean)/(h.SD*h.SD)
 		s.curvature.Row(j)[j] += 1 / (h.SD * h.SD)
@@ -65,7 +65,7 @@ func (p *Process) score(w, inverse matrix) score {
 // One that moves coordinate z by dz has ∂K[i,j] = 2G[i,j](z[i]-z[j])(dz[i]-dz[j]),
 // where G is the derivative of covariance by squared distance. Multiplied out,
 // all sums over j become two matrix products, with G and with G∘K⁻¹.
-func (p *Process) scoreTerm(g *geometry, inverse, u matrix, trace []float64) int {
+func (p *Process) scoreTerm(g *geometry, inverse, u matrix, trace []float64, mem *arena) int {
 	n, d := len(p.x), len(g.axes)
 	var owner []int // the axis that each hyperparameter moves
 	for a, axis := range g.axes {
@@ -74,9 +74,9 @@ func (p *Process) scoreTerm(g *geometry, inverse, u matrix, trace []float64) int
 		}
 	}
 	count := len(owner)
-	z, dz := newMatrix(n, d+1), newMatrix(n, count)
-	weighted := newMatrix(n, 2*count+1) // α·dz, α·z·dz, α
-	first := make([]int, d)             // each axis's rate, whose dz is z
+	z, dz := mem.matrix(n, d+1), mem.matrix(n, count)
+	weighted := mem.matrix(n, 2*count+1) // α·dz, α·z·dz, α
+	first := make([]int, d)              // each axis's rate, whose dz is z
 	for i, x := range p.x {
 		zi, dzi, wi, alpha := z.Row(i), dz.Row(i)[:0], weighted.Row(i), p.Weights[i]
 		column(zi, g.columns, i)
@@ -93,9 +93,9 @@ func (p *Process) scoreTerm(g *geometry, inverse, u matrix, trace []float64) int
 		}
 	}
 
-	const band = 48
-	slope, product := newMatrix(band, n), newMatrix(band, n)
-	byWeighted, byZ := newMatrix(n, weighted.Cols), newMatrix(n, d+1)
+	const band = 24
+	slope, product := mem.matrix(band, n), mem.matrix(band, n)
+	byWeighted, byZ := mem.matrix(n, weighted.Cols), mem.matrix(n, d+1)
 	value := make([]float64, n)
 	for top := 0; top < n; top += band {
 		rows := min(band, n-top)
@@ -122,29 +122,4 @@ func (p *Process) scoreTerm(g *geometry, inverse, u matrix, trace []float64) int
 		}
 	}
 	return 1 + count
-}
-
-// Optimism estimates, for each row, the factor by which its held-out residual
-// would grow if the hyperparameters had been fitted without it too. It treats
-// them as coefficients of a linear model and takes the row's leverage on them.
-func (p *Process) Optimism() []float64 {
-	n := len(p.x)
-	w, inverse := newMatrix(n, n), newMatrix(n, n)
-	s := p.score(w, inverse)
-	growth := make([]float64, n)
-	floats.AddConst(1, growth)
-	if !factorize(s.curvature) {
-		return growth
-	}
-	influence := newMatrix(s.pulls.Cols, n)
-	vec.MulAddT(influence, 1, s.pulls, w)
-	solveLower(s.curvature, influence)
-	leverage := make([]float64, n)
-	for j := range influence.Rows {
-		vec.MulAddEach(leverage, influence.Row(j), influence.Row(j))
-	}
-	for i, h := range leverage {
-		growth[i] = 1 / (1 - math.Min(h/inverse.Row(i)[i]/2, 0.75))
-	}
-	return growth
 }

@@ -1,0 +1,160 @@
+package models
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/surtune/surtune/models/internal/kriging"
+)
+
+// tuned is a kernel fitted to the warped values of the first rows.
+type tuned struct {
+	kernel    kriging.Kernel
+	warp      warp
+	rows      int
+	misfit    float64   // negative log evidence; comparable for equal rows, whatever the warp
+	freedom   float64   // how many hyperparameters the rows decided
+	hidden    float64   // freedom that earlier pruning took out of that count
+	variances []float64 // of the hyperparameters
+}
+
+// affordableRows returns how many rows, up to limit, the given number of
+// Newton steps can take within a share of the work.
+func (s *search) affordableRows(k kriging.Kernel, share float64, steps, limit int) int {
+	n := min(len(s.x), limit)
+	for ; n > 60; n -= n / 50 {
+		if conditioning, scoring := k.Work(n); float64(steps)*(conditioning+scoring) <= share*s.work {
+			break
+		}
+	}
+	return n
+}
+
+// tune fits a kernel to the first n rows.
+func (s *search) tune(k kriging.Kernel, w warp, n, steps int) tuned {
+	t := tuned{kernel: k, warp: w, rows: n, misfit: math.Inf(1)}
+	f, err := kriging.Fit(k, s.x[:n], w.applyAll(s.values[:n]), steps, 0.1+float64(n)/2000)
+	if s.spent += f.Work; err != nil {
+		return t
+	}
+	t.kernel = f.Kernel
+	t.misfit, t.freedom, t.variances = f.Laplace()
+	for _, v := range s.values[:n] {
+		t.misfit += math.Log(w.stretch(v))
+	}
+	return t
+}
+
+func likeliest(fits []tuned) tuned {
+	return slices.MinFunc(fits, func(a, b tuned) int { return cmp.Compare(a.misfit, b.misfit) })
+}
+
+// scout chooses the warp, the bends and the smoothness on a few rows.
+func (s *search) scout() tuned {
+	start := s.encoding.plainKernel()
+	n := s.affordableRows(start, 0.2, 60, 400)
+	var fits []tuned
+	for i, w := range warpsFor(s.values) {
+		fit := s.tune(start, w, n, 15)
+		if i > 0 {
+			fit.misfit += 2 // a curve must earn its place
+		}
+		fits = append(fits, fit)
+	}
+	best := likeliest(fits)
+	fits = []tuned{s.tune(s.encoding.bent(best.kernel, min(n/12, 16)), best.warp, n, 10)}
+	// A few rows cannot show that a function is very smooth, and believing so is costly.
+	if n < 20 {
+		return fits[0]
+	}
+	for _, shape := range []kriging.Shape{kriging.Matern72, kriging.Gaussian, kriging.Matern32} {
+		fits = append(fits, s.tune(shaped(likeliest(fits).kernel, shape), best.warp, n, 8))
+	}
+	return likeliest(fits)
+}
+
+// prune refits with pruned priors. Pruning is itself a fit, so part of the
+// freedom that it hides stays on the books, and counts against the evidence.
+func (s *search) prune(t tuned, steps int) tuned {
+	if math.IsInf(t.misfit, 1) {
+		return t
+	}
+	next := s.tune(pruned(t.kernel, t.variances), t.warp, t.rows, steps)
+	next.hidden = t.hidden + 0.5*max(t.freedom-next.freedom, 0)
+	next.misfit += 0.5 * next.hidden
+	return next
+}
+
+// explore enriches the scouted kernel while work remains, building on each
+// stage that raises the evidence. It returns every stage.
+func (s *search) explore() []tuned {
+	const share = 0.75
+	steps, prunings := 8, 1
+	if s.effort == Thorough {
+		steps, prunings = 14, 2
+	}
+	best, e := s.scout(), s.encoding
+	n := s.affordableRows(best.kernel, share, 5*steps, 2000)
+	best = s.tune(best.kernel, best.warp, n, steps)
+	fits := []tuned{best}
+	try := func(k kriging.Kernel, prunings int) bool {
+		if s.spent > share*s.work || 2*len(k.Params()) > n {
+			return false
+		}
+		fit := s.tune(k, best.warp, n, steps)
+		fit.hidden = best.hidden
+		fit.misfit += 0.5 * fit.hidden
+		for range prunings {
+			fit = s.prune(fit, steps/3)
+		}
+		if fits = append(fits, fit); fit.misfit > best.misfit-2 {
+			return false
+		}
+		best = fit
+		return true
+	}
+	if n < 30 || math.IsInf(best.misfit, 1) {
+		return fits
+	}
+	if e.plain > 1 && try(e.turned(best.kernel, 3), prunings) && e.plain > 4 {
+		try(e.turned(best.kernel, 10), prunings)
+	}
+	layers := try(layered(best.kernel, kriging.Matern52), 0)
+	try(e.uneven(best.kernel, min(n/15, 8)), 0)
+	if s.effort == Thorough {
+		if shape := best.kernel.Terms[0].Shape; shape < kriging.Gaussian {
+			try(shaped(best.kernel, shape+1), 0)
+		}
+		if layers {
+			try(layered(best.kernel, kriging.Matern32), 0)
+		}
+	}
+	return fits
+}
+
+// resume refits the processes of an earlier blend, or returns nil if it cannot.
+func (s *search) resume(previous blend) []tuned {
+	const steps = 3
+	var fits []tuned
+	warps := warpsFor(s.values)
+	for _, m := range previous {
+		p, ok := m.learner.(*process)
+		if !ok {
+			continue
+		}
+		// Two warps may share a curve; the nearer unit tells them apart.
+		remoteness := func(w warp) float64 { return math.Abs(math.Log(math.Abs(w.unit / m.warp.unit))) }
+		match := -1
+		for i, w := range warps {
+			if w.curve == m.warp.curve && (match < 0 || remoteness(w) < remoteness(warps[match])) {
+				match = i
+			}
+		}
+		if match < 0 {
+			return nil
+		}
+		fits = append(fits, s.tune(p.kernel, warps[match], s.affordableRows(p.kernel, 0.5, steps*len(previous), 2000), steps))
+	}
+	return fits
+}
