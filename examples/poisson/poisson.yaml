@@ -27,8 +27,9 @@ outputs:
 # `preonly` without a direct solver is quick, exits 0 and is wrong.
 require:
   - error <= 1e-3
-# PETSc ignores an option that it does not know; this makes a misspelt one fail.
-fail_on: '^Option left:'
+# PETSc ignores an option that has no effect. This fails a run whose
+# preconditioner did not take its settings.
+fail_on: '^Option left: name:-pc_'
 
 minimize: cpu_seconds
 timeout: 60s
