@@ -72,7 +72,7 @@ func (v *savings) print(out sheet) {
 	if v.TuningSaved > 0 {
 		out.rowf("tuning saved", "%s in %s at the tuned inputs, for %s of trials", progress.Duration(v.TuningSaved), progress.Count(len(v.counted), "call"), progress.Duration(v.TuningCost))
 	}
-	if v.Speedup > 0 {
+	if v.Avoided > 0 {
 		out.rowf("answers saved", "about %s of runs; effective speed-up %.3gx over %s, counting sweeps, audits, learning and look-ups", progress.Duration(v.Avoided), v.Speedup, progress.Count(v.Calls, "call"))
 	}
 }

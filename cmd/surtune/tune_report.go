@@ -235,5 +235,8 @@ func commonestProblem(runs []record.Run) string {
 	if commonest == "" {
 		return ""
 	}
-	return fmt.Sprintf("; %d of them: %s", counts[commonest], commonest)
+	if len(counts) == 1 {
+		return ": " + commonest
+	}
+	return "; for example: " + commonest
 }

@@ -34,6 +34,12 @@ func benchmarks() []benchmark {
 		{"first-choice", benchFirstChoice},
 
 		// The wrapper.
+		{"overhead", benchOverhead},
+		{"poisson", benchPoisson},
+		{"poisson-sizes", benchPoissonSizes},
+		{"melt", benchMelt},
+		{"melt-across", benchMeltAcross},
+		{"ions", benchIons},
 	}
 }
 
@@ -44,9 +50,10 @@ type benchmark struct {
 
 // env is what a benchmark may use.
 type env struct {
-	out   io.Writer
-	data  string // folder of recorded tables; may be empty
-	seeds int
+	out     io.Writer
+	data    string // folder of recorded tables; may be empty
+	seeds   int
+	surtune string // the built command
 }
 
 // errUnavailable marks a benchmark that needs something this machine lacks.
@@ -66,6 +73,7 @@ func main() {
 	e := env{out: os.Stdout}
 	flag.StringVar(&e.data, "data", "", "folder of recorded tables (spaces/, simulations/)")
 	flag.IntVar(&e.seeds, "seeds", 30, "repeats of each seeded experiment")
+	flag.StringVar(&e.surtune, "surtune", "bin/surtune", "the built command")
 	flag.Parse()
 	if err := runNamed(e, flag.Args()); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)

@@ -92,7 +92,8 @@ func learn(ctx context.Context, h *hub.Hub) (*snapshot.Snapshot, error) {
 // user may rebuild the program or edit the deck during a long campaign.
 func (s *Session) execute(ctx context.Context, a record.Assignment) wire.Outcome {
 	runner := s.Runner
-	runner.Cores = a.Cores
+	tentative := a.Tentative
+	runner.Cores, a.Tentative = a.Cores, false // nobody reads the streams, so none needs holding back
 	var outcome program.Outcome
 	var err error
 	if a.Run.Fingerprint, err = runner.Fingerprint(); err == nil {
@@ -105,6 +106,9 @@ func (s *Session) execute(ctx context.Context, a record.Assignment) wire.Outcome
 		return wire.Outcome{Run: a.Run, Fault: outcome.Run.Reason}
 	case outcome.Run.Fingerprint != s.App.Fingerprint:
 		outcome.Warnings = append(outcome.Warnings, "the program or one of its files has changed since this command began; later runs belong to the new version")
+	}
+	if tentative && outcome.Run.Status != record.OK && outcome.Run.Status != record.Lost {
+		outcome.Run.Purpose = record.Explore // the knobs take the blame, not the inputs
 	}
 	return wire.Outcome{Run: outcome.Run, Warnings: outcome.Warnings}
 }

@@ -27,14 +27,14 @@ type point struct {
 	spec.Given
 	purpose record.Purpose
 	step    int
+	// cautious asks for the default knobs, after tuned ones went wrong here.
+	cautious bool
 }
 
 // points is a source of a sweep's runs.
 type points interface {
 	// next gives a point that is neither done nor pending, or nil if there is none now.
 	next(*sweep) (*point, error)
-	// again takes back a point whose run was lost.
-	again(record.Run)
 	// standing says in a few words how far the sweep has come, or gives "".
 	standing() string
 	// total is the size of the whole sweep, or 0 if that is not known.
@@ -51,15 +51,17 @@ type sweep struct {
 	steered bool // the source consults the surrogate, which must then be kept fresh
 
 	pending []record.Run
-	later   []record.Run // ended since the snapshot
-	drawn   int          // seeds, lost runs included
+	asked   map[record.ID]point // what each pending run is for
+	again   []point             // to be run once more
+	later   []record.Run        // ended since the snapshot
+	drawn   int                 // seeds, lost runs included
 }
 
 func (s *Session) newSweep(name string) (*sweep, error) {
-	w := &sweep{Session: s, name: name, began: time.Now()}
+	w := &sweep{Session: s, name: name, began: time.Now(), asked: map[record.ID]point{}}
 	runs, err := s.Learner.Runs(index.Query{Accept: func(r record.Run) bool { return r.Campaign == name }})
 	w.drawn = len(runs)
-	w.Runs = slices.DeleteFunc(runs, func(r record.Run) bool { return r.Status == record.Lost })
+	w.Runs = slices.DeleteFunc(runs, func(r record.Run) bool { return r.Status == record.Lost || r.Purpose == record.Explore })
 	return w, err
 }
 
@@ -102,7 +104,7 @@ func (w *sweep) next(ctx context.Context, h *hub.Hub) (*record.Assignment, error
 		}
 		w.later = nil
 	}
-	p, err := w.source.next(w)
+	p, err := w.nextPoint()
 	if p == nil || err != nil {
 		return nil, err
 	}
@@ -110,21 +112,44 @@ func (w *sweep) next(ctx context.Context, h *hub.Hub) (*record.Assignment, error
 	if err != nil {
 		return nil, err
 	}
+	// A sweep reaches inputs that the knobs were never tuned for. If they go
+	// wrong there, the point is run again with the defaults.
+	defaults, forbidden := w.App.Allowed(p.Inputs, nil)
+	knobs := w.App.Spec.Knobs
+	tentative := forbidden == nil && len(p.Knobs) == 0 && valuesKey(knobs, defaults) != valuesKey(knobs, run.Knobs)
+	if tentative && p.cautious {
+		run.Knobs, run.Decision.Knobs, tentative = defaults, "the default, since the tuned knobs went wrong at these inputs", false
+	}
 	w.drawn++
 	run.Campaign, run.Step, run.Seed = w.name, p.step, cmp.Or(p.Seed, w.runSeed(w.drawn))
-	w.pending = append(w.pending, run)
-	return &record.Assignment{Run: run}, nil
+	w.pending, w.asked[run.ID] = append(w.pending, run), *p
+	return &record.Assignment{Run: run, Tentative: tentative}, nil
+}
+
+func (w *sweep) nextPoint() (*point, error) {
+	if len(w.again) == 0 {
+		return w.source.next(w)
+	}
+	p := w.again[0]
+	w.again = w.again[1:]
+	return &p, nil
 }
 
 func (w *sweep) ended(run record.Run) error {
 	w.pending = slices.DeleteFunc(w.pending, func(r record.Run) bool { return r.ID == run.ID })
-	if run.Status == record.Lost {
-		w.source.again(run)
+	p, s := w.asked[run.ID], w.App.Spec
+	delete(w.asked, run.ID)
+	w.later = append(w.later, run)
+	if run.Purpose == record.Explore {
+		p.cautious = true
+		w.Meter.Notice(describe(run, spec.Describe(s.Inputs, run.Inputs), "") + "; trying again with the default knobs")
+	}
+	if run.Purpose == record.Explore || run.Status == record.Lost {
+		w.again = append(w.again, p)
 		return nil
 	}
-	w.Runs, w.later = append(w.Runs, run), append(w.later, run)
+	w.Runs = append(w.Runs, run)
 	w.Fresh++
-	s := w.App.Spec
 	results := []string{}
 	for _, o := range s.Outputs {
 		if q := run.Outputs[o.Name]; len(q) == 1 {

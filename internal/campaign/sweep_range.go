@@ -67,7 +67,6 @@ type rangePoints struct {
 	steps     map[int]bool // taken
 	seen      map[string]bool
 	usedUp    bool
-	retry     []point
 
 	// These follow from the latest snapshot.
 	snapshot *snapshot.Snapshot
@@ -85,10 +84,6 @@ func (r *rangePoints) standing() string {
 	return fmt.Sprintf("the surrogate covers %.0f%% of the range", 100*r.coverage.Share)
 }
 
-func (r *rangePoints) again(run record.Run) {
-	r.retry = append(r.retry, point{Given: spec.Given{Inputs: run.Inputs}, purpose: run.Purpose, step: run.Step})
-}
-
 func (r *rangePoints) next(w *sweep) (*point, error) {
 	if w.steered && r.snapshot != w.Snapshot {
 		r.follow(w.App.Spec, w.Snapshot)
@@ -98,11 +93,6 @@ func (r *rangePoints) next(w *sweep) (*point, error) {
 		if r.coverage.Accurate || hopeless && r.Count == 0 {
 			return nil, nil
 		}
-	}
-	if len(r.retry) > 0 {
-		p := r.retry[0]
-		r.retry = r.retry[1:]
-		return &p, nil
 	}
 	if p := r.leastSure(w); p != nil {
 		return p, nil

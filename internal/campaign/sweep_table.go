@@ -63,6 +63,5 @@ func (r *rowPoints) next(*sweep) (*point, error) {
 	return &point{Given: r.rows[i], purpose: record.Listed, step: i + 1}, nil
 }
 
-func (r *rowPoints) again(run record.Run) { r.queue = append(r.queue, run.Step-1) }
-func (r *rowPoints) standing() string     { return "" }
-func (r *rowPoints) total() int           { return len(r.rows) }
+func (r *rowPoints) standing() string { return "" }
+func (r *rowPoints) total() int       { return len(r.rows) }

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strconv"
 
 	"github.com/surtune/surtune/internal/record"
 	"github.com/surtune/surtune/internal/spec"
@@ -168,11 +169,26 @@ func (t Surrogate) Inputs(x []float64, pinned record.Values) record.Values {
 		case v.Shape == spec.List:
 			value = ranked(v)[int(x[0])]
 		default:
-			value = record.Number(x[0])
+			value = record.Number(readable(v, x[0]))
 		}
 		inputs[v.Name], x = value, x[max(t.Layout.Widths[v.Name], 1):]
 	}
 	return inputs
+}
+
+// readable rounds a real input to about a millionth of its range, since people
+// read these values and some programs take only so many digits.
+func readable(v spec.Variable, x float64) float64 {
+	step := (v.Max - v.Min) / 1e6
+	if v.Log {
+		step = min(step, x/1e5)
+	}
+	if v.Shape != spec.Real || step <= 0 || math.Abs(x) < step {
+		return x
+	}
+	digits := int(math.Floor(math.Log10(math.Abs(x))) - math.Ceil(math.Log10(step)))
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'e', max(digits, 0), 64), 64)
+	return min(max(rounded, v.Min), v.Max)
 }
 
 // Outputs gives names to a vector that is laid out like a result.
