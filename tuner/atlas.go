@@ -35,7 +35,7 @@ func newAtlas(space *Space, trials []*Trial, winners map[key]bool, mem *memory) 
 	const maxRuns = 200
 	a := &atlas{space: space, scale: newScale(space, trials, 0)}
 	picked := thin(a.scale, trials, maxCharted)
-	a.model = fitModel(space, picked, lossesOf(space, a.scale, picked), nil, mem, len(trials))
+	a.model = fitModel(space, picked, lossesOf(a.scale, picked), nil, mem, len(trials))
 	groups := groupBy(trials, byKnobs)
 	slices.Reverse(groups)
 	for _, runs := range groups {
@@ -77,16 +77,23 @@ type rating struct {
 
 func (r rating) score() float64 { return r.Loss + r.Doubt - riskPrice*math.Log(max(r.Chance, 1e-9)) }
 
-// rate gives the outlook of each known setting. A bold rating forgives a setting
-// for having seldom run, as a trial can and a user's call cannot.
-func (a *atlas) rate(inputs []float64, bold bool) []rating {
+// stance says how a rating treats what is not known.
+type stance uint8
+
+const (
+	wary stance = iota // a user's call: a setting that has seldom run must be far ahead
+	bold               // a trial: all settings are doubted alike
+)
+
+// rate gives the outlook of each known setting.
+func (a *atlas) rate(inputs []float64, stance stance) []rating {
 	f := a.forecast(inputs, a.settingsKnown(), nil)
 	here := appendInputs(nil, a.axes, inputs)
 	ratings := make([]rating, len(a.known))
 	for i, k := range a.known {
 		caution := 0.5
-		if !k.proven && !bold {
-			caution = max(3/math.Sqrt(float64(k.valid)), caution)
+		if stance == wary && !k.proven {
+			caution = max(parf("wary", 3)/math.Sqrt(float64(k.valid)), caution)
 		}
 		loss := a.lossAt(inputs, f.mean[i])
 		ratings[i] = rating{Loss: loss, Chance: k.chance(here, f.chance[i]), Doubt: a.lossAt(inputs, f.mean[i]+caution*f.spread[i]) - loss}
@@ -136,9 +143,15 @@ func comfort(t *Trial) float64 {
 	return p
 }
 
+// contrast is how widely the known settings differ at some inputs.
+func (a *atlas) contrast(inputs []float64) float64 {
+	m := momentsOf(a.forecast(inputs, a.settingsKnown(), nil).mean)
+	return m.sd()
+}
+
 // choose gives the best known setting that may run at these inputs, or nil.
-func (a *atlas) choose(inputs []float64, bold bool) []float64 {
-	ratings := a.rate(inputs, bold)
+func (a *atlas) choose(inputs []float64, stance stance) []float64 {
+	ratings := a.rate(inputs, stance)
 	for _, i := range lowest(indices(len(ratings)), len(ratings), func(i int) float64 { return ratings[i].score() }) {
 		if knobs, ok := a.space.adapt(inputs, a.known[i].knobs); ok {
 			return knobs

@@ -21,7 +21,7 @@ func newChart(a *atlas, trials []*Trial) *chart {
 	var ratings [][]rating
 	merit := make([]float64, len(a.known))
 	for _, inputs := range anchorsOf(a, trials) {
-		here := a.rate(inputs, false)
+		here := a.rate(inputs, wary)
 		c.Anchors, ratings = append(c.Anchors, appendInputs(nil, a.axes, inputs)), append(ratings, here)
 		allowed := slices.DeleteFunc(indices(len(here)), func(i int) bool {
 			_, ok := a.space.adapt(inputs, a.known[i].knobs)

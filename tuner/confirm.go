@@ -97,8 +97,8 @@ func (s *situation) leader(e *evidence, runs int) *tally {
 	const modelError = 0.07
 	finalists := lowest(e.rivals(), 12, func(t *tally) float64 { return t.losses().mean + e.risk(t) })
 	trials := thin(s.scale, s.here, maxModelled)
-	targets := lossesOf(&s.space, s.scale, trials)
-	best := slices.Min(targets)
+	targets := lossesOf(s.scale, trials)
+	best, _ := bounds(targets)
 	sharpen(targets)
 	f := fitModel(&s.space, trials, targets, nil, s.finals, len(s.here)).forecast(s.options.Inputs, knobsOf(finalists), nil)
 	late := 0.0

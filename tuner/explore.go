@@ -22,16 +22,16 @@ func propose(space Space, history []Trial, finished []*Trial) (proposals [][]flo
 		if !ruled.trusted {
 			inUse = e.base
 		}
-		hopeful := least(e.clean, func(t *tally) float64 { return t.losses().mean + e.risk(t) })
-		if hopeful != inUse && hopeful.all.n < enough {
-			challenger = hopeful.knobs()
+		fastest := least(e.clean, func(t *tally) float64 { return t.losses().mean + e.risk(t) })
+		if fastest != inUse && fastest.all.n < enough {
+			challenger = fastest.knobs()
 		} else if !ruled.trusted && ruled.best.all.n < enough {
 			challenger = ruled.best.knobs()
 		}
 	} else if slices.ContainsFunc(finished, (*Trial).valid) && !steady {
 		a := newAtlas(&space, finished, nil, c.memory)
-		if bold := a.choose(inputs, true); !slices.Equal(bold, a.choose(inputs, false)) {
-			challenger = bold
+		if knobs := a.choose(inputs, bold); !slices.Equal(knobs, a.choose(inputs, wary)) {
+			challenger = knobs
 		}
 	}
 	for i := range batch {

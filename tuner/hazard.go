@@ -57,12 +57,10 @@ func fitHazards(trials []*Trial, x [][]float64, fitters map[int]*fitter, history
 func (f *fitter) fitExcess(x [][]float64, excess []float64, history int) *regression {
 	for i, v := range excess {
 		// What matters is the shape near the bound, not how far a blow-up went.
-		excess[i] = squash * math.Asinh(v/squash)
+		excess[i] = math.Asinh(v)
 	}
 	return f.fit(x, excess, trendOf(x, excess), history)
 }
-
-var squash = parf("squash", 1)
 
 // chanceBelow gives the chance that a run at each row measures below -margin.
 func (r *regression) chanceBelow(x [][]float64, margin float64) []float64 {

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
 )
 
 // importance gives each knob's total effect on the modelled loss: how much the
@@ -16,9 +15,8 @@ func (s *situation) importance() []float64 {
 	if len(groupBy(trials, byKnobs)) < minSettings {
 		return nil
 	}
-	targets := lossesOf(&s.space, s.scale, trials)
-	m := fitModel(&s.space, trials, targets, nil, newMemory(), len(trials))
-	if !(m.skill(targets) > minSkill) {
+	m := fitModel(&s.space, trials, lossesOf(s.scale, trials), nil, newMemory(), len(trials))
+	if !(m.loss.skill() > minSkill) {
 		return nil
 	}
 	rng := rand.New(rand.NewPCG(s.options.Seed, 0))
@@ -44,13 +42,4 @@ func (s *situation) importance() []float64 {
 	}
 	floats.Scale(1/total, shares)
 	return shares
-}
-
-// skill is the correlation between the targets and the model's prediction of
-// each from the others. It is NaN or near 0 if the knobs explain nothing.
-func (m *model) skill(targets []float64) float64 {
-	if m.loss.process == nil {
-		return 0
-	}
-	return stat.Correlation(m.loss.heldOut(), targets, nil)
 }

@@ -19,37 +19,50 @@ type model struct {
 	guides  []*guide
 	floor   floor // of a contextual model
 	loss    *regression
+	silent  [][]float64 // the features of trials that showed no loss
 	hazards hazards
 }
 
 // memory holds what may be reused between fits of one model.
 type memory struct {
+	linear     bool
 	loss, cost fitter
 	hazards    map[int]*fitter
 }
 
 func newMemory() *memory { return &memory{hazards: map[int]*fitter{}} }
 
-// fitModel learns targets, a loss for each trial, and the trials' validity. If
-// inputs or sources vary, it turns the targets into heights above a floor.
+// fitModel learns the trials' validity and their targets: losses, or NaN where
+// a trial shows none. If inputs or sources vary, it models heights above a floor.
 func fitModel(space *Space, trials []*Trial, targets []float64, guides []*guide, mem *memory, history int) *model {
 	m := &model{encoder: newEncoder(space, trials), guides: guides}
-	x := m.trials(trials)
-	if par("nohaz", 0) == 0 {
-		m.hazards = fitHazards(trials, x, mem.hazards, history)
+	rows := m.trials(trials)
+	m.hazards = fitHazards(trials, rows, mem.hazards, history)
+	var x [][]float64
+	var y []float64
+	for i, row := range m.guided(rows, settingsOf(trials)) {
+		if !math.IsNaN(targets[i]) {
+			x, y = append(x, row), append(y, targets[i])
+		} else {
+			m.silent = append(m.silent, row)
+		}
 	}
 	var trend []float64
-	if m.contextual() {
-		m.floor = fitFloor(x, targets, len(m.append(nil, trials[0].Inputs, nil, 0)))
-		for i := range targets {
-			targets[i] = m.floor.height(x[i], targets[i])
+	switch {
+	case len(y) == 0:
+	case m.contextual():
+		m.floor = fitFloor(x, y, len(m.append(nil, trials[0].Inputs, nil, 0)))
+		for i := range y {
+			y[i] = m.floor.height(x[i], y[i])
 		}
-		trend, _ = ridge(x, targets, nil, nil, parf("ctrend", 0.1))
-	} else if len(guides) > 0 {
-		x = m.guided(x, settingsOf(trials))
-		trend = guideTrend(x, targets, len(guides))
+		trend, _ = ridge(x, y, nil, nil, parf("ctrend", 0.1))
+	case len(guides) > 0:
+		trend = guideTrend(x, y, len(guides))
+	case mem.linear || slices.ContainsFunc(space.Knobs, func(d Dimension) bool { return d.Kind == Real }):
+		// Costs tend to follow real knobs smoothly, and whole ones in jumps.
+		trend, _ = ridge(x, y, nil, nil, 3*trendPenalty)
 	}
-	m.loss = mem.loss.fit(x, targets, trend, history)
+	m.loss = mem.loss.fit(x, y, trend, history)
 	return m
 }
 
@@ -90,61 +103,38 @@ func (m *model) lossAt(inputs []float64, value float64) float64 {
 	return m.floor.loss(m.append(nil, inputs, nil, 0), value)
 }
 
-// assume tells the model of trials that are still running.
+// assume readies the model for a search. Running trials count as having given
+// their expected value, and those that showed no loss as no better than a middling
+// one. Otherwise the doubt that remains at such points would keep drawing trials.
 func (m *model) assume(pending []*Trial) {
+	if len(m.loss.targets) == 0 {
+		return
+	}
+	middling := median(m.loss.targets)
+	for _, x := range m.silent {
+		m.loss.assume(x, middling)
+	}
 	for _, x := range m.guided(m.trials(pending), settingsOf(pending)) {
-		m.loss.assume(x)
+		m.loss.assume(x, math.Inf(-1))
 	}
 }
 
 // lossesOf gives each trial the loss that a model should learn. A run that only
-// just broke a limit shows its true cost. A crash or a wildly wrong answer does
-// not, however fast it was, and scores as the worst run at comparable inputs.
-func lossesOf(space *Space, sc scale, trials []*Trial) []float64 {
+// just broke a limit shows its true cost. A crash or a wildly wrong answer shows
+// none, however fast it was: it gets NaN, and is left to the hazards.
+func lossesOf(sc scale, trials []*Trial) []float64 {
+	const wild, pastCutoff = 3, 0.3
 	losses := make([]float64, len(trials))
-	context := newEncoder(space, trials)
-	rows := make([][]float64, len(trials))
-	var x [][]float64
-	var y []float64
 	for i, t := range trials {
-		losses[i], rows[i] = shownLoss(sc, t), context.append(nil, t.Inputs, nil, t.Source)
-		if !math.IsNaN(losses[i]) {
-			x, y = append(x, rows[i]), append(y, losses[i])
-		}
-	}
-	usual := regression{trend: trendOf(x, y)}
-	worst := 0.0
-	for i := range y {
-		if v := y[i] - usual.trendAt(x[i]); i == 0 || v > worst {
-			worst = v
-		}
-	}
-	if par("med", 0) > 0 && len(y) > 0 {
-		worst = median(y)
-	}
-	for i := range losses {
-		if math.IsNaN(losses[i]) {
-			losses[i] = worst + usual.trendAt(rows[i])
+		losses[i] = sc.loss(t)
+		switch {
+		case t.Outcome == Stopped:
+			losses[i] += pastCutoff
+		case unexplained(t) > 0 || slices.ContainsFunc(t.Limits, func(l Limit) bool { return !t.valid() && l.excess() > wild }):
+			losses[i] = math.NaN()
 		}
 	}
 	return losses
-}
-
-// shownLoss is NaN for a trial whose objective says nothing of its setting's cost.
-func shownLoss(sc scale, t *Trial) float64 {
-	const wild, pastCutoff = 3, 0.3
-	switch {
-	case t.Outcome == Stopped:
-		return sc.loss(t) + pastCutoff
-	case unexplained(t) > 0:
-		return math.NaN()
-	}
-	for i := range t.Limits {
-		if t.excess(i) > wild {
-			return math.NaN()
-		}
-	}
-	return sc.loss(t)
 }
 
 // thin picks at most n finished trials to model, in their order: the best, the

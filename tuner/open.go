@@ -18,7 +18,7 @@ func (s *situation) nextOpen() Step {
 	}
 	runs := 12
 	if h := s.horizon(); h > 0 {
-		runs = h / 3
+		runs = h / par("third", 3)
 	}
 	closing := s.closing(runs, float64(runs)*s.spent()/float64(max(len(s.current), 1))) || s.timeLeft < s.spent()/3
 	if closing && !s.options.Exact {
@@ -27,7 +27,8 @@ func (s *situation) nextOpen() Step {
 		}
 	}
 	for i := range attempts {
-		if step, ok := s.searchAt(s.scattered(len(s.here) + len(s.pending) + i)); ok {
+		n := len(s.here) + len(s.pending) + 100*i
+		if step, ok := s.searchAt(s.scattered(n), s.scattered(n+1), s.scattered(n+2), s.scattered(n+3), s.scattered(n+4)); ok {
 			return step
 		}
 	}
@@ -66,8 +67,17 @@ func evenShare(n, j, dimensions int, shift float64) float64 {
 	return 1.16*share - 0.08
 }
 
-// searchAt picks the setting that promises the most at some inputs.
-func (s *situation) searchAt(inputs []float64) (Step, bool) {
+// searchAt picks the setting that promises the most at the first of some inputs.
+// An untried name gets one chance, so it runs at whichever of them tells
+// settings apart best.
+func (s *situation) searchAt(options ...[]float64) (Step, bool) {
+	var a *atlas
+	inputs, names := options[0], s.newNames()
+	if slices.ContainsFunc(s.all, (*Trial).valid) && len(groupBy(last(s.all, maxCharted), byKnobs))+len(s.pending) >= s.starts()+2 {
+		if a = newAtlas(&s.space, s.all, nil, s.memory); names != nil {
+			inputs = least(options, func(inputs []float64) float64 { return -a.contrast(inputs) })
+		}
+	}
 	here, taken := keyOf(inputs), map[key]bool{}
 	for _, t := range slices.Concat(s.here, s.current, s.pending) {
 		if keyOf(t.Inputs) == here {
@@ -76,14 +86,13 @@ func (s *situation) searchAt(inputs []float64) (Step, bool) {
 	}
 	p := newSampler(&s.space, inputs).newPool(s.rng, func(k key) bool { return taken[k] })
 	step := Step{Action: Run, Inputs: inputs, Role: Search, Reason: "a first look around"}
-	if !slices.ContainsFunc(s.all, (*Trial).valid) || len(groupBy(last(s.all, maxCharted), byKnobs))+len(s.pending) < s.starts()+2 {
+	if a == nil {
 		p.addRandom(20)
 		step.Knobs = p.mostNovel(last(slices.Concat(s.here, s.pending), maxModelled))
 		return step, len(p.settings) > 0
 	}
 
-	a := newAtlas(&s.space, s.all, nil, s.memory)
-	ratings := a.rate(inputs, true)
+	ratings := a.rate(inputs, bold)
 	leaders := lowest(indices(len(ratings)), 4, func(i int) float64 { return ratings[i].score() })
 	for _, i := range leaders {
 		p.offer(a.known[i].knobs)
@@ -94,7 +103,7 @@ func (s *situation) searchAt(inputs []float64) (Step, bool) {
 		return Step{}, false
 	}
 	step.Reason = "the most promising setting at these inputs"
-	if s.narrowToNewNames(p) {
+	if names.narrow(p) {
 		step.Reason = newNameReason
 	}
 	a.assume(s.pending)
@@ -106,7 +115,7 @@ func (s *situation) searchAt(inputs []float64) (Step, bool) {
 		step.Cutoff = s.cutoff(s.secondsFor(a.scale, best.Loss+4*best.Doubt))
 	}
 	step.Knobs = p.settings[least(indices(len(p.settings)), func(i int) float64 {
-		return -expectedGain(f.mean[i], f.spread[i], mark) * f.chance[i]
+		return -expectedGain(f.mean[i], spreadMul*f.spread[i], mark) * f.chance[i]
 	})]
 	return step, true
 }
@@ -153,11 +162,11 @@ func (s *situation) rehearse() (Step, bool) {
 	}
 	a := newAtlas(&s.space, s.all, nil, s.memory)
 	for i := range attempts {
-		inputs := s.scattered(1000 + n/2 + 100*i)
-		if n%2 == 1 && i == 0 {
+		inputs := s.scattered(10_000 + n/2 + 50*(n%2) + 100*i)
+		if n%2 == 1 && i == 0 && n/2 < 2<<min(len(s.options.Open), 20) {
 			inputs = s.corner(n / 2)
 		}
-		if knobs := a.choose(inputs, true); knobs != nil {
+		if knobs := a.choose(inputs, bold); knobs != nil {
 			return Step{Action: Run, Inputs: inputs, Knobs: knobs, Role: Confirmation, Reason: "what a call would choose at these inputs"}, true
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 // blend folds several objectives into one with random weights, so that
@@ -18,20 +20,18 @@ func blend(space *Space, trials []*Trial, rng *rand.Rand) []float64 {
 		if alone == j {
 			weight = 100
 		}
-		losses := lossesOf(space, newScale(space, trials, j), trials)
-		low, span := slices.Min(losses), max(slices.Max(losses)-slices.Min(losses), 1e-300)
+		losses := lossesOf(newScale(space, trials, j), trials)
+		low, high := bounds(losses)
 		for i, v := range losses {
-			v = weight * (v - low) / span
+			v = weight * (v - low) / max(high-low, 1e-300)
 			largest[i], sum[i] = max(largest[i], v), sum[i]+v
 		}
 	}
-	top := 1e-300
 	for i := range sum {
 		sum[i] = largest[i] + 0.05*sum[i]
-		top = max(top, sum[i])
 	}
-	for i := range sum {
-		sum[i] /= top
+	if _, top := bounds(sum); top > 0 {
+		floats.Scale(1/top, sum)
 	}
 	return sum
 }

@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/surtune/surtune/models/gp"
 )
@@ -13,6 +14,7 @@ import (
 // fitter remembers the hyperparameters of one regression between steps, since
 // fitting them costs far more than using them.
 type fitter struct {
+	even  bool
 	hyper *gp.Hyper
 	at    int // how many trials the history had at the last fit
 }
@@ -23,13 +25,14 @@ type fitter struct {
 type regression struct {
 	process *gp.Process // nil if the data are all alike, or too few
 	trend   []float64   // a slope per feature; may be nil
-	trended []float64   // the trend at each fitted row
+	targets []float64
+	trended []float64 // the trend at each fitted row
 	level   float64
 }
 
 // fit regresses y on x, which were picked from a history of the given length.
 func (f *fitter) fit(x [][]float64, y []float64, trend []float64, history int) *regression {
-	r := &regression{trend: trend}
+	r := &regression{trend: trend, targets: y}
 	rest := make([]float64, len(y))
 	for i := range y {
 		r.trended = append(r.trended, r.trendAt(x[i]))
@@ -46,7 +49,7 @@ func (f *fitter) fit(x [][]float64, y []float64, trend []float64, history int) *
 	var err error
 	if f.hyper != nil && history >= f.at && float64(history) < parf("refit", 1.12)*float64(f.at) {
 		r.process, err = gp.Condition(x, rest, *f.hyper)
-	} else if r.process, err = gp.Fit(x, rest, fitOptions(f.hyper)); err == nil {
+	} else if r.process, err = gp.Fit(x, rest, fitOptions(f.hyper, f.even)); err == nil {
 		hyper := r.process.Hyper()
 		f.hyper, f.at = &hyper, history
 	}
@@ -57,8 +60,11 @@ func (f *fitter) fit(x [][]float64, y []float64, trend []float64, history int) *
 	return r
 }
 
-func fitOptions(start *gp.Hyper) gp.Options {
+func fitOptions(start *gp.Hyper, even bool) gp.Options {
 	o := gp.Options{Start: start, Scale: gp.Prior{Median: parf("sm", 0), Width: parf("sw", 0)}, Noise: gp.Prior{Median: parf("nm", 0), Width: parf("nw", 0)}}
+	if even {
+		o.Scale = gp.Prior{Median: parf("em", 0.8), Width: parf("ew", 0.3)}
+	}
 	if start != nil {
 		o.Steps = 4
 	}
@@ -72,11 +78,15 @@ func (r *regression) trendAt(x []float64) float64 {
 	return floats.Dot(r.trend, x)
 }
 
-// heldOut predicts each of the fitted targets from the others.
-func (r *regression) heldOut() []float64 {
+// skill is the correlation between the targets and the prediction of each from
+// the others. It is NaN or near 0 if the features explain nothing.
+func (r *regression) skill() float64 {
+	if r.process == nil {
+		return 0
+	}
 	mean, _ := r.process.LeaveOneOut()
 	floats.Add(mean, r.trended)
-	return mean
+	return stat.Correlation(mean, r.targets, nil)
 }
 
 // predict gives the mean and the spread of the noise-free value at each row.
@@ -101,13 +111,12 @@ func (r *regression) noise() float64 {
 	return r.process.NoiseSD()
 }
 
-// assume adds a running trial at its expected value, which keeps the search
-// from crowding around it.
-func (r *regression) assume(x []float64) {
+// assume adds a point at its expected value, but no lower than lowest.
+func (r *regression) assume(x []float64, lowest float64) {
 	if r.process != nil {
 		mean, _ := r.predict([][]float64{x})
 		// A point that cannot be added lies on top of another, and changes nothing.
-		_ = r.process.Add(x, mean[0]-r.trendAt(x))
+		_ = r.process.Add(x, max(mean[0], lowest)-r.trendAt(x))
 	}
 }
 

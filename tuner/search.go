@@ -5,7 +5,8 @@ import (
 	"slices"
 )
 
-var spreadMul = parf("spread", 1)
+var spreadMul = parf("spread", 1.5)
+var grow = parf("grow", 0)
 var pow2 = parf("pow2", 0.5)
 
 // search picks an untried setting at the pinned inputs, unless none is left.
@@ -45,12 +46,14 @@ func (s *situation) search(e *evidence) (Step, bool) {
 	leaders := lowest(e.clean, 5, func(t *tally) float64 { return t.all.mean + e.risk(t) })
 	step.Reason = "the most promising setting"
 	if len(leaders) > 0 && tried >= par("localFrom", 25) && tried%par("mod", 2) >= par("modfrom", 1) {
-		p.addNeighbours(leaders[0].knobs())
+		for _, t := range leaders[:min(len(leaders), par("top", 1))] {
+			p.addNeighbours(t.knobs())
+		}
 		step.Reason = "the most promising change of one knob"
 	}
 	if len(p.settings) == 0 {
 		step.Reason = "the most promising setting"
-		if s.gather(p, leaders); s.narrowToNewNames(p) {
+		if s.gather(p, leaders); s.newNames().narrow(p) {
 			step.Reason = newNameReason
 		}
 	}
@@ -87,43 +90,7 @@ func (s *situation) gather(p *pool, leaders []*tally) {
 		p.offer(knobs)
 		p.addMutants(knobs, 10)
 	}
-	p.addRandom(par("random", 700))
-}
-
-const newNameReason = "the most promising use of an untried option"
-
-// narrowToNewNames keeps, on every second step, only the candidates that use a
-// name which has had no fair trial, and reports whether there are any. Names
-// share no order, so a model has no grounds to pass one over unseen.
-func (s *situation) narrowToNewNames(p *pool) bool {
-	trials := last(slices.Concat(s.here, s.pending), maxModelled)
-	if len(trials)%2 == 1 {
-		return false
-	}
-	credit := make([][]int, len(s.space.Knobs))
-	for i, d := range s.space.Knobs {
-		if d.Kind == Named {
-			credit[i] = make([]int, d.Count)
-			for _, t := range trials {
-				// A bad run may be the fault of another knob, so it takes two.
-				if credit[i][int(t.Knobs[i])]++; t.Outcome == Valid || t.Outcome == Pending {
-					credit[i][int(t.Knobs[i])]++
-				}
-			}
-		}
-	}
-	novel := slices.DeleteFunc(slices.Clone(p.settings), func(knobs []float64) bool {
-		for i, v := range knobs {
-			if credit[i] != nil && credit[i][int(v)] < 2 {
-				return false
-			}
-		}
-		return true
-	})
-	if len(novel) > 0 {
-		p.settings = novel
-	}
-	return len(novel) > 0
+	p.addRandom(par("random", 1500))
 }
 
 // mostPromising gives the candidate with the highest expected improvement,
@@ -131,7 +98,33 @@ func (s *situation) narrowToNewNames(p *pool) bool {
 func (s *situation) mostPromising(e *evidence, candidates [][]float64, leaders []*tally) []float64 {
 	trials := thin(s.scale, s.here, maxModelled)
 	targets := s.targets(trials)
-	m := fitModel(&s.space, trials, targets, s.transfer.guides, s.memory, len(s.here))
+	mem := s.memory
+	if k := par("alt", 0); k > 0 && len(trials) > par("altfrom", 20) && s.rng.Float64() < parf("altp", 0.5) {
+		mem = s.finals
+		if k&1 > 0 {
+			mem.linear = true
+		}
+		if k&2 > 0 {
+			mem.loss.even = true
+		}
+		if k&4 > 0 {
+			targets = lossesOf(s.scale, trials)
+		}
+		if k&8 > 0 {
+			// cap the top
+			var ok []float64
+			for _, v := range targets {
+				if v == v {
+					ok = append(ok, v)
+				}
+			}
+			slices.Sort(ok)
+			for i := range targets {
+				targets[i] = max(targets[i], ok[len(ok)/par("capq", 3)])
+			}
+		}
+	}
+	m := fitModel(&s.space, trials, targets, s.transfer.guides, mem, len(s.here))
 	m.assume(s.pending)
 	f := m.forecast(s.options.Inputs, candidates, e.limitSD)
 
@@ -139,8 +132,8 @@ func (s *situation) mostPromising(e *evidence, candidates [][]float64, leaders [
 	mark := math.Inf(1)
 	if s.space.objectives() > 1 || s.options.Exact {
 		for i, t := range trials {
-			if t.valid() {
-				mark = min(mark, targets[i])
+			if t.valid() && targets[i] < mark {
+				mark = targets[i]
 			}
 		}
 	} else if len(leaders) > 0 {
@@ -152,7 +145,7 @@ func (s *situation) mostPromising(e *evidence, candidates [][]float64, leaders [
 		}
 	}
 	for i := range f.spread {
-		f.spread[i] *= spreadMul
+		f.spread[i] *= spreadMul + grow*float64(len(trials))/100
 	}
 	costs := s.costs(m, trials, candidates)
 	return candidates[least(indices(len(candidates)), func(i int) float64 {
@@ -176,36 +169,17 @@ func (s *situation) targets(trials []*Trial) []float64 {
 	if s.space.objectives() > 1 {
 		return blend(&s.space, trials, s.rng)
 	}
-	targets := lossesOf(&s.space, s.scale, trials)
-	if len(trials) >= par("sharpFrom", 0) {
-		sharpen(targets)
-	}
-	if w := par("rank", 0); w > 0 {
-		sorted := slices.Sorted(slices.Values(targets))
-		for i, v := range targets {
-			lo, _ := slices.BinarySearch(sorted, v)
-			hi, _ := slices.BinarySearch(sorted, math.Nextafter(v, 1e300))
-			u := float64(lo+hi) / 2 / float64(len(sorted))
-			if w == 1 {
-				targets[i] = math.Erfinv(2*u - 1)
-			} else {
-				targets[i] = math.Log(u + 0.05)
-			}
-		}
-	}
+	targets := lossesOf(s.scale, trials)
+	sharpen(targets)
 	return targets
 }
 
 // sharpen turns log time into speed, in place. Differences among slow settings
 // then shrink, and the model spends itself on those among the fast.
 func sharpen(losses []float64) {
-	best := slices.Min(losses)
-	w := parf("w", 1)
-	if k := parf("adapt", 0); k > 0 {
-		w = k / max(median(losses)-best, 1e-9)
-	}
+	best, _ := bounds(losses)
 	for i, v := range losses {
-		losses[i] = -math.Exp((best - v) * w)
+		losses[i] = -math.Exp(best - v)
 	}
 }
 

@@ -36,6 +36,11 @@ func lowest[T any](items []T, n int, score func(T) float64) []T {
 	return kept
 }
 
+// bounds gives the lowest and highest of the values that are not NaN.
+func bounds(values []float64) (low, high float64) {
+	return least(values, func(v float64) float64 { return v }), least(values, func(v float64) float64 { return -v })
+}
+
 // last gives the final n items.
 func last[T any](items []T, n int) []T { return items[max(0, len(items)-n):] }
 

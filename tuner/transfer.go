@@ -97,12 +97,12 @@ func newGuide(space *Space, sc scale, trials []*Trial, inputs []float64) *guide 
 	if len(groupBy(trials, byKnobs)) < minGuideTrials {
 		return nil
 	}
-	targets := lossesOf(space, sc, trials)
+	targets := lossesOf(sc, trials)
 	if len(axesOf(space, trials)) == 0 {
 		sharpen(targets)
 	}
 	m := fitModel(space, trials, targets, nil, newMemory(), len(trials))
-	if !(m.skill(targets) > minSkill) {
+	if !(m.loss.skill() > minSkill) {
 		return nil
 	}
 	g := &guide{model: m, inputs: inputs, known: map[key]float64{}}
