@@ -87,6 +87,9 @@ func isSnapshot(data []byte) bool {
 
 // checkOverwrite refuses a path that holds something which surtune did not write.
 func checkOverwrite(path string, ours func([]byte) bool) error {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return spec.BadCall("%s is a folder, pipe or device; name a file", path)
+	}
 	data, err := os.ReadFile(path)
 	switch {
 	case path == "", errors.Is(err, fs.ErrNotExist):

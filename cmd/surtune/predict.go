@@ -1,0 +1,76 @@
+package main
+
+import (
+	"os"
+	"strconv"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/surtune/surtune/internal/spec"
+	"github.com/surtune/surtune/internal/table"
+	"github.com/surtune/surtune/internal/tablefit"
+)
+
+func predictCommand() *cli.Command {
+	return &cli.Command{
+		Name: "predict", Usage: "predict each row of a table with a model from fit", ArgsUsage: "MODEL TABLE",
+		Description: "Example:\n  surtune predict results.model new.csv > predicted.csv\n\n" +
+			"It prints CSV, a row for each row: each output y, and its 90% interval y_lo, y_hi. TABLE may be - for stdin.",
+		Flags: []cli.Flag{jsonFlag()}, Action: predict,
+	}
+}
+
+func predict(c *cli.Context) error {
+	words, command := arguments(c)
+	if len(words) != 2 || command != nil {
+		return spec.BadCall("usage: %s %s", c.Command.HelpName, c.Command.ArgsUsage)
+	}
+	data, err := os.ReadFile(words[0])
+	if err != nil {
+		return spec.BadCall("%v", err)
+	}
+	model, err := tablefit.Decode(data)
+	if err != nil && isSnapshot(data) {
+		return spec.BadCall("%s holds an app's models, which are for `surtune run --model`; predict takes a model from `surtune fit`", words[0])
+	} else if err != nil {
+		return spec.BadCall("%s: %v", words[0], err)
+	}
+	t, err := table.Read(words[1])
+	if err != nil {
+		return spec.BadCall("%v", err)
+	}
+	points, outside, err := model.Points(t)
+	if err != nil {
+		return spec.BadCall("%v", err)
+	}
+	if outside != "" {
+		notice(c, "%s", outside)
+	}
+	if c.Bool("json") {
+		return printPredictionsJSON(c, model, points)
+	}
+	out, cells := table.NewWriter(c.App.Writer), model.Header()
+	err = out.Write(cells)
+	for i := 0; i < len(points) && err == nil; i++ {
+		for j, y := range model.Predict(points[i]) {
+			cells[j] = strconv.FormatFloat(y, 'g', -1, 64)
+		}
+		err = out.Write(cells)
+	}
+	return out.Flush() // which repeats the error of a write
+}
+
+// printPredictionsJSON prints an object a line, with the CSV's columns as its keys.
+func printPredictionsJSON(c *cli.Context, model *tablefit.Model, points [][]float64) error {
+	names := model.Header()
+	for _, x := range points {
+		row := map[string]*float64{}
+		for j, y := range model.Predict(x) {
+			row[names[j]] = known(y)
+		}
+		if err := printJSON(c, row); err != nil {
+			return err
+		}
+	}
+	return nil
+}
