@@ -89,6 +89,10 @@ func (t *target) openSpec(c *cli.Context, path string, command []string) (err er
 		}
 		return err
 	}
+	needsNoProgram := []string{"ask", "tell", "import", "export", "runs", "status", "learn"}
+	if err := t.Spec.Runnable(); err != nil && !slices.Contains(needsNoProgram, c.Command.Name) {
+		return err
+	}
 	if t.State.Root, err = state.For(t.Spec.Dir); err != nil || command == nil {
 		return err
 	}

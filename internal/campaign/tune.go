@@ -51,9 +51,16 @@ type tuning struct {
 // Tune searches the knobs. After an interruption it gives the outcome so far
 // together with the context's error.
 func (s *Session) Tune(ctx context.Context, request Tuning) (*Tuned, error) {
-	t, err := s.resumeTuning(request)
+	runs, err := s.Learner.Runs(index.Query{})
 	if err != nil {
 		return nil, err
+	}
+	t, err := s.resumeTuning(request, runs)
+	if err != nil {
+		return nil, err
+	}
+	if done := len(t.Tuned.Trials); done > 0 && (request.Trials == 0 || done < request.Trials) {
+		s.Meter.Notice("continuing from " + progress.Count(done, "finished trial"))
 	}
 	runCtx := ctx
 	if request.Budget > 0 {
@@ -73,13 +80,9 @@ func (s *Session) Tune(ctx context.Context, request Tuning) (*Tuned, error) {
 	return &t.Tuned, ctx.Err()
 }
 
-func (s *Session) resumeTuning(request Tuning) (*tuning, error) {
+func (s *Session) resumeTuning(request Tuning, runs []record.Run) (*tuning, error) {
 	t := &tuning{Session: s, Tuning: request, translator: s.App.Tuner(), began: time.Now()}
 	t.name = s.name("tune", request.Pinned, s.App.Spec.Goal(), fmt.Sprint(s.App.Machine))
-	runs, err := s.Learner.Runs(index.Query{})
-	if err != nil {
-		return nil, err
-	}
 	t.history = t.translator.Trials(runs, t.name)
 	for _, r := range runs {
 		if r.Campaign == t.name {
@@ -88,9 +91,6 @@ func (s *Session) resumeTuning(request Tuning) (*tuning, error) {
 				t.Tuned.Trials = append(t.Tuned.Trials, r)
 			}
 		}
-	}
-	if done := len(t.Tuned.Trials); done > 0 && (request.Trials == 0 || done < request.Trials) {
-		s.Meter.Notice("continuing from " + progress.Count(done, "finished trial"))
 	}
 	options, err := t.translator.Options(request.Pinned)
 	if err != nil {

@@ -41,15 +41,21 @@ func (s *Spec) Assess(run record.Run) Assessment {
 		return a
 	}
 	var problems []string
+	// A good run from elsewhere is not held to what its file did not record.
+	excused := run.Purpose == record.Imported && run.Status == record.OK
+	unrecorded := func(name string) bool { _, known := scope.Text(name); return !known && run.Outputs[name] == nil }
 	for _, c := range s.Require {
 		problem := c.problem(scope)
+		if excused && slices.ContainsFunc(c.Names(), unrecorded) {
+			problem = ""
+		}
 		a.Limits = append(a.Limits, Limit{problem == "", side(c.Small, scope), side(c.Large, scope)})
 		if problem != "" {
 			problems = append(problems, problem)
 		}
 	}
 	for _, o := range s.Outputs {
-		if _, ok := run.Outputs[o.Name]; !ok {
+		if _, ok := run.Outputs[o.Name]; !ok && !excused {
 			problems = append(problems, fmt.Sprintf("output %q is missing", o.Name))
 		}
 	}

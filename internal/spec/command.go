@@ -40,6 +40,15 @@ func (c Command) String() string {
 	return strings.Join(words, " ")
 }
 
+// Runnable is nil if the spec names a program. One that does not serves a loop
+// of the user's own, and results from elsewhere.
+func (s *Spec) Runnable() error {
+	if len(s.Run.Words) == 0 {
+		return s.Errorf(0, "the spec needs `run:`, the command that starts the program; without one, results come only from tell and import")
+	}
+	return nil
+}
+
 // Expand gives the arguments that a word stands for: two for a flag with its
 // value, none for an inactive flag or an unquoted empty value, else one.
 func (s *Spec) Expand(w Word, at Point) ([]string, error) {
@@ -103,7 +112,9 @@ func (p *parser) commands(top mapping) {
 		}
 		s.Env = append(s.Env, Setting{entry.key.Value, value})
 	}
-	s.Run = p.command(top.get("run"), "run")
+	if !p.runless {
+		s.Run = p.command(top.get("run"), "run")
+	}
 	for _, n := range p.list(top.get("setup")) {
 		s.Setup = append(s.Setup, p.command(n, "setup"))
 	}

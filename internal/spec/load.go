@@ -65,7 +65,7 @@ func Parse(path, dir string, data []byte) (*Spec, error) {
 	top := p.mapping(root, "the spec",
 		"name", "run", "setup", "files", "keep", "env", "depends", "delimiters", "inputs", "knobs", "outputs",
 		"where", "require", "fail_on", "minimize", "maximize", "timeout", "resources", "risk", "audit", "explore", "answer")
-	if isNull(top.get("run")) {
+	if p.runless = isNull(top.get("run")); p.runless && top.get("knobs") == nil && top.get("outputs") == nil {
 		p.failf(root, "the spec needs `run:`, the command that starts the program")
 	}
 	// Each stage needs the names that the ones before it declare.

@@ -31,7 +31,9 @@ func (p *parser) output(entry pair) Output {
 		JSON: text("json"), Pick: output.Pick(text("pick")),
 	}
 	var err error
-	if o.Rule, err = output.Compile(rule); err != nil {
+	if p.runless && rule == (output.Rule{Name: o.Name}) {
+		o.Rule = &output.Compiled{Rule: rule} // it is told or imported, and never read
+	} else if o.Rule, err = output.Compile(rule); err != nil {
 		at := entry.key
 		if fault, ok := errors.AsType[*output.RuleError](err); ok && keys.get(fault.Key) != nil {
 			at = keys.get(fault.Key)

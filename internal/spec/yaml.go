@@ -22,6 +22,8 @@ import (
 // It reads scalars as the text that the user wrote and never through YAML's
 // own typing, which would turn `010` into 8.
 type parser struct {
+	runless bool // the spec has no `run:`
+
 	spec *Spec
 	err  error
 }

@@ -86,6 +86,9 @@ func (a App) Learning() string { return a.Root.join("markers", a.Name, "learning
 // Audits holds a marker for each audit in progress.
 func (a App) Audits() string { return a.Root.join("markers", a.Name, "audits") }
 
+// Asked holds the trials that `ask` has handed out and `tell` has not yet ended.
+func (a App) Asked() string { return a.Root.join("asked", a.Name) }
+
 // Logs holds the end of the streams of each bad run.
 func (a App) Logs() string { return a.Root.join("logs", a.Name) }
 

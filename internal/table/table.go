@@ -23,6 +23,11 @@ type Table struct {
 	marks marks
 }
 
+// Plain returns a table of cells that a program wrote, so that none is respelled.
+func Plain(path string, columns []string, rows []Row) *Table {
+	return &Table{Path: path, Columns: columns, Rows: rows, marks: marks{delimiter: ','}}
+}
+
 // Row is one record. It has a cell for each column; a missing one is "".
 type Row struct {
 	Line  int      // where it starts in the file, from 1
