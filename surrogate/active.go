@@ -4,6 +4,9 @@ import "math"
 
 const (
 	candidates = 256
+	// A sweep fills the space until it has fillFirst times the fewest runs that a
+	// model needs. Before that, the model's doubts are no guide.
+	fillFirst = 3
 	// One in fillEvery of a sweep's runs stays space-filling, to find what the
 	// model is wrongly sure of.
 	fillEvery = 8
@@ -14,7 +17,7 @@ const (
 // It reports false if this run should be the next space-filling point instead,
 // as all are while s is nil or has seen too little.
 func (s *Surrogate) Next(sp *Space, n int, pending [][]float64) (x []float64, ok bool) {
-	if s == nil || s.model == nil || n%fillEvery == 0 || len(s.state.Sites) < 2*s.state.Problem.minSites() {
+	if s == nil || s.model == nil || n%fillEvery == 0 || len(s.state.Sites) < fillFirst*s.state.Problem.minSites() {
 		return nil, false
 	}
 	st := &s.state

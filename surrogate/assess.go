@@ -94,7 +94,7 @@ func (s *Surrogate) assessRepeat(t *site) Verdict {
 	p := s.state.Problem
 	scale := repeatScale(t.Valid, p.Risk)
 	scales := slices.Repeat([]float64{scale}, len(p.Outputs))
-	return s.bounded(prediction{mean: t.Mean, spread: t.SD, noise: t.SD}, scales)
+	return s.bounded(prediction{mean: t.Mean, spread: t.SD, noise: t.SD}, scales, make([]float64, len(scales)))
 }
 
 // assessPrediction judges the model's prediction for w.
@@ -111,7 +111,7 @@ func (s *Surrogate) assessPrediction(w []float64, pr prediction) Verdict {
 			noises[o][j] *= min(1, factor, st.Calibration.Typical[o])
 		}
 	}
-	v := s.bounded(pr, st.Calibration.Scales)
+	v := s.bounded(pr, st.Calibration.Scales, st.Calibration.Floors)
 	if detail := s.cliffAmong(near); detail != "" {
 		return v.vetoed(NearCliff, detail)
 	}
@@ -152,7 +152,7 @@ func (p Problem) spreadsOf(pr prediction) []float64 {
 // bounded scales a prediction's spreads into bounds and compares them with the
 // tolerances. A field gets one band, in proportion to its tolerance, since what
 // is calibrated is its worst value.
-func (s *Surrogate) bounded(pr prediction, scales []float64) Verdict {
+func (s *Surrogate) bounded(pr prediction, scales, floors []float64) Verdict {
 	p := s.state.Problem
 	if !finite(pr.mean) || !finite(pr.spread) {
 		return Verdict{Reason: OutsideData, Detail: "the model has no finite prediction for these inputs"}
@@ -172,7 +172,7 @@ func (s *Surrogate) bounded(pr prediction, scales []float64) Verdict {
 		v.Forecast.Outputs = append(v.Forecast.Outputs, Expected{Name: out.Name, Mean: means[o], Spread: spreads[o], Scale: scales[o]})
 		width := scales[o] * out.inTolerances(spreads[o], means[o])
 		for j, mean := range means[o] {
-			v.Bound = append(v.Bound, max(width*out.allowed(mean), scales[o]*spreads[o][j]))
+			v.Bound = append(v.Bound, max(max(width, floors[o])*out.allowed(mean), scales[o]*spreads[o][j]))
 		}
 		if width <= widest {
 			continue

@@ -14,6 +14,8 @@ const (
 	localDecay = 0.85
 	// oneSigma is the share of normal errors within one standard deviation.
 	oneSigma = 0.683
+	// youngModel times the fewest sites that a model needs is still few.
+	youngModel = 5
 	// minWindow is the least number of latest scores that calibrate the bounds.
 	minWindow = 200
 	maxWindow = 20000
@@ -33,6 +35,11 @@ type calibration struct {
 	Scores [][]float64
 	// Scales holds the conformal quantile of each output's scores.
 	Scales []float64
+	// Floors holds, in tolerances, each output's narrowest bound. A young model's
+	// form was chosen on the runs that validate it, so it knows the size of its
+	// errors better than their place. The floor is the bound that would hold
+	// everywhere, up to the tolerance, and it fades as runs accumulate.
+	Floors []float64
 }
 
 func score(err, spread float64) float64 { return err / max(spread, tinySpread) }
@@ -68,13 +75,15 @@ func (s *Surrogate) calibrate(runs []Observation, index map[string]int) {
 	p, c := st.Problem, &st.Calibration
 	c.Typical = make([]float64, len(p.Outputs))
 	for o := range p.Outputs {
-		var scores []float64
+		var scores, errs []float64
 		for _, t := range st.Sites {
 			if t.Errs != nil {
-				scores = append(scores, score(t.Errs[o], t.Spreads[o]))
+				scores, errs = append(scores, score(t.Errs[o], t.Spreads[o])), append(errs, t.Errs[o])
 			}
 		}
 		c.Typical[o] = quantile(scores, oneSigma)
+		youth := min(1, float64(youngModel*p.minSites())/float64(len(errs)))
+		c.Floors = append(c.Floors, youth*min(1, p.conformal(errs)))
 	}
 	window := min(max(minWindow, 5*p.probation()), maxWindow)
 	scored := map[int]bool{}
@@ -107,7 +116,7 @@ func (s *Surrogate) calibrate(runs []Observation, index map[string]int) {
 		for i, row := range c.Scores {
 			column[i] = row[o]
 		}
-		c.Scales[o] = roundTo3(p.conformal(column))
+		c.Scales[o] = roundTo3(max(p.conformal(column), p.normalScale()/2))
 	}
 }
 
@@ -120,7 +129,7 @@ func (p Problem) conformal(scores []float64) float64 {
 	if share > 1 {
 		q *= p.normalScale() / Problem{Risk: 1 / (n + 1)}.normalScale()
 	}
-	return max(q, p.normalScale()/2)
+	return q
 }
 
 // missChance estimates how often any output would miss, given each one's spread

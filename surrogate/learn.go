@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/surtune/surtune/models"
 )
 
@@ -79,8 +81,8 @@ func Learn(p Problem, history []Observation, previous *Surrogate, options models
 	if s.model != nil {
 		s.calibrate(trusted, index)
 	}
-	s.replay(history, w, samples, index)
 	s.summarise(samples)
+	s.replay(history, w, samples, index)
 	return s, nil
 }
 
@@ -106,7 +108,7 @@ func (s *Surrogate) train(samples []*sample, previous *Surrogate, options models
 		valid[i].score(p, prediction{pr.Mean, pr.Spread, pr.Noise})
 	}
 	if previous != nil {
-		if old := previous.rescore(valid); loss(old) < loss(valid) {
+		if old := previous.rescore(valid); validatesWorse(valid, old) {
 			for i, m := range old {
 				*valid[i] = *m
 			}
@@ -184,14 +186,17 @@ func (s *Surrogate) rescore(samples []*sample) []*sample {
 	return scored
 }
 
-// loss is the validation error that decides promotion: squared error in
-// tolerances, damped so that one run beside a cliff does not decide it.
-func loss(samples []*sample) float64 {
-	sum := 0.0
-	for _, m := range samples {
-		for _, err := range m.Errs {
-			sum += math.Log1p(err * err)
+// validatesWorse compares two models' errors on the same samples. The loss is
+// the squared error in tolerances, damped so that one run beside a cliff does
+// not decide. A difference within two standard errors is a tie: to break ties by
+// the score would keep whichever model's validation flatters it most.
+func validatesWorse(candidate, current []*sample) bool {
+	excess := make([]float64, len(candidate))
+	for i, m := range candidate {
+		for o, err := range m.Errs {
+			excess[i] += math.Log1p(err*err) - math.Log1p(current[i].Errs[o]*current[i].Errs[o])
 		}
 	}
-	return sum
+	mean, sd := stat.MeanStdDev(excess, nil)
+	return mean > 2*stat.StdErr(sd, float64(len(excess)))
 }

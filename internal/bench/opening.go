@@ -19,9 +19,12 @@ type openingCase struct {
 
 func openingCases() []openingCase {
 	var cases []openingCase
-	for inputs := 1; inputs <= 3; inputs++ {
+	for _, c := range []struct {
+		inputs, runs int
+		tolerance    float64
+	}{{1, 30, 0.05}, {2, 35, 0.05}, {3, 40, 0.05}, {3, 40, 0.01}} {
 		cases = append(cases, openingCase{
-			fmt.Sprintf("smooth, %d in, ±0.05", inputs), oneOutput(unitInputs(inputs), 0.05), 25 + 5*inputs,
+			fmt.Sprintf("smooth, %d in, ±%g", c.inputs, c.tolerance), oneOutput(unitInputs(c.inputs), c.tolerance), c.runs,
 			func(x []float64, _ *rand.Rand) []float64 {
 				y := 1.0
 				for j, v := range x {
