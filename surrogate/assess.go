@@ -106,7 +106,7 @@ func (s *Surrogate) assessPrediction(w []float64, pr prediction) Verdict {
 	for o, spread := range p.split(pr.spread) {
 		factor := s.localFactor(near, o)
 		for j := range spread {
-			spread[j] *= factor
+			spread[j] *= factor * st.Calibration.caution(spread[j], noises[o][j])
 			// A model takes a cliff for noise, but only noise shows in every run.
 			noises[o][j] *= min(1, factor, st.Calibration.Typical[o])
 		}

@@ -16,6 +16,8 @@ const (
 	oneSigma = 0.683
 	// youngModel times the fewest sites that a model needs is still few.
 	youngModel = 5
+	// youngCaution is the most that a young model's spreads grow by.
+	youngCaution = 3
 	// minWindow is the least number of latest scores that calibrate the bounds.
 	minWindow = 200
 	maxWindow = 20000
@@ -35,10 +37,12 @@ type calibration struct {
 	Scores [][]float64
 	// Scales holds the conformal quantile of each output's scores.
 	Scales []float64
-	// Floors holds, in tolerances, each output's narrowest bound. A young model's
-	// form was chosen on the runs that validate it, so it knows the size of its
-	// errors better than their place. The floor is the bound that would hold
-	// everywhere, up to the tolerance, and it fades as runs accumulate.
+	// Youth falls from 1 towards 0 as runs accumulate. A young model's form was
+	// chosen on the few runs that also validate it, which flatters it.
+	Youth float64
+	// Floors holds, in tolerances, each output's narrowest bound. A young model
+	// knows the size of its errors better than their place, so the floor is the
+	// bound that would hold everywhere, up to the tolerance, times Youth.
 	Floors []float64
 }
 
@@ -82,8 +86,8 @@ func (s *Surrogate) calibrate(runs []Observation, index map[string]int) {
 			}
 		}
 		c.Typical[o] = quantile(scores, oneSigma)
-		youth := min(1, float64(youngModel*p.minSites())/float64(len(errs)))
-		c.Floors = append(c.Floors, youth*min(1, p.conformal(errs)))
+		c.Youth = min(1, float64(youngModel*p.minSites())/float64(len(errs)))
+		c.Floors = append(c.Floors, c.Youth*min(1, p.conformal(errs)))
 	}
 	window := min(max(minWindow, 5*p.probation()), maxWindow)
 	scored := map[int]bool{}
@@ -118,6 +122,16 @@ func (s *Surrogate) calibrate(runs []Observation, index map[string]int) {
 		}
 		c.Scales[o] = roundTo3(max(p.conformal(column), p.normalScale()/2))
 	}
+}
+
+// caution widens a young model's spread, as far as that spread is ignorance.
+// Noise is measured well even from few runs.
+func (c calibration) caution(spread, noise float64) float64 {
+	if !(spread > noise) {
+		return 1
+	}
+	ignorance := 1 - noise/spread
+	return 1 + youngCaution*c.Youth*c.Youth*ignorance*ignorance
 }
 
 // conformal gives the value that a new score exceeds with at most the problem's

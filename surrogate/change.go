@@ -1,6 +1,9 @@
 package surrogate
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // A surprise raises the suspicion of a change by surpriseWeight and a forecast
 // that holds lowers it by 1. With a tenth of forecasts wrong by chance, an alarm
@@ -29,6 +32,7 @@ func (p Problem) watchHistory(history []Observation) watch {
 		w                     watch
 		suspicion, last, tail int
 		settled               box
+		surprises             [][]float64 // the points behind the present suspicion
 		inBox                 int
 		index                 = map[string]int{}
 	)
@@ -57,12 +61,17 @@ func (p Problem) watchHistory(history []Observation) watch {
 			continue
 		}
 		if suspicion == 0 {
-			w.suspect, tail = i, -1
+			w.suspect, tail, surprises = i, -1, nil
 		}
 		if tail < 0 {
 			tail = i
 		}
-		last = i
+		// Misses at one new place may show a flaw of the model there, so they count
+		// once. A point that was run before has no such excuse.
+		if !o.Forecast.Repeat && slices.ContainsFunc(surprises, func(x []float64) bool { return settled.alike(x, o.X) }) {
+			continue
+		}
+		last, surprises = i, append(surprises, o.X)
 		if suspicion += surpriseWeight; suspicion >= alarm {
 			// Earlier surprises may be strays from before the change.
 			restart(tail)
@@ -92,6 +101,16 @@ func (b *box) add(x []float64) {
 	for j, v := range x {
 		b.lo[j], b.hi[j] = math.Min(b.lo[j], v), math.Max(b.hi[j], v)
 	}
+}
+
+// alike reports whether two points differ by no more than the margin.
+func (b box) alike(x, y []float64) bool {
+	for j := range b.lo {
+		if math.Abs(x[j]-y[j]) > margin*(b.hi[j]-b.lo[j]) {
+			return false
+		}
+	}
+	return true
 }
 
 // holds reports whether x is in the box or within the margin around it.

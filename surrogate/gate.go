@@ -56,7 +56,7 @@ func (s *Surrogate) Judge(x []float64, since Since, draw float64) Verdict {
 	}
 	if draw < rate || behind {
 		v.Forecast.Audit = true
-		return v.because(Audited, fmt.Sprintf("%.2g%% of the calls that could be answered are run to check the surrogate", min(99, 100*rate)))
+		return v.because(Audited, fmt.Sprintf("%.3g%% of such calls are run to check the surrogate", 100*rate))
 	}
 	return v
 }

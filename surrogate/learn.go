@@ -77,7 +77,7 @@ func Learn(p Problem, history []Observation, previous *Surrogate, options models
 		index[m.key] = i
 		st.Sites = append(st.Sites, m.site)
 	}
-	st.Support = newSupport(p, st.Sites)
+	st.Support = newSupport(p, samples)
 	if s.model != nil {
 		s.calibrate(trusted, index)
 	}

@@ -161,3 +161,43 @@ func TestBadFileIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestFlawAtOnePlaceIsNotTakenForChange(t *testing.T) {
+	a := newApp(t, 2, 0.05, func(x []float64) float64 {
+		if math.Hypot(x[0]-0.4, x[1]-0.4) < 0.001 {
+			return 0
+		}
+		return smooth(x)
+	}).sweep(60)
+	a.calls(200, func() []float64 { return []float64{0.4, 0.4} })
+	if v, s := a.ask(0.4, 0.4), a.s.Status(a.since.Runs); s.Stale != 0 || v.Action() != Answer || v.Mean[0] != 0 {
+		t.Errorf("verdict %q with %v; status is %+v", v, v.Mean, s)
+	}
+}
+
+func TestChangeBelowToleranceIsFollowed(t *testing.T) {
+	a := newApp(t, 2, 0.05, smooth).sweep(60)
+	a.shift(0.04)
+	a.calls(250, a.anywhere)
+	if v := a.expect(Vouched, 0.5, 0.5); math.Abs(v.Mean[0]-a.simulate([]float64{0.5, 0.5})[0]) > 0.005 {
+		t.Errorf("the answer %g is stale", v.Mean[0])
+	}
+}
+
+func TestStrayRunDoesNotWidenData(t *testing.T) {
+	for _, declared := range []float64{3, math.Inf(1)} {
+		a := newApp(t, 1, 0.05, func(x []float64) float64 { return x[0] }).sweep(30)
+		a.problem.Inputs[0].Max = declared
+		a.run([]float64{1000}, Call, nil)
+		a.learn()
+		a.expect(Vouched, 0.5)
+		a.expect(OutsideData, 2)
+	}
+}
+
+func TestAppWithoutInputsIsAnswered(t *testing.T) {
+	a := newApp(t, 0, 0.05, smooth)
+	if answered, wrong := a.calls(60, a.anywhere); answered < 25 || wrong > 0 {
+		t.Errorf("%d of 60 answered, %d wrong", answered, wrong)
+	}
+}

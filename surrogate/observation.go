@@ -19,7 +19,8 @@ const (
 
 // Observation is one finished real run. Runs that were cut off from outside,
 // and a surrogate's own answers, are not observations. One whose X or Y does
-// not have the problem's shape is passed over.
+// not have the problem's shape, or that lies far outside the declared ranges, is
+// passed over.
 type Observation struct {
 	ID     string
 	X      []float64
@@ -62,8 +63,8 @@ type outcome struct {
 	// check says that the gate stood by the forecast, and miss that an answer
 	// would have been wrong.
 	check, miss bool
-	// surprise says that the error was far beyond the bound, and large enough
-	// to matter.
+	// surprise says that the error was a miss, or far beyond the bound and
+	// half way to a miss.
 	surprise bool
 }
 
@@ -92,7 +93,7 @@ func (p Problem) compare(o Observation) (outcome, bool) {
 			err := out.errorOf(e.Mean, actual[i])
 			c.errs = append(c.errs, err)
 			c.miss = c.miss || err > 1
-			c.surprise = c.surprise || err > max(1, spread*e.Scale)
+			c.surprise = c.surprise || err > min(1, max(0.5, 1.5*spread*e.Scale))
 		}
 	}
 	return c, true
@@ -102,7 +103,7 @@ func (p Problem) compare(o Observation) (outcome, bool) {
 func (p Problem) usable(history []Observation) []Observation {
 	var kept []Observation
 	for _, o := range history {
-		if p.isPoint(o.X) && (o.Valid && p.isResult(o.Y) || !o.Valid && o.Origin != Trial) {
+		if p.isPoint(o.X) && p.isNearRange(o.X) && (o.Valid && p.isResult(o.Y) || !o.Valid && o.Origin != Trial) {
 			kept = append(kept, o)
 		}
 	}

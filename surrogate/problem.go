@@ -134,6 +134,25 @@ func (p Problem) isPoint(x []float64) bool {
 	return at == len(x) && finite(x)
 }
 
+// isNearRange reports whether the point x is within a quarter of each declared
+// range of that range. A run farther out teaches little about the calls that may
+// be answered, and stretches every scale.
+func (p Problem) isNearRange(x []float64) bool {
+	for _, in := range p.Inputs {
+		v, lo, hi := x[0], in.Min, in.Max
+		if x = x[in.size():]; !in.isNumber() {
+			continue
+		}
+		if in.Log {
+			v, lo, hi = math.Log(v), math.Log(lo), math.Log(hi)
+		}
+		if slack := (hi - lo) / 4; v < lo-slack || v > hi+slack {
+			return false
+		}
+	}
+	return true
+}
+
 func (p Problem) isResult(y []float64) bool {
 	n := 0
 	for _, out := range p.Outputs {

@@ -67,7 +67,7 @@ func TestActiveRunsGatherAtSharpFeatureAndSpreadOut(t *testing.T) {
 	sp.allowed = func(x []float64) bool { return x[1] < 0.8 }
 	var pending [][]float64
 	near := 0
-	for n := 50; len(pending) < 8; n++ {
+	for n := 50; len(pending) < 16; n++ {
 		x, ok := a.s.Next(sp, n, pending)
 		if !ok {
 			continue
@@ -80,7 +80,8 @@ func TestActiveRunsGatherAtSharpFeatureAndSpreadOut(t *testing.T) {
 		}
 		pending = append(pending, x)
 	}
-	if near < 5 {
+	// An even sweep would put a quarter of them there.
+	if near < 8 {
 		t.Errorf("only %d of %v are near the front", near, pending)
 	}
 }

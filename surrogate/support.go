@@ -16,6 +16,8 @@ const (
 	// reachFactor times the distance that nearly all sites have to their nearest
 	// neighbour is the farthest a call may be from any site.
 	reachFactor = 2
+	// minSpaced sites are needed to speak of their spacing.
+	minSpaced = 8
 	// fieldMargin is wider than margin, since a new field is likely to set a
 	// record in one of its many values.
 	fieldMargin = 0.5
@@ -38,11 +40,14 @@ type axis struct {
 	Min, Max float64
 }
 
-func newSupport(p Problem, sites []site) support {
-	var valid []site
-	for _, s := range sites {
-		if s.Valid > 0 {
-			valid = append(valid, s)
+func newSupport(p Problem, samples []*sample) support {
+	var valid, swept []site
+	for _, m := range samples {
+		if m.Valid > 0 {
+			valid = append(valid, m.site)
+		}
+		if m.Valid > 0 && m.swept {
+			swept = append(swept, m.site)
 		}
 	}
 	var sup support
@@ -63,14 +68,22 @@ func newSupport(p Problem, sites []site) support {
 			sup.Axes = append(sup.Axes, newAxis(in, column, widest))
 		}
 	}
-	var gaps []float64
-	for i, s := range evenly(valid, 300) {
-		if near := sup.nearest(valid, s.X, 2, -1, nil); len(near) == 2 {
-			gaps = append(gaps[:i], near[1].distance)
-		}
-	}
-	sup.Reach = max(margin, reachFactor*quantile(gaps, 0.95))
+	// Calls that crowd into one corner do not take away what a sweep has covered.
+	sup.Reach = max(margin, reachFactor*sup.spacing(valid), reachFactor*sup.spacing(swept))
 	return sup
+}
+
+// spacing gives the distance within which nearly all the sites have a neighbour.
+func (sup support) spacing(sites []site) float64 {
+	if len(sites) < minSpaced {
+		return 0
+	}
+	var gaps []float64
+	for _, s := range evenly(sites, 300) {
+		// The nearest site is s itself.
+		gaps = append(gaps, sup.nearest(sites, s.X, 2, -1, nil)[1].distance)
+	}
+	return quantile(gaps, 0.95)
 }
 
 // newAxis describes the sorted, distinct values of one place in a point. The
@@ -83,17 +96,25 @@ func newAxis(in Input, values []float64, span float64) axis {
 	if span > 0 && !a.Named {
 		a.Weight = 1 / (span * math.Sqrt(float64(in.size())))
 	}
-	slack, bridge := margin*span, widestGap*span
+	bridge := widestGap * span
 	if in.isStepped() {
-		slack, bridge = 0, 0
+		bridge = 0
 	} else if in.Width > 1 {
-		slack, bridge = fieldMargin*span, span
+		bridge = span
 	}
 	for i, v := range values {
 		if i == 0 || v-values[i-1] > bridge {
-			a.Seen = append(a.Seen, [2]float64{v - slack, v})
+			a.Seen = append(a.Seen, [2]float64{v, v})
 		}
-		a.Seen[len(a.Seen)-1][1] = v + slack
+		a.Seen[len(a.Seen)-1][1] = v
+	}
+	for i, s := range a.Seen {
+		// Each stretch earns its own margin, so one stray run widens no other.
+		slack := margin * (s[1] - s[0])
+		if in.Width > 1 {
+			slack = fieldMargin * span
+		}
+		a.Seen[i] = [2]float64{s[0] - slack, s[1] + slack}
 	}
 	return a
 }
