@@ -9,7 +9,7 @@ const (
 	// localSites is the number of neighbours whose errors correct a spread, and
 	// localPrior the weight, in neighbours, of the errors everywhere else.
 	localSites = 12
-	localPrior = 2
+	localPrior = 4
 	// localDecay is the weight of a neighbour beside that of the next nearer one.
 	localDecay = 0.85
 	// oneSigma is the share of normal errors within one standard deviation.
@@ -131,7 +131,7 @@ func (c calibration) caution(spread, noise float64) float64 {
 		return 1
 	}
 	ignorance := 1 - noise/spread
-	return 1 + youngCaution*c.Youth*c.Youth*ignorance*ignorance
+	return 1 + youngCaution*c.Youth*c.Youth*math.Pow(ignorance, 4)
 }
 
 // conformal gives the value that a new score exceeds with at most the problem's
