@@ -1,4 +1,5 @@
 PREFIX ?= $(HOME)/.local
+GOLANGCI_LINT ?= golangci-lint
 export CGO_ENABLED = 0
 
 .PHONY: build install demo test lint bench clean
@@ -15,10 +16,10 @@ demo: build
 	go run -trimpath ./internal/demo bin/surtune examples/quickstart
 
 test:
-	go test -trimpath ./...
+	go test -trimpath -timeout 30m ./...
 
 lint:
-	golangci-lint run
+	$(GOLANGCI_LINT) run
 	go vet -trimpath ./...
 
 # make bench [NAME='kernel overhead'] [DATA=folder of recorded tables] [SEEDS=30]

@@ -12,8 +12,13 @@ import (
 	"github.com/surtune/surtune/internal/state"
 )
 
-// moment is how long a call waits for the learner when it has to.
-const moment = 5 * time.Second
+const (
+	// moment is how long a call waits for the learner when it has to.
+	moment = 5 * time.Second
+	// niceness leaves the learner a tenth of a busy core. At the lowest priority
+	// it would get next to nothing on a node that is always full.
+	niceness = 10
+)
 
 // startLearner leaves the learning to a low-priority `surtune learn`, unless
 // one is at work. A batch system kills such a process with its job, so when the
@@ -49,7 +54,7 @@ func (t *target) startLearner() {
 		case <-time.After(moment):
 		}
 	}
-	_ = syscall.Setpriority(syscall.PRIO_PGRP, learner.Process.Pid, 19)
+	_ = syscall.Setpriority(syscall.PRIO_PGRP, learner.Process.Pid, niceness)
 }
 
 // withholdDescriptors keeps what we inherited from our children, so that the

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"math"
+
 	"github.com/surtune/surtune/internal/campaign"
 	"github.com/surtune/surtune/internal/progress"
 	"github.com/surtune/surtune/internal/record"
@@ -20,6 +22,8 @@ type savings struct {
 	// Speedup is the time to run every call, over that of all training runs,
 	// real calls, audits, learning and look-ups.
 	Speedup float64 `json:"effective_speedup,omitempty"`
+	// BreakEven is how many more answers would bring Speedup up to 1.
+	BreakEven int `json:"answers_to_break_even,omitempty"`
 
 	counted map[record.ID]bool // calls already credited to a campaign
 }
@@ -45,8 +49,8 @@ func (v *savings) addTuning(s *spec.Spec, past campaign.Finished, runs []record.
 }
 
 func (v *savings) addSurrogate(runs []record.Run, learning float64) {
-	var real, answers int
-	var realTime float64
+	var valid, answers int
+	var validTime float64
 	spent := learning
 	for _, run := range runs {
 		if run.Purpose.Tuning() || run.Seconds == nil {
@@ -59,12 +63,13 @@ func (v *savings) addSurrogate(runs []record.Run, learning float64) {
 		if run.Source == record.FromSurrogate {
 			answers++
 		} else if run.Status == record.OK && !run.Short {
-			real, realTime = real+1, realTime+run.Elapsed()
+			valid, validTime = valid+1, validTime+run.Elapsed()
 		}
 	}
-	if real > 0 && v.Calls > 0 {
-		mean := realTime / float64(real)
+	if valid > 0 && v.Calls > 0 {
+		mean := validTime / float64(valid)
 		v.Avoided, v.Speedup = float64(answers)*mean, float64(v.Calls)*mean/spent
+		v.BreakEven = max(0, int(math.Ceil(spent/mean))-v.Calls)
 	}
 }
 
@@ -74,5 +79,8 @@ func (v *savings) print(out sheet) {
 	}
 	if v.Avoided > 0 {
 		out.rowf("answers saved", "about %s of runs; effective speed-up %.3gx over %s, counting sweeps, audits, learning and look-ups", progress.Duration(v.Avoided), v.Speedup, progress.Count(v.Calls, "call"))
+	}
+	if v.Avoided > 0 && v.BreakEven > 0 {
+		out.rowf("break-even", "after about %d more answers", v.BreakEven)
 	}
 }

@@ -60,6 +60,7 @@ func sweep(c *cli.Context) error {
 	switch {
 	case err != nil:
 		notice(c, "interrupted after %d runs, which are kept; the same command continues from them", len(swept.Runs))
+		t.startLearner()
 	case swept.Fresh == 0 && c.IsSet("from"):
 		notice(c, "every row was run before")
 	case swept.Fresh == 0 && c.IsSet("n") && len(swept.Runs) >= c.Int("n"):

@@ -68,6 +68,7 @@ func tune(c *cli.Context) error {
 	switch {
 	case err != nil:
 		notice(c, "interrupted after %d trials, which are kept; the same command continues from them", len(tuned.Trials))
+		t.startLearner()
 	case tuned.Fresh == 0 && len(tuned.Trials) >= request.Trials && request.Trials > 0:
 		notice(c, "all %d trials were made before; raise --trials to search further, or give another --seed to start afresh", len(tuned.Trials))
 	}

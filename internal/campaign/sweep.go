@@ -156,6 +156,9 @@ func (w *sweep) ended(run record.Run) error {
 			results = append(results, o.Name+"="+progress.Number(q[0]))
 		}
 	}
+	if len(results) == 0 {
+		results = append(results, string(run.Status))
+	}
 	results = append(results, "in "+progress.Duration(run.Elapsed()))
 	step := progress.Step{
 		Done: len(w.Runs), Total: w.source.total(), Left: -1, Best: w.source.standing(),

@@ -119,7 +119,10 @@ func (t *tuning) next(context.Context, *hub.Hub) (*record.Assignment, error) {
 		}
 	}
 	step := t.search.Next(history, t.secondsLeft())
-	if t.Ending = step.Reason; step.Action != tuner.Run {
+	if step.Action == tuner.Done {
+		t.Ending = step.Reason
+	}
+	if step.Action != tuner.Run {
 		return nil, nil
 	}
 	run, err := t.App.Trial(step, t.Pinned)
