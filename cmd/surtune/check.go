@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -41,6 +43,10 @@ func check(c *cli.Context) error {
 	if c.Bool("verbose") {
 		r.Stdout, r.Stderr = c.App.ErrWriter, c.App.ErrWriter
 	}
+	before, err := r.Coverage()
+	if err != nil {
+		return err
+	}
 	outcome, err := r.Execute(context.Background(), record.Assignment{Run: run})
 	if err != nil {
 		return err
@@ -49,6 +55,7 @@ func check(c *cli.Context) error {
 	for _, warning := range outcome.Warnings {
 		notice(c, "%s", warning)
 	}
+	noteCoverage(c, r, before)
 	if !switchedOff() && !outcome.Unstartable {
 		if _, err := t.State.Journal().Append(run); err != nil {
 			notice(c, "this run was not recorded, because %v", unusableState(err))
@@ -57,13 +64,41 @@ func check(c *cli.Context) error {
 	if c.Bool("json") {
 		err = printJSON(c, run)
 	} else {
-		err = printCheck(newSheet(c.App.Writer), t.Spec, outcome)
+		err = printCheck(newSheet(c.App.Writer), t.Spec, outcome, before)
 	}
 	if err == nil && run.Status != record.OK {
 		notice(c, "%s: %s", run.Status, run.Reason)
 		return ending{code: 1, signal: outcome.Signal}
 	}
 	return err
+}
+
+// noteCoverage tells of what the fingerprint misses, and of what would change it in every run.
+func noteCoverage(c *cli.Context, r program.Runner, before program.Coverage) {
+	if len(before.Skipped) > 0 {
+		notice(c, "a change in %s would go unseen; list what the program reads there under `depends:`", showPaths(r.Spec, before.Skipped))
+	}
+	if after, err := r.Coverage(); err == nil && after.Fingerprint != before.Fingerprint {
+		notice(c, "the run changed %s, which the fingerprint covers, so each run would start a new history; "+
+			"have the program write in the run's folder, under a name with no ./ before it, and list that under `keep:`", showPaths(r.Spec, before.Changed(after)))
+	}
+}
+
+// showPaths lists the first few paths, those in the spec's folder first and by their short names.
+func showPaths(s *spec.Spec, paths []string) string {
+	const most = 8
+	var near, far []string
+	for _, path := range paths {
+		if name, inside := strings.CutPrefix(path, s.Dir+"/"); inside {
+			near = append(near, name)
+		} else {
+			far = append(far, path)
+		}
+	}
+	if paths = slices.Concat(near, far); len(paths) > most {
+		return fmt.Sprintf("%s and %d more", spec.Join(paths[:most]), len(paths)-most)
+	}
+	return spec.Join(paths)
 }
 
 // checkRun decides the run that `check` makes.
@@ -102,11 +137,11 @@ func (t *target) checkRun(c *cli.Context) (run record.Run, err error) {
 	return run, t.noteUnusedKnobs(c)
 }
 
-func printCheck(out sheet, s *spec.Spec, outcome program.Outcome) error {
+func printCheck(out sheet, s *spec.Spec, outcome program.Outcome, coverage program.Coverage) error {
 	run := outcome.Run
 	for _, line := range [][2]string{
 		{"inputs", spec.Describe(s.Inputs, run.Inputs)}, {"knobs", spec.Describe(s.Knobs, run.Knobs)},
-		{"command", spec.Join(run.Command)}, {"cost", showCost(run.Cost)},
+		{"command", spec.Join(run.Command)}, {"depends", showPaths(s, coverage.Paths())}, {"cost", showCost(run.Cost)},
 	} {
 		if line[1] != "" {
 			out.row(line[0], line[1])

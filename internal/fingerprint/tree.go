@@ -12,7 +12,7 @@ import (
 
 // Tree returns a digest of a file or folder: the names below it, the contents,
 // and which files are executable. It follows links, and skips everything named
-// .surtune or .git.
+// .surtune, .git or __pycache__.
 func (h *Hasher) Tree(path string) (string, error) {
 	info, err := os.Stat(path)
 	if err != nil {
@@ -46,7 +46,7 @@ func (h *Hasher) node(path string, info fs.FileInfo, above []fs.FileInfo) (strin
 	}
 	sum := sha256.New()
 	for _, e := range entries {
-		if e.Name() == ".surtune" || e.Name() == ".git" {
+		if e.Name() == ".surtune" || e.Name() == ".git" || e.Name() == "__pycache__" {
 			continue
 		}
 		child, node := path+"/"+e.Name(), "broken link"

@@ -82,7 +82,7 @@ func escapeGlob(path string) string {
 // add takes in a file, or a folder with all below it. Links are followed, so
 // that a run cannot write through one into the user's own files.
 func (d *deck) add(entry spec.Entry, name, source string, above []fs.FileInfo) error {
-	if base := filepath.Base(source); base == state.FolderName || base == ".git" || slices.Contains(d.skip, source) {
+	if base := filepath.Base(source); base == state.FolderName || base == ".git" || base == "__pycache__" || slices.Contains(d.skip, source) {
 		return nil
 	}
 	info, err := os.Stat(source)

@@ -3,6 +3,7 @@ package program
 import (
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/surtune/surtune/internal/output"
 	"github.com/surtune/surtune/internal/record"
@@ -13,12 +14,15 @@ import (
 func (r Runner) FileInput(v spec.Variable, name, dir string) (record.Value, error) {
 	path := name
 	if !filepath.IsAbs(name) {
-		path = filepath.Join(dir, name)
+		path = dir + "/" + name
 	}
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return record.Value{}, err
+	// The file keeps its own name, since programs go by its suffix.
+	folder, base := filepath.Split(strings.TrimRight(path, "/"))
+	folder, err := spec.RealFolder(folder)
+	if err != nil || name == "" {
+		return record.Value{}, spec.BadCall("input %s: there is no file %q", v.Name, name)
 	}
+	path = filepath.Join(folder, base)
 	file := record.File{Path: path}
 	if info, statErr := os.Stat(path); statErr == nil && info.IsDir() && !v.Field {
 		file.SHA256, err = r.Hasher.Tree(path)

@@ -137,8 +137,8 @@ func (a *attempt) setup(ctx context.Context, step spec.Command) (bool, error) {
 	}
 	reader := output.NewReader(a.dir, nil, nil)
 	// Stdout is for the program's results, so a set-up step talks on stderr.
-	c := process.Command{Stdout: tee(reader.Stdout(), a.Stderr), Stderr: tee(reader.Stderr(), a.Stderr)}
-	result, started, err := a.launch(ctx, step, in, c, 0)
+	both := tee(reader.Stderr(), a.Stderr)
+	result, started, err := a.launch(ctx, step, in, process.Command{Stdout: both, Stderr: both}, 0)
 	if err != nil {
 		return false, err
 	}
@@ -162,19 +162,10 @@ func (a *attempt) main(ctx context.Context) error {
 		return err
 	}
 	a.Run.Command = in.args
-	rules := a.Spec.Rules()
-	reader := output.NewReader(a.dir, rules, a.Spec.FailOn)
-	stream := func(source output.Source, ours, callers io.Writer) io.Writer {
-		if a.Typed && a.Foreground && callers != nil && !output.Needs(source, rules, a.Spec.FailOn) {
-			return callers
-		}
-		return tee(ours, callers)
-	}
-	result, started, err := a.launch(ctx, a.Spec.Run, in, process.Command{
-		Stdin:  a.Stdin,
-		Stdout: stream(output.Stdout, reader.Stdout(), a.Stdout), Stderr: stream(output.Stderr, reader.Stderr(), a.Stderr),
-		LeaveRunning: a.Typed && a.Foreground,
-	}, a.cutoff)
+	reader := output.NewReader(a.dir, a.Spec.Rules(), a.Spec.FailOn)
+	c := process.Command{Stdin: a.Stdin, LeaveRunning: a.Typed && a.Foreground}
+	c.Stdout, c.Stderr = a.streams(reader)
+	result, started, err := a.launch(ctx, a.Spec.Run, in, c, a.cutoff)
 	if !started {
 		return err
 	}
@@ -226,13 +217,6 @@ func (a *attempt) launch(ctx context.Context, from spec.Command, in invocation, 
 	}
 	a.Unstartable = !slices.ContainsFunc(from.Words[0].Names(), func(name string) bool { return name != spec.Seed })
 	return result, false, nil
-}
-
-func tee(ours, callers io.Writer) io.Writer {
-	if callers == nil {
-		return ours
-	}
-	return io.MultiWriter(ours, callers)
 }
 
 func isFile(path string) bool {

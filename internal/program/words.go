@@ -32,6 +32,23 @@ func (d *deck) resolve(word, dir string) string {
 	}
 }
 
+// resolveWord is resolve for a word that may be a whole line for a shell, as in
+// sh -c './sim -n 3 > out'. Then only its first name is a path.
+func (d *deck) resolveWord(word, dir string) string {
+	whole := d.resolve(word, dir)
+	end := strings.IndexAny(word, " \t\n;|&<>")
+	if end < 0 || whole == word || exists(whole) {
+		return whole
+	}
+	switch first := d.resolve(word[:end], dir); {
+	case !filepath.IsAbs(first):
+		return first + word[end:]
+	case isFile(first):
+		return spec.Quote(first) + word[end:]
+	}
+	return whole
+}
+
 // written reports whether the spec names a file as one that the run writes.
 func written(s *spec.Spec, word string) bool {
 	name := filepath.Clean(word)
@@ -60,8 +77,8 @@ func expand(s *spec.Spec, d *deck, c spec.Command, at spec.Point, dir string) (i
 		}
 		for _, word := range words {
 			isProgram := len(in.args) == 0 && strings.Contains(word, "/") && !filepath.IsAbs(word)
-			if d != nil && (relative(word) || isProgram) && !strings.ContainsAny(word, "\n") {
-				word = d.resolve(word, dir)
+			if d != nil && (relative(word) || isProgram) {
+				word = d.resolveWord(word, dir)
 			}
 			in.args = append(in.args, word)
 		}
@@ -88,50 +105,13 @@ func expand(s *spec.Spec, d *deck, c spec.Command, at spec.Point, dir string) (i
 // folder lacks: the likeliest cause when a new spec fails.
 func (d *deck) forgotten(args []string, dir string) string {
 	for _, word := range args {
-		if filepath.IsLocal(word) && isFile(filepath.Join(d.spec.Dir, word)) && !exists(filepath.Join(dir, word)) {
-			return word
+		for _, name := range append([]string{word}, tokens(word)...) {
+			if filepath.IsLocal(name) && isFile(filepath.Join(d.spec.Dir, name)) && !exists(filepath.Join(dir, name)) {
+				return name
+			}
 		}
 	}
 	return ""
-}
-
-// maxSpellings bounds how many combinations of choices one word is tried with.
-const maxSpellings = 256
-
-// spellings gives what a word can come out as: each choice of a list in turn,
-// and a * for any other expression.
-func spellings(s *spec.Spec, t spec.Template) []string {
-	chosen := []map[string]string{{}}
-	for _, name := range t.Names() {
-		v := s.Knob(name)
-		if v == nil {
-			v = s.Input(name)
-		}
-		if v == nil || v.Shape != spec.List || v.Numeric() || len(chosen)*len(v.Choices) > maxSpellings {
-			continue
-		}
-		var wider []map[string]string
-		for _, earlier := range chosen {
-			for _, choice := range v.Choices {
-				next := map[string]string{name: choice.Text}
-				for k, text := range earlier {
-					next[k] = text
-				}
-				wider = append(wider, next)
-			}
-		}
-		chosen = wider
-	}
-	var words []string
-	for _, choices := range chosen {
-		words = append(words, t.Fill(func(expression string) string {
-			if text, ok := choices[expression]; ok {
-				return text
-			}
-			return "*"
-		}))
-	}
-	return words
 }
 
 // Command gives the words that a run would start, as they work from the spec's folder.

@@ -30,6 +30,12 @@ func (s *Spec) Recipe() string {
 			lines = append(lines, fmt.Sprintf("when %s %q", v.Name, v.When))
 		}
 	}
+	for _, k := range s.Knobs {
+		// A knob with one value is a constant of the command.
+		if len(k.Choices) == 1 || k.Shape != List && k.Min == k.Max {
+			lines = append(lines, fmt.Sprintf("constant %s %q", k.Name, k.Default.Text))
+		}
+	}
 	for _, o := range s.Outputs {
 		r := o.Rule
 		lines = append(lines, fmt.Sprintf("output %s %s %q %q %d %q %q %d %q %s", o.Name, r.From, r.File, r.Match, r.Group, r.Column, r.Header, r.Last, r.JSON, r.Pick))

@@ -1,7 +1,9 @@
 package spec
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -27,15 +29,44 @@ const (
 func Load(path string) (*Spec, error) {
 	data, err := readLimited(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, &Error{Path: path, Message: "no such spec; `surtune init -- COMMAND` drafts one"}
+		return nil, &Error{Path: path, Message: "no such spec; " + missingRemedy(path)}
 	} else if err != nil {
 		return nil, &Error{Path: path, Message: "cannot read the spec: " + err.Error()}
 	}
-	dir, err := filepath.Abs(filepath.Dir(path))
+	dir, _ := filepath.Split(path)
+	dir, err = RealFolder(dir)
 	if err != nil {
 		return nil, &Error{Path: path, Message: err.Error()}
 	}
 	return Parse(path, dir, data)
+}
+
+func missingRemedy(path string) string {
+	dir, name := filepath.Split(path)
+	entries, _ := os.ReadDir(dir + ".") // no folder, nothing to suggest
+	var specs []string
+	for _, e := range entries {
+		if ext := filepath.Ext(e.Name()); ext == ".yaml" || ext == ".yml" {
+			specs = append(specs, e.Name())
+		}
+	}
+	if nearest := cmp.Or(text.Nearest(name, specs), text.Nearest(name+".yaml", specs)); nearest != "" {
+		return fmt.Sprintf("did you mean %q?", dir+nearest)
+	}
+	return "`surtune init -- COMMAND` drafts one"
+}
+
+// RealFolder gives a folder's absolute path with no links in it. Only from such
+// a path does ".." lead where it leads for a program.
+func RealFolder(dir string) (string, error) {
+	if !filepath.IsAbs(dir) {
+		here, err := os.Getwd()
+		if err != nil {
+			return "", err
+		}
+		dir = here + "/" + dir
+	}
+	return filepath.EvalSymlinks(dir)
 }
 
 func readLimited(path string) ([]byte, error) {

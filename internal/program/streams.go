@@ -1,0 +1,50 @@
+package program
+
+import (
+	"io"
+	"os"
+
+	"github.com/surtune/surtune/internal/output"
+)
+
+// streams gives the writers for the program's stdout and stderr.
+func (a *attempt) streams(reader *output.Reader) (stdout, stderr io.Writer) {
+	rules := a.Spec.Rules()
+	shared := a.Typed && a.Foreground
+	if (!shared || a.Spec.FailOn != nil) && sameFile(a.Stdout, a.Stderr) &&
+		!output.Needs(output.Stdout, rules, nil) && !output.Needs(output.Stderr, rules, nil) {
+		// Only one pipe keeps the order of lines under 2>&1. It would not do for
+		// an output, whose value must not depend on how the caller redirects.
+		both := tee(reader.Stdout(), a.Stdout)
+		return both, both
+	}
+	stream := func(source output.Source, ours, callers io.Writer) io.Writer {
+		if shared && callers != nil && !output.Needs(source, rules, a.Spec.FailOn) {
+			return callers
+		}
+		return tee(ours, callers)
+	}
+	return stream(output.Stdout, reader.Stdout(), a.Stdout), stream(output.Stderr, reader.Stderr(), a.Stderr)
+}
+
+func tee(ours, callers io.Writer) io.Writer {
+	if callers == nil {
+		return ours
+	}
+	return io.MultiWriter(ours, callers)
+}
+
+func sameFile(a, b io.Writer) bool {
+	var infos [2]os.FileInfo
+	for i, w := range []io.Writer{a, b} {
+		f, isFile := w.(*os.File)
+		if !isFile {
+			return false
+		}
+		var err error
+		if infos[i], err = f.Stat(); err != nil {
+			return false
+		}
+	}
+	return os.SameFile(infos[0], infos[1])
+}
