@@ -36,7 +36,7 @@ func initSpec(c *cli.Context) error {
 	if len(words) > 0 || len(command) == 0 {
 		return spec.BadCall("put the command after --, as in `surtune init -- ./sim -n 100`")
 	}
-	dir, err := os.Getwd()
+	dir, err := spec.RealFolder(".")
 	if err != nil {
 		return err
 	}
@@ -44,7 +44,7 @@ func initSpec(c *cli.Context) error {
 	if path == "" {
 		path = draft.Name(command) + ".yaml"
 	}
-	if path != "-" && filepath.Dir(filepath.Join(dir, path)) != dir && filepath.Dir(path) != dir {
+	if folder, _ := spec.RealFolder(filepath.Dir(path)); folder != dir {
 		return spec.BadCall("a spec's paths start at its own folder, so write it here, or run init in %s", filepath.Dir(path))
 	}
 	redirected := path == "-" || isStdout(c, path)
@@ -52,6 +52,7 @@ func initSpec(c *cli.Context) error {
 		return spec.BadCall("%s exists already; name another file with -o", path)
 	}
 	d := draftFrom(c, command)
+	d.Stdin = draft.NameOf(os.Stdin, dir)
 	draft.Infer(&d, dir)
 	if !c.Bool("no-run") && len(d.Outputs) == 0 {
 		notice(c, "trying the command in a private folder, to find its outputs")

@@ -34,7 +34,7 @@ func Name(command []string) string {
 
 func isNumber(word string) bool { return spec.Typed(word).Kind == record.KindNumber }
 
-// Infer turns the command's labelled numbers into inputs, and lists the files
+// Infer turns the command's numbers into inputs, and lists the files
 // in dir that it names.
 func Infer(d *spec.Draft, dir string) {
 	d.Command = slices.Clone(d.Command)
@@ -62,10 +62,13 @@ func Infer(d *spec.Draft, dir string) {
 		case strings.HasPrefix(d.Command[i-1], "-"), i > 2 && strings.HasPrefix(d.Command[i-2], "-"):
 			d.Command[i] = declare(d.Command[i-1], word) // -n 100, or LAMMPS's -var temp 3
 		}
+		if i > 0 {
+			d.Command[i] = declare(fmt.Sprint("arg", i), d.Command[i]) // a number with no label
+		}
 		for _, name := range []string{word, value} {
 			info, err := os.Stat(filepath.Join(dir, name))
 			// A word that starts with ./ finds its file without a copy.
-			if i > 0 && err == nil && filepath.IsLocal(name) && !strings.HasPrefix(word, ".") && (info.Mode().IsRegular() || info.IsDir()) && !slices.Contains(d.Files, name) {
+			if i > 0 && err == nil && filepath.IsLocal(name) && filepath.Clean(name) != "." && !strings.HasPrefix(word, "./") && (info.Mode().IsRegular() || info.IsDir()) && !slices.Contains(d.Files, name) {
 				d.Files = append(d.Files, name)
 			}
 		}
@@ -92,23 +95,43 @@ func (t *tail) Write(p []byte) (int, error) {
 	return t.Buffer.Write(p)
 }
 
-// FindOutputs tries the draft in a private folder and adds an output for each
-// labelled number that it prints. If there is none, it says why.
-func FindOutputs(ctx context.Context, d *spec.Draft, dir string) (problem string, err error) {
-	trial := *d
-	trial.Require, trial.Minimize, trial.Maximize, trial.Timeout = nil, nil, nil, fmt.Sprint(TrySeconds)
-	s, _, err := parse(trial, dir)
+// attempt is one try of a draft.
+type attempt struct {
+	program.Outcome
+	spec           *spec.Spec
+	stdout, stderr tail
+}
+
+func try(ctx context.Context, d spec.Draft, dir string) (*attempt, error) {
+	d.Require, d.Minimize, d.Maximize, d.Timeout = nil, nil, nil, fmt.Sprint(TrySeconds)
+	s, _, err := parse(d, dir)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	var stdout, stderr tail
-	runner := program.Runner{Spec: s, Traceless: true, Foreground: true, Stdout: &stdout, Stderr: &stderr}
+	a := &attempt{spec: s}
+	runner := program.Runner{Spec: s, Traceless: true, Foreground: true, Stdout: &a.stdout, Stderr: &a.stderr}
 	run := pipeline.App{Spec: s}.NewRun(record.Call, nil)
 	run.Seed = 1
 	for _, v := range s.Inputs {
 		run.Inputs[v.Name] = *v.Default
 	}
-	outcome, err := runner.Execute(ctx, record.Assignment{Run: run})
+	a.Outcome, err = runner.Execute(ctx, record.Assignment{Run: run})
+	return a, err
+}
+
+// FindOutputs tries the draft in a private folder and adds an output for each
+// labelled number that it prints. If there is none, it says why. While the
+// command fails for want of a file in dir, that file is listed and it is tried again.
+func FindOutputs(ctx context.Context, d *spec.Draft, dir string) (problem string, err error) {
+	outcome, err := try(ctx, *d, dir)
+	for err == nil && outcome.Run.Status == record.Failed {
+		missed := missedFiles(*d, dir, outcome.stdout.String()+"\n"+outcome.stderr.String())
+		if len(missed) == 0 {
+			break
+		}
+		d.Files = append(d.Files, missed...)
+		outcome, err = try(ctx, *d, dir)
+	}
 	switch {
 	case err != nil:
 		return "", err
@@ -119,7 +142,8 @@ func FindOutputs(ctx context.Context, d *spec.Draft, dir string) (problem string
 	case outcome.Run.Status != record.OK:
 		return fmt.Sprintf("the command failed, so the draft has no outputs: %s", outcome.Run.Reason), nil
 	}
-	for _, suggestion := range output.Draft(stdout.String(), stderr.String()) {
+	s := outcome.spec
+	for _, suggestion := range output.Draft(outcome.stdout.String(), outcome.stderr.String()) {
 		name := suggestion.Rule.Name
 		if name == spec.Seed || spec.IsMeasure(name) || s.Input(name) != nil || s.Knob(name) != nil {
 			name = "reported_" + name

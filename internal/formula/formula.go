@@ -27,6 +27,7 @@ const (
 	Mixed Type = iota // known only when the formula is evaluated
 	Numeric
 	Textual
+	Boolean
 )
 
 // Name is something that a formula may mention.
@@ -54,6 +55,9 @@ func Compile(source string, known []Name) (*Formula, error) {
 	if slices.ContainsFunc(known, func(n Name) bool { return n.Name == source }) {
 		return &Formula{source: source, names: []string{source}}, nil
 	}
+	if hasComment(source) {
+		return nil, fmt.Errorf("%q: // is no operator; for a whole quotient write floor(a / b)", source)
+	}
 	tree, err := parser.Parse(source)
 	if err != nil {
 		return nil, plainError(source, err)
@@ -64,13 +68,31 @@ func Compile(source string, known []Name) (*Formula, error) {
 	}
 	env := types.Map{}
 	for _, n := range known {
-		env[n.Name] = [...]types.Type{Mixed: types.Any, Numeric: types.Float64, Textual: types.String}[n.Type]
+		env[n.Name] = [...]types.Type{Mixed: types.Any, Numeric: types.Float64, Textual: types.String, Boolean: types.Bool}[n.Type]
 	}
 	program, err := expr.Compile(source, append(mathOptions(known), expr.Env(env))...)
 	if err != nil {
 		return nil, plainError(source, err)
 	}
 	return &Formula{source: source, names: names, program: program}, nil
+}
+
+// hasComment reports whether // stands outside quotes. The library would drop
+// the rest of Python's n//2 without a word.
+func hasComment(source string) bool {
+	var quote rune
+	for i, r := range source {
+		switch {
+		case r == quote:
+			quote = 0
+		case quote != 0:
+		case r == '"' || r == '\'':
+			quote = r
+		case strings.HasPrefix(source[i:], "//"):
+			return true
+		}
+	}
+	return false
 }
 
 // String gives the formula as it was written.

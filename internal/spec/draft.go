@@ -11,6 +11,7 @@ import (
 // with no spec. It becomes YAML, so that one parser checks both.
 type Draft struct {
 	Command  []string
+	Stdin    string // the file after <, if any
 	Files    []string
 	Inputs   []string // name=default
 	Knobs    []string // name=a,b,c or name=min..max, with :log for a log scale
@@ -30,7 +31,11 @@ func (d Draft) YAML() ([]byte, error) {
 			root.Content = append(root.Content, plain(key), value)
 		}
 	}
-	add("run", quoted(commandLine(d.Command)))
+	line := commandLine(d.Command)
+	if d.Stdin != "" {
+		line += " < " + Quote(d.Stdin)
+	}
+	add("run", quoted(line))
 	add("files", flowList(d.Files, quoted))
 	for _, group := range []struct {
 		key, form string

@@ -14,10 +14,10 @@ import (
 
 func (p *parser) goals(top mapping) {
 	s := p.spec
-	for _, n := range p.list(top.get("where")) {
+	for _, n := range p.formulas(top.get("where")) {
 		s.Where = append(s.Where, p.condition(n, "where (which may use inputs and knobs)", s.settingNames()))
 	}
-	for _, n := range p.list(top.get("require")) {
+	for _, n := range p.formulas(top.get("require")) {
 		c := p.condition(n, "require", s.resultNames())
 		if p.err == nil {
 			c.Small, c.Large = c.Sides(s.resultNames())
@@ -34,7 +34,7 @@ func (p *parser) goals(top mapping) {
 	}
 	for _, entry := range top {
 		if key := entry.key.Value; key == "minimize" || key == "maximize" {
-			for _, n := range p.list(entry.value) {
+			for _, n := range p.formulas(entry.value) {
 				s.Objectives = append(s.Objectives, Objective{p.formula(n, key, s.resultNames()), n.Line, key == "maximize"})
 			}
 		}

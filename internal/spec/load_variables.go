@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 
@@ -149,6 +150,8 @@ func (p *parser) knob(v Variable, key *yaml.Node) Variable {
 	switch {
 	case v.Shape == Free && v.Default == nil:
 		p.failf(key, "knob %q needs values: a list such as [16, 32], {int: [1, 8]} or {range: [0.1, 1]}", v.Name)
+	case v.Shape == Free && severalNumbers(v.Default.Text):
+		p.failf(key, "knob %q: %s would be one value; write a list such as [16, 32], or a range such as {int: [1, 8]}", v.Name, v.Default.Text)
 	case v.Shape == Free:
 		v.Shape, v.Choices = List, []record.Value{*v.Default}
 	case v.Default == nil:
@@ -164,6 +167,12 @@ func (p *parser) knob(v Variable, key *yaml.Node) Variable {
 		v.Default = new(record.Number(min(max(middle, v.Min), v.Max)))
 	}
 	return v
+}
+
+// severalNumbers reports whether text has the form of --knob's 16,32 or 1..8.
+func severalNumbers(text string) bool {
+	fields := strings.Split(strings.Replace(text, "..", ",", 1), ",")
+	return len(fields) > 1 && !slices.ContainsFunc(fields, func(field string) bool { _, ok := finite(field); return !ok })
 }
 
 func (s *Spec) orderKnobs() error {

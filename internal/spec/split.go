@@ -132,14 +132,23 @@ func needsShell(operator string) error {
 func (sp *splitter) variable() error {
 	name, rest := variableName(sp.rest)
 	if i := slices.IndexFunc(sp.spec.Env, func(e Setting) bool { return e.Name == name }); i >= 0 {
-		sp.current().parts, sp.rest = append(sp.current().parts, sp.spec.Env[i].Value.parts...), rest
+		for _, p := range sp.spec.Env[i].Value.parts {
+			if p.formula == nil {
+				sp.addValue(p.text)
+			} else {
+				sp.current().parts = append(sp.current().parts, p)
+			}
+		}
+		sp.rest = rest
 		return nil
 	}
 	value, set := os.LookupEnv(name)
 	switch {
 	case set:
-		sp.current().addText(value)
+		sp.addValue(value)
 		sp.rest = rest
+	case sp.quote == 0 && name == "" && strings.HasPrefix(sp.rest, "{") && !strings.HasPrefix(sp.rest, sp.spec.Delimiters.Open):
+		return errors.New("only $NAME and ${NAME} are replaced, since no shell runs this command; put the line in a script and run that")
 	case sp.quote == 0 && name != "":
 		return fmt.Errorf("$%s is not set; set it, add it under `env:`, or put it in single quotes", name)
 	case sp.quote == 0 && strings.HasPrefix(sp.rest, "("):
@@ -148,6 +157,18 @@ func (sp *splitter) variable() error {
 		sp.current().addText("$")
 	}
 	return nil
+}
+
+// addValue adds a variable's value. Outside quotes its blanks part words, so
+// that $MPIRUN may hold "mpirun -np 4".
+func (sp *splitter) addValue(value string) {
+	for i := range len(value) {
+		if c := value[i : i+1]; sp.quote == 0 && strings.Contains(" \t\n", c) {
+			sp.endWord()
+		} else {
+			sp.current().addText(c)
+		}
+	}
 }
 
 // variableName reads the NAME or {NAME} that follows a $. It gives "" for anything else.

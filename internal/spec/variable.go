@@ -150,6 +150,8 @@ func (v Variable) formulaName() formula.Name {
 		name.Type = formula.Numeric
 	} else if v.Shape == List && slices.ContainsFunc(v.Choices, func(c record.Value) bool { return c.Kind == record.KindText }) {
 		name.Choices = v.choiceTexts()
+	} else if v.Shape == List && !slices.ContainsFunc(v.Choices, func(c record.Value) bool { return c.Kind != record.KindBool }) {
+		name.Type = formula.Boolean
 	}
 	return name
 }

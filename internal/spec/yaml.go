@@ -41,32 +41,55 @@ func (s *Spec) document(source string) (*yaml.Node, error) {
 	if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
 		return nil, s.Errorf(0, "the spec is empty; `surtune init -- COMMAND` drafts one")
 	} else if err != nil {
-		return nil, s.syntaxError(err)
+		return nil, s.syntaxError(source, err)
 	}
 	switch err := decoder.Decode(&extra); {
 	case errors.Is(err, io.EOF):
 	case err != nil:
-		return nil, s.syntaxError(err)
+		return nil, s.syntaxError(source, err)
 	case !isNull(extra.Content[0]):
 		return nil, s.Errorf(extra.Line, "a second YAML document starts here; keep one app in each file")
 	}
 	return root.Content[0], nil
 }
 
-func (s *Spec) syntaxError(err error) error {
-	line, message := 1, strings.TrimPrefix(err.Error(), "yaml: ")
+// splitError takes the line out of one of the library's errors.
+func splitError(err error) (line int, message string) {
+	line, message = 1, strings.TrimPrefix(err.Error(), "yaml: ")
 	if m := regexp.MustCompile(`^line (\d+): (.*)`).FindStringSubmatch(message); m != nil {
 		line, _ = strconv.Atoi(m[1])
 		message = m[2]
 	}
+	return line, message
+}
+
+// faultLine finds the line of a syntax error. The library often names the line
+// above the enclosing block, so lines are added from there until the error shows.
+func faultLine(source string, from int, message string) int {
+	const reach = 200
+	lines := strings.SplitAfter(source, "\n")
+	for line := from; line <= min(from+reach, len(lines)); line++ {
+		if err := yaml.Unmarshal([]byte(strings.Join(lines[:line], "")), new(yaml.Node)); err != nil {
+			if _, m := splitError(err); m == message {
+				return line
+			}
+		}
+	}
+	return from
+}
+
+func (s *Spec) syntaxError(source string, err error) error {
+	line, message := splitError(err)
 	remedy := "check the indentation and brackets, and put text that holds {{ }}, ': ' or '#' in single quotes"
 	switch {
 	case strings.Contains(message, "escape"):
 		remedy = "put a pattern in single quotes, so that backslashes stay as they are"
+	case strings.Contains(message, "alphabetic or numeric"), strings.Contains(message, "unknown anchor"):
+		remedy = "put text that starts with * or & in single quotes"
 	case strings.Contains(message, "cannot start any token"), strings.Contains(message, "tab"):
 		remedy = "indent with spaces, not tabs, and quote text that starts with @, % or `"
 	}
-	return s.Errorf(line, "not valid YAML: %s; %s", message, remedy)
+	return s.Errorf(faultLine(source, line, message), "not valid YAML: %s; %s", message, remedy)
 }
 
 func resolved(n *yaml.Node) *yaml.Node {
@@ -143,6 +166,23 @@ func (p *parser) list(n *yaml.Node) []*yaml.Node {
 	items := make([]*yaml.Node, len(n.Content))
 	for i, item := range n.Content {
 		items[i] = resolved(item)
+	}
+	return items
+}
+
+// formulas is list for expressions. In [max(a, b) < 1] YAML sees two items,
+// which this joins again.
+func (p *parser) formulas(n *yaml.Node) []*yaml.Node {
+	var items []*yaml.Node
+	for _, item := range p.list(n) {
+		last := len(items) - 1
+		if last >= 0 && n.Style == yaml.FlowStyle && items[last].Style == 0 && strings.Count(items[last].Value, "(") > strings.Count(items[last].Value, ")") {
+			joined := *items[last]
+			joined.Value += ", " + item.Value
+			items[last] = &joined
+		} else {
+			items = append(items, item)
+		}
 	}
 	return items
 }

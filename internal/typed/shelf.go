@@ -67,7 +67,8 @@ func (sh Shelf) Named(name string) (*spec.Spec, error) {
 	}
 	data, err := os.ReadFile(sh.path(name))
 	if err != nil {
-		return nil, err
+		// An unusable state folder must not keep a command from running.
+		return nil, errors.Join(fs.ErrNotExist, err)
 	}
 	return sh.parse(name, data)
 }
