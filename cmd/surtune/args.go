@@ -8,10 +8,28 @@ import (
 
 	"github.com/surtune/surtune/internal/formula"
 	"github.com/surtune/surtune/internal/spec"
+	"github.com/surtune/surtune/internal/text"
 )
 
 // separator ends surtune's own arguments.
 const separator = "--"
+
+// commandToFront moves a command's name ahead of any of its flags that come before it.
+func commandToFront(app *cli.App, args []string) []string {
+	for i := 0; i < len(args) && args[i] != separator; i++ {
+		if app.Command(args[i]) != nil {
+			return slices.Concat(args[i:i+1], args[:i], args[i+1:])
+		}
+		name, isFlag := strings.CutPrefix(args[i], "-")
+		if !isFlag {
+			break
+		}
+		if slices.ContainsFunc(app.Commands, func(c *cli.Command) bool { return takesValue(findFlag(c, strings.TrimPrefix(name, "-"))) }) {
+			i++
+		}
+	}
+	return args
+}
 
 // flagsFirst reorders a command's arguments for urfave/cli, which would take a
 // flag after the first positional argument for another positional one. It
@@ -37,7 +55,7 @@ func flagsFirst(command *cli.Command, args []string) ([]string, error) {
 		case flag == nil && arg[1] != '-' && takesValue(findFlag(command, arg[1:2])) && strings.Trim(arg[2:], "0123456789") == "":
 			flags = append(flags, arg[:2], arg[2:]) // -j4
 		case flag == nil:
-			return nil, spec.BadCall("%s has no flag %s; %s", command.Name, arg, formula.Suggest("--"+name, flagNames(command)))
+			return nil, unknownFlag(command, arg, name)
 		case !takesValue(flag) || hasValue:
 			flags = append(flags, arg)
 		case i+1 == len(args):
@@ -48,6 +66,14 @@ func flagsFirst(command *cli.Command, args []string) ([]string, error) {
 		}
 	}
 	return slices.Concat(flags, []string{separator}, positional, rest), nil
+}
+
+func unknownFlag(command *cli.Command, arg, name string) error {
+	remedy := formula.Suggest("--"+name, flagNames(command))
+	if text.Nearest("--"+name, flagNames(command)) == "" {
+		remedy = "an input is given as name=value, and a program's own flags follow --; " + remedy
+	}
+	return spec.BadCall("%s has no flag %s; %s", command.Name, arg, remedy)
 }
 
 func findFlag(command *cli.Command, name string) cli.Flag {

@@ -50,7 +50,7 @@ func execute(args []string, stdout, stderr io.Writer) (int, syscall.Signal) {
 		Commands: commands(), Writer: stdout, ErrWriter: stderr, DisableSliceFlagSeparator: true,
 		ExitErrHandler: func(*cli.Context, error) {}, OnUsageError: usageError,
 	}
-	badCall := 2
+	args, badCall := commandToFront(app, args), 2
 	if len(args) > 0 && args[0] == "run" {
 		badCall = program.ExitBadCall
 	}
@@ -76,9 +76,6 @@ func commandFirst(app *cli.App, args []string) ([]string, error) {
 	var names []string
 	for _, c := range app.Commands {
 		names = append(names, c.Name)
-	}
-	if args[0] == "--json" && len(args) > 1 && app.Command(args[1]) != nil {
-		args = append([]string{args[1], args[0]}, args[2:]...)
 	}
 	command := app.Command(args[0])
 	switch {

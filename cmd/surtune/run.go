@@ -119,6 +119,8 @@ func (t *target) call(c *cli.Context) (call pipeline.Call, err error) {
 	}
 	call.Random = randomOf(c, spec.Describe(t.Spec.Inputs, call.Inputs))
 	switch {
+	case c.IsSet("dir") && c.String("dir") == "":
+		return call, spec.BadCall("--dir is empty; name a folder, such as . for this one")
 	case c.IsSet("dir"):
 		call.MustRun = "the call gives --dir"
 		if t.runner.Dir, err = filepath.Abs(c.String("dir")); err != nil {
@@ -131,6 +133,11 @@ func (t *target) call(c *cli.Context) (call pipeline.Call, err error) {
 	}
 	if switchedOff() {
 		return call, nil
+	}
+	if call.MustRun == "" && len(t.Spec.Tolerated()) > 0 {
+		if path := t.runner.Unseen(call.Inputs); path != "" {
+			call.MustRun = fmt.Sprintf("a change to %s would go unseen; list it under `depends:`, or give its input `file: true`", path)
+		}
 	}
 	if err := t.identify(); err != nil || !c.IsSet("model") {
 		return call, err
