@@ -8,21 +8,29 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-// weigh returns the weights, none negative and summing to one, that minimise
-// the cross-validated error on the given rows, and that error. Weights move in
-// twentieths, which leaves out members that would barely help.
-func (s *search) weigh(candidates []candidate, rows []int) (weights []float64, loss float64) {
-	// Over many decades, plain errors would let the largest values decide alone.
-	w := s.guide.warp
+// spansDecades reports whether the values differ so much in size that plain
+// errors would let the largest of them decide alone.
+func (s *search) spansDecades(w warp) bool {
 	least, most := math.Inf(1), 0.0
 	for _, v := range s.values {
 		least, most = min(least, w.stretch(v)), max(most, w.stretch(v))
 	}
+	return most > 300*least
+}
+
+// weigh returns the weights, none negative and summing to one, that minimise
+// the cross-validated error on the given rows, and that error. Weights move in
+// twentieths, which leaves out members that would barely help. Caution is the
+// share of each error taken to be its candidate's own in future, which spreads
+// the weight among close candidates.
+func (s *search) weigh(candidates []candidate, rows []int, caution float64) (weights []float64, loss float64) {
+	w := s.guide.warp
+	relative := s.spansDecades(w)
 	misses := make([][]float64, len(candidates))
 	for c := range candidates {
 		for _, i := range rows {
-			unit := most
-			if most > 300*least {
+			unit := w.scale * math.Abs(w.unit)
+			if relative {
 				unit = w.stretch(s.values[i])
 			}
 			misses[c] = append(misses[c], min(max((candidates[c].heldOut[s.group[i]]-s.values[i])/unit, -1e50), 1e50))
@@ -35,6 +43,7 @@ func (s *search) weigh(candidates []candidate, rows []int) (weights []float64, l
 		for b := range misses {
 			gram[a] = append(gram[a], floats.Dot(misses[a], misses[b]))
 		}
+		gram[a][a] *= 1 + caution
 		if gram[a][a] < gram[best][best] {
 			best = a
 		}
@@ -92,7 +101,12 @@ type choice struct {
 }
 
 func (s *search) choose() choice {
-	weights, _ := s.weigh(s.candidates, indices(len(s.x)))
+	// More members are safer, but make a model slower to refit and to ask.
+	caution := 0.0
+	if s.effort == Thorough {
+		caution = 0.25
+	}
+	weights, _ := s.weigh(s.candidates, indices(len(s.x)), caution)
 	var chosen []candidate
 	for i, c := range s.candidates {
 		if c.weight = weights[i]; c.weight > 0 {

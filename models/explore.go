@@ -19,6 +19,15 @@ type tuned struct {
 	variances []float64 // of the hyperparameters
 }
 
+// hide records freedom that the priors have absorbed, and counts it against the evidence.
+func (t *tuned) hide(freedom float64) {
+	t.hidden = freedom
+	t.misfit += freedom / 2
+}
+
+// maxTunedRows bounds the rows that hyperparameters are fitted to; more barely move them.
+const maxTunedRows = 2000
+
 // affordableRows returns how many rows, up to limit, the given number of
 // Newton steps can take within a share of the work.
 func (s *search) affordableRows(k kriging.Kernel, share float64, steps, limit int) int {
@@ -50,39 +59,38 @@ func likeliest(fits []tuned) tuned {
 	return slices.MinFunc(fits, func(a, b tuned) int { return cmp.Compare(a.misfit, b.misfit) })
 }
 
-// scout chooses the warp, the bends and the smoothness on a few rows.
-func (s *search) scout() tuned {
+// scout chooses the warp, the bends and the smoothness on a few rows. It also
+// returns the plain kernel under each warp.
+func (s *search) scout() (best tuned, plain []tuned) {
 	start := s.encoding.plainKernel()
 	n := s.affordableRows(start, 0.2, 60, 400)
-	var fits []tuned
 	for i, w := range warpsFor(s.values) {
 		fit := s.tune(start, w, n, 15)
 		if i > 0 {
 			fit.misfit += 2 // a curve must earn its place
 		}
-		fits = append(fits, fit)
+		plain = append(plain, fit)
 	}
-	best := likeliest(fits)
-	fits = []tuned{s.tune(s.encoding.bent(best.kernel, min(n/12, 16)), best.warp, n, 10)}
+	best = likeliest(plain)
+	fits := []tuned{s.tune(s.encoding.bent(best.kernel, min(n/12, 16)), best.warp, n, 10)}
 	// A few rows cannot show that a function is very smooth, and believing so is costly.
 	if n < 20 {
-		return fits[0]
+		return fits[0], plain
 	}
 	for _, shape := range []kriging.Shape{kriging.Matern72, kriging.Gaussian, kriging.Matern32} {
 		fits = append(fits, s.tune(shaped(likeliest(fits).kernel, shape), best.warp, n, 8))
 	}
-	return likeliest(fits)
+	return likeliest(fits), plain
 }
 
-// prune refits with pruned priors. Pruning is itself a fit, so part of the
-// freedom that it hides stays on the books, and counts against the evidence.
+// prune refits with pruned priors. Pruning is itself a fit, so half of the
+// freedom that it removes stays on the books.
 func (s *search) prune(t tuned, steps int) tuned {
 	if math.IsInf(t.misfit, 1) {
 		return t
 	}
 	next := s.tune(pruned(t.kernel, t.variances), t.warp, t.rows, steps)
-	next.hidden = t.hidden + 0.5*max(t.freedom-next.freedom, 0)
-	next.misfit += 0.5 * next.hidden
+	next.hide(t.hidden + max(t.freedom-next.freedom, 0)/2)
 	return next
 }
 
@@ -94,17 +102,23 @@ func (s *search) explore() []tuned {
 	if s.effort == Thorough {
 		steps, prunings = 14, 2
 	}
-	best, e := s.scout(), s.encoding
-	n := s.affordableRows(best.kernel, share, 5*steps, 2000)
+	e := s.encoding
+	best, plain := s.scout()
+	n := s.affordableRows(best.kernel, share, 5*steps, maxTunedRows)
 	best = s.tune(best.kernel, best.warp, n, steps)
 	fits := []tuned{best}
+	// The evidence can favour a curve for how it evens out the noise, though it
+	// spoils the mean, and a smooth kernel errs badly where it errs. So the plain
+	// process on plain values always stands too.
+	if !s.spansDecades(best.warp) {
+		fits = append(fits, s.tune(plain[0].kernel, plain[0].warp, n, steps/2))
+	}
 	try := func(k kriging.Kernel, prunings int) bool {
 		if s.spent > share*s.work || 2*len(k.Params()) > n {
 			return false
 		}
 		fit := s.tune(k, best.warp, n, steps)
-		fit.hidden = best.hidden
-		fit.misfit += 0.5 * fit.hidden
+		fit.hide(best.hidden)
 		for range prunings {
 			fit = s.prune(fit, steps/3)
 		}
@@ -126,9 +140,13 @@ func (s *search) explore() []tuned {
 		if shape := best.kernel.Terms[0].Shape; shape < kriging.Gaussian {
 			try(shaped(best.kernel, shape+1), 0)
 		}
-		if layers {
-			try(layered(best.kernel, kriging.Matern32), 0)
+		for layers && len(best.kernel.Terms) < 4 {
+			layers = try(layered(best.kernel, kriging.Matern32), 0)
 		}
+	}
+	if best.warp != plain[0].warp && !s.spansDecades(best.warp) {
+		best.warp = plain[0].warp
+		try(best.kernel, 0)
 	}
 	return fits
 }
@@ -137,7 +155,7 @@ func (s *search) explore() []tuned {
 func (s *search) resume(previous blend) []tuned {
 	const steps = 3
 	var fits []tuned
-	warps := warpsFor(s.values)
+	warps, rows := warpsFor(s.values), 0
 	for _, m := range previous {
 		p, ok := m.learner.(*process)
 		if !ok {
@@ -154,7 +172,12 @@ func (s *search) resume(previous blend) []tuned {
 		if match < 0 {
 			return nil
 		}
-		fits = append(fits, s.tune(p.kernel, warps[match], s.affordableRows(p.kernel, 0.5, steps*len(previous), 2000), steps))
+		if rows == 0 {
+			rows = s.affordableRows(p.kernel, 0.5, steps*len(previous), maxTunedRows)
+		}
+		fit := s.tune(p.kernel, warps[match], rows, steps)
+		fit.hide(p.hidden)
+		fits = append(fits, fit)
 	}
 	return fits
 }

@@ -179,6 +179,7 @@ func (m *Model) codeMember(c *wire.Coder, mb *member) {
 	switch l := mb.learner.(type) {
 	case *process:
 		l.kernel.Code(c, m.encoding.columns())
+		c.Float(&l.hidden)
 		wire.Slice(c, &l.weights, c.Float)
 		if c.Require(len(l.weights) <= len(m.points), mismatch); c.Reading() {
 			l.attach(m.points)

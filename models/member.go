@@ -15,6 +15,7 @@ type learner interface{ At(point []float64) float64 }
 type process struct {
 	kernel  kriging.Kernel
 	weights []float64
+	hidden  float64 // see tuned
 	mean    func() *kriging.Mean
 }
 

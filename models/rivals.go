@@ -12,8 +12,8 @@ import (
 
 // promising reports whether mixing in the predictions lowers the error on the given rows.
 func (s *search) promising(heldOut []float64, rows []int) bool {
-	_, before := s.weigh(s.candidates, rows)
-	_, after := s.weigh(append([]candidate{{heldOut: heldOut}}, s.candidates...), rows)
+	_, before := s.weigh(s.candidates, rows, 0)
+	_, after := s.weigh(append([]candidate{{heldOut: heldOut}}, s.candidates...), rows, 0)
 	return after < 0.98*before
 }
 

@@ -1,6 +1,7 @@
 package models
 
 import (
+	"math"
 	"math/rand/v2"
 
 	"github.com/surtune/surtune/models/internal/kriging"
@@ -66,7 +67,7 @@ func (s *search) addProcess(t tuned, n int) error {
 		}
 		heldOut[g] = t.warp.invert(y[g] - residual[g] - shift)
 	}
-	learner := &process{kernel: p.Kernel, weights: p.Weights}
+	learner := &process{kernel: p.Kernel, weights: p.Weights, hidden: t.hidden}
 	learner.attach(s.x)
 	s.candidates = append(s.candidates, candidate{member{learner: learner, warp: t.warp}, heldOut})
 	return nil
@@ -88,8 +89,16 @@ func (s *search) run(previous blend) error {
 	if s.groups < 8*folds || s.encoding.plain == 0 {
 		return nil
 	}
-	s.addTrees()
-	return s.addNetworks()
+	// Neither rival reaches the precision that a process has on a smooth function.
+	_, loss := s.weigh(s.candidates, indices(len(s.x)), 0)
+	miss := math.Sqrt(loss / float64(len(s.x)))
+	if miss > 0.002 {
+		s.addTrees()
+	}
+	if miss > 0.02 || miss > 0.002 && len(s.x) > 2*n {
+		return s.addNetworks()
+	}
+	return nil
 }
 
 // maxProcessRows bounds the memory of a fit and the size of a model.
