@@ -114,14 +114,18 @@ func benchIons(e env) error {
 		return err
 	}
 	defer truth.remove()
-	if _, err := s.output(s.surtune, "sweep", "ions-profile.yaml", "-n", fmt.Sprint(swept), "-j", fmt.Sprint(runtime.NumCPU())); err != nil {
+	// The profile's highest slice lies between 0.2 and 3 ions per nm³.
+	if _, err := s.output("sed", "-i.bak", `s/last: 40}/last: 40, tolerance: 0.2}/`, "ions.yaml"); err != nil {
+		return err
+	}
+	if _, err := s.output(s.surtune, "sweep", "ions.yaml", "-n", fmt.Sprint(swept), "-j", fmt.Sprint(runtime.NumCPU())); err != nil {
 		return err
 	}
 	var answers int
 	var checks [][2]record.Run
 	for range calls {
 		call := []string{
-			"run", "ions-profile.yaml", fmt.Sprintf("gap=%.3f", 3+rand.Float64()), fmt.Sprint("valency=", 1+rand.IntN(3)),
+			"run", "ions.yaml", fmt.Sprintf("gap=%.3f", 3+rand.Float64()), fmt.Sprint("valency=", 1+rand.IntN(3)),
 			fmt.Sprintf("conc=%.3f", 0.3*math.Pow(3, rand.Float64())), fmt.Sprintf("diameter=%.3f", 0.5+0.25*rand.Float64()),
 		}
 		run, err := ask[record.Run](s, call...)
@@ -139,7 +143,7 @@ func benchIons(e env) error {
 			checks = append(checks, [2]record.Run{run, actual})
 		}
 	}
-	status, err := ask[ionsStatus](s, "status", "ions-profile.yaml")
+	status, err := ask[ionsStatus](s, "status", "ions.yaml")
 	if err != nil {
 		return err
 	}
