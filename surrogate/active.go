@@ -63,7 +63,8 @@ func (s *Surrogate) worth(w []float64, waiting [][]float64) float64 {
 		sum, total := 0.0, 0.0
 		for _, n := range near {
 			t := &st.Sites[n.index]
-			z, weight := score(t.Errs[o], t.Spreads[o]), math.Pow(nearest.distance/n.distance, 3)
+			z, closeness := score(t.Errs[o], t.Spreads[o]), nearest.distance/n.distance
+			weight := closeness * closeness * closeness
 			sum, total = sum+weight*z*z, total+weight
 		}
 		worth = max(worth, spread*math.Sqrt(sum/total))

@@ -45,7 +45,7 @@ func noisyIons(t *testing.T, tolerance float64) *app {
 		a.problem.Outputs = append(a.problem.Outputs, Output{Name: name, Tolerance: tolerance, Relative: true})
 	}
 	a.simulate = func(x []float64) []float64 {
-		packing := x[2] * (1 + x[1]) * math.Pow(x[3], 3)
+		packing := x[2] * (1 + x[1]) * x[3] * x[3] * x[3]
 		contact := x[2] * math.Exp(1.4*packing-0.25*(x[1]-1)+0.3/x[0])
 		y := []float64{contact, x[2] * (1 + 0.6/x[0] - 0.1*packing), math.Hypot(contact, 0.8*x[2])}
 		for j := range y {
@@ -184,7 +184,7 @@ func TestNoAnswerBesideCliff(t *testing.T) {
 }
 
 func TestOneMissedAuditClosesGateWithoutLearner(t *testing.T) {
-	for name, result := range map[string][]float64{"wrong": {9}, "failed": nil} {
+	for name, result := range map[string][]float64{"wrong": {9}, "failed": nil, "misshapen": {1, 2}, "blown-up": {1e200}} {
 		a := newApp(t, 2, 0.05, smooth).sweep(60)
 		v := a.s.Judge([]float64{0.2, 0.2}, a.since, 0)
 		if v.Action() != Audit {

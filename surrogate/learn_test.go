@@ -2,6 +2,7 @@ package surrogate
 
 import (
 	"bytes"
+	"encoding/json"
 	"math"
 	"reflect"
 	"slices"
@@ -81,7 +82,7 @@ func TestLearningIsRepeatableAndSkipsMisshapenRuns(t *testing.T) {
 	a, b := newApp(t, 2, 0.05, smooth).sweep(30), newApp(t, 2, 0.05, smooth)
 	b.history = []Observation{
 		{X: []float64{1}, Y: []float64{1}, Valid: true},
-		{X: []float64{1, 1}, Y: []float64{math.NaN()}, Valid: true},
+		{X: []float64{1, 1}, Y: []float64{1, 2}, Valid: true},
 		{X: []float64{1, 1}, Valid: true},
 	}
 	if va, vb := a.ask(0.3, 0.4), b.sweep(30).ask(0.3, 0.4); !reflect.DeepEqual(va, vb) {
@@ -199,5 +200,33 @@ func TestAppWithoutInputsIsAnswered(t *testing.T) {
 	a := newApp(t, 0, 0.05, smooth)
 	if answered, wrong := a.calls(60, a.anywhere); answered < 25 || wrong > 0 {
 		t.Errorf("%d of 60 answered, %d wrong", answered, wrong)
+	}
+}
+
+func TestAwkwardOutputsAreNeverAnsweredWrongly(t *testing.T) {
+	for name, c := range map[string]struct {
+		f        func(x []float64) float64
+		answered bool
+	}{
+		"zero":          {func([]float64) float64 { return 0 }, true},
+		"constant":      {func([]float64) float64 { return 7 }, true},
+		"huge":          {func(x []float64) float64 { return 1e100 * smooth(x) }, true},
+		"tiny":          {func(x []float64) float64 { return 1e-100 * smooth(x) }, true},
+		"many decades":  {func(x []float64) float64 { return math.Exp(20*x[0] + x[1]) }, true},
+		"through zero":  {func(x []float64) float64 { return math.Sin(3*x[0]) - x[1] }, true},
+		"half zero":     {func(x []float64) float64 { return max(0, x[0]-0.5) }, false},
+		"blows up":      {func(x []float64) float64 { return smooth(x) + 1e200*max(0, x[0]-0.9) }, true},
+		"chaotic":       {func(x []float64) float64 { return 2 + math.Sin(1e6*x[0]*x[1]) }, false},
+		"always failed": {func([]float64) float64 { return math.NaN() }, false},
+	} {
+		a := newApp(t, 2, 0.05, c.f)
+		a.problem.Outputs[0].Relative = true
+		answered, wrong := a.sweep(50).calls(100, a.anywhere)
+		if wrong > answered/20 || c.answered && answered < 50 {
+			t.Errorf("%s: %d of 100 answered, %d wrong", name, answered, wrong)
+		}
+		if _, err := json.Marshal(a.s.Status(nil)); err != nil {
+			t.Errorf("%s: %v", name, err)
+		}
 	}
 }

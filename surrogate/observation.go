@@ -103,7 +103,18 @@ func (p Problem) compare(o Observation) (outcome, bool) {
 func (p Problem) usable(history []Observation) []Observation {
 	var kept []Observation
 	for _, o := range history {
-		if p.isPoint(o.X) && p.isNearRange(o.X) && (o.Valid && p.isResult(o.Y) || !o.Valid && o.Origin != Trial) {
+		if !p.isPoint(o.X) || !p.isNearRange(o.X) {
+			continue
+		}
+		if o.Valid && !p.isResult(o.Y) {
+			// A result that blew up, or has not the shape that was forecast, is a
+			// failure. One of another shape with no such forecast predates an edit.
+			o.Valid = false
+			if _, forecast := p.compare(o); !forecast && learnable(o.Y) {
+				continue
+			}
+		}
+		if o.Valid || o.Origin != Trial {
 			kept = append(kept, o)
 		}
 	}

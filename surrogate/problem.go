@@ -131,7 +131,7 @@ func (p Problem) isPoint(x []float64) bool {
 		}
 		at += in.size()
 	}
-	return at == len(x) && finite(x)
+	return at == len(x) && learnable(x)
 }
 
 // isNearRange reports whether the point x is within a quarter of each declared
@@ -158,7 +158,7 @@ func (p Problem) isResult(y []float64) bool {
 	for _, out := range p.Outputs {
 		n += out.size()
 	}
-	return n == len(y) && finite(y)
+	return n == len(y) && learnable(y)
 }
 
 // warp gives x with log inputs replaced by their logarithms. Models and
@@ -215,6 +215,11 @@ func (out Output) errorOf(predicted, actual []float64) float64 {
 		errs[j] = math.Abs(predicted[j] - actual[j])
 	}
 	return out.inTolerances(errs, actual)
+}
+
+// learnable reports whether all values are small enough to be squared and summed.
+func learnable(values []float64) bool {
+	return !slices.ContainsFunc(values, func(v float64) bool { return !(math.Abs(v) < 1e150) })
 }
 
 func finite(values []float64) bool {

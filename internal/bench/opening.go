@@ -52,7 +52,7 @@ func openingCases() []openingCase {
 // noisyDensities mimics the spans and the seed noise of ions between walls.
 func noisyDensities(x []float64, rng *rand.Rand) []float64 {
 	gap, valency, conc, diameter := 3+x[0], x[1], 0.3+0.6*x[2], 0.5+0.25*x[3]
-	packing := conc * (1 + valency) * math.Pow(diameter, 3)
+	packing := conc * (1 + valency) * diameter * diameter * diameter
 	contact := conc * math.Exp(1.2*packing-0.12*(valency-1)/diameter+0.3/gap)
 	y := []float64{contact, conc * (1 + 0.6/gap - 0.1*packing), math.Hypot(contact, 0.8*conc)}
 	noise := 0.02 + 0.02*(valency-1)*(1-0.7*x[2])
