@@ -29,7 +29,7 @@ func commands() []*cli.Command {
 	return []*cli.Command{
 		initCommand(), checkCommand(), runCommand(), tuneCommand(), sweepCommand(), learnCommand(),
 		runsCommand(), statusCommand(), explainCommand(),
-		fitCommand(), predictCommand(),
+		fitCommand(), predictCommand(), importCommand(), exportCommand(), askCommand(), tellCommand(),
 	}
 }
 

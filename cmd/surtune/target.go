@@ -37,6 +37,11 @@ func switchedOff() bool {
 // openTarget reads `[SPEC] [name=value]... [-- COMMAND...]`.
 func openTarget(c *cli.Context) (*target, error) {
 	words, command := arguments(c)
+	return openWords(c, words, command)
+}
+
+// openWords is openTarget for a command that has taken out arguments of its own.
+func openWords(c *cli.Context, words, command []string) (*target, error) {
 	t := &target{}
 	var err error
 	switch {

@@ -55,6 +55,9 @@ func tune(c *cli.Context) error {
 	if request.Pinned, err = t.tuningInputs(c); err != nil {
 		return err
 	}
+	if len(request.Pinned) > 0 {
+		notice(c, "tuning at %s", spec.Describe(t.Spec.Inputs, request.Pinned))
+	}
 	session, err := t.session(c)
 	if err != nil {
 		return err
@@ -141,9 +144,6 @@ func (t *target) tuningInputs(c *cli.Context) (record.Values, error) {
 		if broken := t.Spec.ForbidsInputs(pinned); broken != nil {
 			return nil, t.Spec.Errorf(broken.Line, "%s breaks the constraint %s", spec.Describe(t.Spec.Inputs, pinned), broken.Formula)
 		}
-	}
-	if len(pinned) > 0 {
-		notice(c, "tuning at %s", spec.Describe(t.Spec.Inputs, pinned))
 	}
 	return pinned, nil
 }

@@ -1,0 +1,205 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/surtune/surtune/internal/exchange"
+	"github.com/surtune/surtune/internal/index"
+	"github.com/surtune/surtune/internal/progress"
+	"github.com/surtune/surtune/internal/record"
+	"github.com/surtune/surtune/internal/safefile"
+	"github.com/surtune/surtune/internal/spec"
+)
+
+func exportCommand() *cli.Command {
+	return &cli.Command{
+		Name: "export", Usage: "print the winner as a plain command line, or the runs as CSV or T4", ArgsUsage: "SPEC [input=value]...",
+		Description: "Examples:\n  surtune export poisson.yaml n=320\n  surtune export poisson.yaml -o runs.csv\n\n" +
+			"The command line works without surtune, from the spec's folder. For CSV and T4, name=value selects runs.",
+		Flags: []cli.Flag{
+			&cli.StringFlag{Name: "format", Usage: "`FORMAT`: shell, csv or t4", DefaultText: "shell, or that of -o's ending: .sh, .csv or .json"},
+			&cli.StringFlag{Name: "o", Usage: "write to `FILE`"},
+			&cli.StringFlag{Name: "dir", Usage: "put the spec's files, with templates filled in, into `DIR`, and give a command line that runs there"},
+			seedFlag(), jsonFlag(),
+		},
+		Action: export,
+	}
+}
+
+const scriptStart = "#!/bin/sh\n# Written by surtune export.\n"
+
+func export(c *cli.Context) error {
+	path, format := c.String("o"), strings.ToLower(c.String("format"))
+	if path == "-" {
+		path = ""
+	}
+	if format == "" {
+		format = map[string]string{"": "shell", ".sh": "shell", ".csv": "csv", ".json": "t4", ".t4": "t4"}[strings.ToLower(filepath.Ext(path))]
+	}
+	t, err := openTarget(c)
+	switch {
+	case err != nil:
+		return err
+	case format == "shell":
+		return t.exportWinner(c, path)
+	case format != "csv" && format != "t4":
+		return spec.BadCall("which format? give --format shell, csv or t4")
+	case c.IsSet("dir"):
+		return spec.BadCall("--dir goes with the command line, not with %s", format)
+	case format == "t4":
+		return t.exportRuns(c, path, exchange.WriteT4, exchange.IsT4)
+	case c.Bool("json") && path == "":
+		return spec.BadCall("CSV is not JSON; use --format t4, or `surtune runs --json`")
+	}
+	return t.exportRuns(c, path, exchange.WriteCSV, exchange.IsCSV)
+}
+
+// exportReport is the result of writing runs to a file, as --json prints it.
+type exportReport struct {
+	File string `json:"file"`
+	Runs int    `json:"runs"`
+}
+
+func (t *target) exportRuns(c *cli.Context, path string, write func(io.Writer, *spec.Spec, []record.Run) (int, error), ours func([]byte) bool) error {
+	if err := checkOverwrite(path, ours); err != nil {
+		return err
+	}
+	inputs, err := t.runner.CompleteInputs(t.given.Inputs, ".", func(spec.Variable) bool { return false })
+	if err != nil {
+		return err
+	}
+	runs, err := t.learner(c).Runs(index.Query{Accept: func(r record.Run) bool { return includes(r.Inputs, inputs) && includes(r.Knobs, t.given.Knobs) }})
+	if err != nil {
+		return err
+	}
+	var content bytes.Buffer
+	written, err := write(&content, t.Spec, runs)
+	switch {
+	case err != nil:
+		return err
+	case written < len(runs):
+		notice(c, "left out %s that measured nothing: lost ones and the surrogate's answers", progress.Count(len(runs)-written, "run"))
+	case written == 0:
+		notice(c, "there are no such runs yet")
+	}
+	if path == "" {
+		_, err = content.WriteTo(c.App.Writer)
+		return err
+	}
+	if err := safefile.Write(path, content.Bytes()); err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, err)
+	}
+	if c.Bool("json") {
+		return printJSON(c, exportReport{path, written})
+	}
+	notice(c, "wrote %s to %s", progress.Count(written, "run"), path)
+	return nil
+}
+
+func includes(values, some record.Values) bool {
+	for name, wanted := range some {
+		if value, has := values[name]; !has || value.Key() != wanted.Key() {
+			return false
+		}
+	}
+	return true
+}
+
+// invocation is a run that is left to the user to make, as JSON gives it.
+type invocation struct {
+	Inputs  record.Values `json:"inputs"`
+	Knobs   record.Values `json:"knobs"`
+	Seed    int64         `json:"seed"`
+	Command []string      `json:"command,omitempty"`
+	Shell   string        `json:"shell,omitempty"` // with the environment, set-up steps and stdin
+	Reason  string        `json:"reason"`
+}
+
+// invocationOf words a run. With a folder, it also puts the run's files there.
+func (t *target) invocationOf(c *cli.Context, run record.Run, dir string) (in invocation, err error) {
+	in = invocation{Inputs: run.Inputs, Knobs: run.Knobs, Seed: run.Seed, Reason: run.Decision.Knobs}
+	if len(t.Spec.Run.Words) == 0 {
+		return in, nil
+	}
+	if in.Command, err = t.runner.Command(run); err != nil {
+		return in, err
+	}
+	if dir != "" {
+		if dir, err = filepath.Abs(dir); err == nil {
+			err = os.MkdirAll(dir, 0o777)
+		}
+		if err == nil {
+			in.Shell, err = t.runner.ShellIn(run, dir)
+		}
+		return in, err
+	}
+	var unplaced []string
+	if in.Shell, unplaced, err = t.runner.Shell(run); len(unplaced) > 0 {
+		notice(c, "the command alone is not enough: it needs %s, which a run renders or copies; --dir DIR writes that for you", strings.Join(unplaced, ", "))
+	}
+	return in, err
+}
+
+func (t *target) exportWinner(c *cli.Context, path string) error {
+	if err := checkOverwrite(path, func(data []byte) bool { return bytes.HasPrefix(data, []byte(scriptStart)) }); err != nil {
+		return err
+	}
+	call, err := t.call(c)
+	if err != nil {
+		return err
+	}
+	if snap, _ := t.Standing(); snap == nil && !switchedOff() {
+		_, _, _ = t.learner(c).Learn() // without it, the plan learns the knobs on the spot
+	}
+	call.MustRun = "the command is exported"
+	plan, err := t.Plan(call)
+	if err != nil {
+		return err
+	}
+	in, err := t.invocationOf(c, plan.Run, c.String("dir"))
+	if err != nil {
+		return err
+	}
+	if !c.Bool("json") && len(in.Knobs) > 0 {
+		notice(c, "%s", joinParts(": ", spec.Describe(t.Spec.Knobs, in.Knobs), in.Reason))
+	}
+	if slices.ContainsFunc(t.Spec.Run.Words, func(w spec.Word) bool { return slices.Contains(w.Names(), spec.Seed) }) && call.Seed == 0 {
+		notice(c, "the command has the one seed %d; give seed=N for another", in.Seed)
+	}
+	if path != "" {
+		if err := t.writeScript(path, in); err != nil {
+			return err
+		}
+	}
+	switch {
+	case c.Bool("json"):
+		return printJSON(c, in)
+	case in.Shell == "":
+		_, err = fmt.Fprintln(c.App.Writer, spec.Describe(t.Spec.Knobs, in.Knobs))
+	case path == "":
+		_, err = fmt.Fprintln(c.App.Writer, in.Shell)
+	}
+	return err
+}
+
+func (t *target) writeScript(path string, in invocation) error {
+	if err := t.Spec.Runnable(); err != nil {
+		return err
+	}
+	if err := safefile.Write(path, fmt.Appendf(nil, "%scd %s || exit\n%s\n", scriptStart, spec.Quote(t.Spec.Dir), in.Shell)); err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, err)
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return err
+	}
+	return os.Chmod(path, info.Mode()|info.Mode()&0o444>>2) // whoever may read it may run it
+}

@@ -1,0 +1,174 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/surtune/surtune/internal/exchange"
+	"github.com/surtune/surtune/internal/index"
+	"github.com/surtune/surtune/internal/progress"
+	"github.com/surtune/surtune/internal/record"
+	"github.com/surtune/surtune/internal/spec"
+)
+
+func importCommand() *cli.Command {
+	return &cli.Command{
+		Name: "import", Usage: "add results from CSV, T4, Kernel Tuner or GPTune files to an app", ArgsUsage: "SPEC FILE... [name=value]...",
+		Description: "Examples:\n  surtune import conv.yaml a100.json.gz size=4096\n  surtune import ions.yaml last-year.csv --same-program\n\n" +
+			"name=value gives an input or knob that the files lack. If SPEC does not exist, a spec for the first file is printed.",
+		Flags: []cli.Flag{
+			&cli.BoolFlag{Name: "same-program", Usage: "vouch that the results came from today's program, so that they also train the surrogate"},
+			&cli.StringFlag{Name: "objective", Usage: "the `COLUMN` or measurement that holds the spec's objective"},
+			&cli.StringSliceFlag{Name: "column", Usage: "read one of the spec's names from another column: `NAME=COLUMN`"},
+			&cli.StringFlag{Name: "unit", Usage: "the `UNIT` of a time whose column names none: ns, us, ms, s, min or h"},
+			jsonFlag(),
+		},
+		Action: importRuns,
+	}
+}
+
+// importReport is the result of `import`, as --json prints it.
+type importReport struct {
+	Added int                `json:"added"`
+	Files []exchange.Outcome `json:"files"`
+}
+
+func importRuns(c *cli.Context) error {
+	words, command := arguments(c)
+	paths := slices.DeleteFunc(slices.Clone(words), isAssignment)
+	if len(paths) < 2 || command != nil {
+		return spec.BadCall("usage: %s %s", c.Command.HelpName, c.Command.ArgsUsage)
+	}
+	t, err := openWords(c, append(paths[:1:1], slices.DeleteFunc(words, func(w string) bool { return !isAssignment(w) })...), nil)
+	if _, statErr := os.Stat(paths[0]); err != nil && (errors.Is(statErr, fs.ErrNotExist) || isStdout(c, paths[0])) {
+		return draftFor(c, paths[0], paths[1])
+	} else if err != nil {
+		return err
+	}
+	importer, err := t.importer(c)
+	if err != nil {
+		return err
+	}
+	var report importReport
+	var runs []record.Run
+	for _, path := range paths[1:] {
+		file, err := exchange.Read(path)
+		if err != nil {
+			return spec.BadCall("%v", err)
+		}
+		outcome, err := importer.Import(file)
+		if err != nil {
+			return spec.BadCall("%v", err)
+		}
+		report.Files, runs = append(report.Files, outcome), append(runs, outcome.Runs...)
+	}
+	if report.Added = len(runs); report.Added > 0 {
+		if err := t.storeImported(c, runs, report); err != nil {
+			return err
+		}
+	}
+	if c.Bool("json") {
+		return printJSON(c, report)
+	}
+	return report.print(newSheet(c.App.Writer))
+}
+
+func (t *target) importer(c *cli.Context) (*exchange.Importer, error) {
+	switch {
+	case switchedOff():
+		return nil, spec.BadCall("SURTUNE_OFF is set, so nothing would be recorded; unset it to import")
+	case t.given.Seed != 0:
+		return nil, spec.BadCall("each run had its own seed; put those in a column named seed")
+	}
+	o := exchange.Options{Given: t.given, Pairs: map[string]string{}, Unit: c.String("unit"), SameProgram: c.Bool("same-program")}
+	for _, pair := range c.StringSlice("column") {
+		name, column, _ := strings.Cut(pair, "=")
+		if column == "" || o.Pairs[name] != "" {
+			return nil, spec.BadCall("--column %s: give each of the spec's names once, as NAME=COLUMN", pair)
+		}
+		o.Pairs[name] = column
+	}
+	if c.IsSet("objective") {
+		objective := t.Spec.Objectives[0].String()
+		if !spec.IsName(objective) {
+			return nil, spec.BadCall("the objective %s is computed; pair the names in it with --column NAME=COLUMN", objective)
+		}
+		o.Pairs[objective] = c.String("objective")
+	}
+	if err := t.identify(); err != nil {
+		return nil, err
+	}
+	runs, err := t.learner(c).Runs(index.Query{})
+	if err != nil {
+		return nil, err
+	}
+	importer, err := exchange.NewImporter(t.App, t.runner, runs, o)
+	if err != nil {
+		return nil, spec.BadCall("%v", err)
+	}
+	return importer, nil
+}
+
+// storeImported stores all the files' runs at once, and learns from them.
+func (t *target) storeImported(c *cli.Context, runs []record.Run, report importReport) error {
+	for _, outcome := range report.Files {
+		for _, message := range outcome.Notices {
+			notice(c, "%s", message)
+		}
+	}
+	l := t.learner(c)
+	if err := l.Store(runs); err != nil {
+		return unusableState(err)
+	}
+	switch tolerant := len(t.Spec.Tolerated()) > 0; {
+	case tolerant && c.Bool("same-program"):
+		notice(c, "the surrogate learns from these runs, and answers once real calls have confirmed it")
+	case tolerant:
+		notice(c, "these runs count as another program's, so the surrogate does not learn from them; if they came from today's, import them with --same-program")
+	}
+	if _, _, err := l.Learn(); err != nil {
+		return fmt.Errorf("the runs are stored, but learning from them failed: %w", err)
+	}
+	return nil
+}
+
+func (r importReport) print(out sheet) error {
+	for _, f := range r.Files {
+		also := func(n int, what string) string {
+			if n == 0 {
+				return ""
+			}
+			return fmt.Sprint(n, " ", what)
+		}
+		added := joinParts(", ", "added "+progress.Count(f.Added, "run"), also(f.Bad, "of them failed or invalid"))
+		out.row(f.File, f.Format, joinParts("; ", added, also(f.Known, "there already"), also(f.Outside, "outside the spec"), also(f.Empty, "not measured")))
+	}
+	return out.flush()
+}
+
+// draftFor prints a spec for a file, since the one that was named does not exist.
+func draftFor(c *cli.Context, specPath, path string) error {
+	file, err := exchange.Read(path)
+	if err != nil {
+		return spec.BadCall("%v", err)
+	}
+	draft, knobs := file.Draft()
+	has := fmt.Sprintf("%s (%s) has %s", file.Path, file.Format, joinParts(": ", progress.Count(len(knobs), "knob"), strings.Join(knobs, ", ")))
+	if c.Bool("json") {
+		return spec.BadCall("%s: no such spec; %s; without --json, a spec to start from is printed", specPath, has)
+	}
+	if _, err := fmt.Fprint(c.App.Writer, draft); err != nil {
+		return err
+	}
+	if isStdout(c, specPath) {
+		notice(c, "%s; drafted %s and imported nothing yet; edit it, then import again without the >", has, specPath)
+		return nil
+	}
+	return spec.BadCall("%s: no such spec; %s; save the draft above under that name, and import again", specPath, has)
+}
