@@ -82,6 +82,9 @@ func (s *Spec) syntaxError(source string, err error) error {
 	line, message := splitError(err)
 	remedy := "check the indentation and brackets, and put text that holds {{ }}, ': ' or '#' in single quotes"
 	switch {
+	case strings.ContainsRune(source, '\u00a0'):
+		line = 1 + strings.Count(source[:strings.IndexRune(source, '\u00a0')], "\n")
+		return s.Errorf(line, "not valid YAML: this line holds a no-break space, as text pasted from a page often does; type a plain one")
 	case strings.Contains(message, "escape"):
 		remedy = "put a pattern in single quotes, so that backslashes stay as they are"
 	case strings.Contains(message, "alphabetic or numeric"), strings.Contains(message, "unknown anchor"):
