@@ -11,8 +11,8 @@ import (
 func (a *attempt) streams(reader *output.Reader) (stdout, stderr io.Writer) {
 	rules := a.Spec.Rules()
 	shared := a.Typed && a.Foreground
-	if (!shared || a.Spec.FailOn != nil) && sameFile(a.Stdout, a.Stderr) &&
-		!output.Needs(output.Stdout, rules, nil) && !output.Needs(output.Stderr, rules, nil) {
+	read := output.Needs(output.Stdout, rules, nil) || output.Needs(output.Stderr, rules, nil)
+	if !read && (!shared || a.Spec.FailOn != nil) && joined(a.Stdout, a.Stderr) {
 		// Only one pipe keeps the order of lines under 2>&1. It would not do for
 		// an output, whose value must not depend on how the caller redirects.
 		both := tee(reader.Stdout(), a.Stdout)
@@ -34,7 +34,8 @@ func tee(ours, callers io.Writer) io.Writer {
 	return io.MultiWriter(ours, callers)
 }
 
-func sameFile(a, b io.Writer) bool {
+// joined reports whether the caller has pointed two streams at one file.
+func joined(a, b io.Writer) bool {
 	var infos [2]os.FileInfo
 	for i, w := range []io.Writer{a, b} {
 		f, isFile := w.(*os.File)
@@ -46,5 +47,5 @@ func sameFile(a, b io.Writer) bool {
 			return false
 		}
 	}
-	return os.SameFile(infos[0], infos[1])
+	return a != b && os.SameFile(infos[0], infos[1])
 }
