@@ -93,7 +93,7 @@ func (a *atlas) rate(inputs []float64, stance stance) []rating {
 	for i, k := range a.known {
 		caution := 0.5
 		if stance == wary && !k.proven {
-			caution = max(parf("wary", 3)/math.Sqrt(float64(k.valid)), caution)
+			caution = max(3/math.Sqrt(float64(k.valid)), caution)
 		}
 		loss := a.lossAt(inputs, f.mean[i])
 		ratings[i] = rating{Loss: loss, Chance: k.chance(here, f.chance[i]), Doubt: a.lossAt(inputs, f.mean[i]+caution*f.spread[i]) - loss}

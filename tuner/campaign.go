@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/bits"
 	"math/rand/v2"
 	"slices"
 )
@@ -49,12 +50,12 @@ type Step struct {
 // history that it is given, so a new one continues where another stopped. It
 // keeps caches, and is not safe for concurrent use.
 type Campaign struct {
-	space    Space
-	options  Options
-	memory   *memory // of the search
-	finals   *memory // of the ranking of finalists
-	sampler  *sampler
-	transfer *transfer
+	space                 Space
+	options               Options
+	sampler               *sampler
+	transfer              *transfer
+	usual, unguided, even memory // of the search's models
+	finals                memory // of the model that ranks finalists
 }
 
 // NewCampaign checks a space and options.
@@ -78,7 +79,7 @@ func NewCampaign(space Space, options Options) (*Campaign, error) {
 		options.Inputs[i] = space.Inputs[i].at(0.5)
 		return space.Inputs[i].size() == 1
 	})
-	return &Campaign{space: space, options: options, memory: newMemory(), finals: newMemory()}, nil
+	return &Campaign{space: space, options: options}, nil
 }
 
 // maxLosses is how often a lost trial is made before the campaign gives it up.
@@ -87,22 +88,28 @@ const maxLosses = 3
 // situation is a history, sorted for one step.
 type situation struct {
 	*Campaign
-	all      []*Trial // every finished trial
-	here     []*Trial // those from this source at the campaign's inputs
-	others   []*Trial // the rest
-	current  []*Trial // the campaign's own trials that count against its cap
-	pending  []*Trial
-	lost     *Trial // one that is owed again
-	scale    scale
-	rng      *rand.Rand
-	timeLeft float64
+	all       []*Trial // every finished trial
+	here      []*Trial // those from this source at the campaign's inputs
+	others    []*Trial // the rest
+	current   []*Trial // the campaign's own trials that count against its cap
+	pending   []*Trial
+	lost      *Trial           // one that is owed again
+	finished  int              // the length of here before it was shortened
+	forgotten map[key]struct{} // settings that were cut from here
+	scale     scale
+	rng       *rand.Rand
+	timeLeft  float64
 }
 
 func (c *Campaign) survey(history []Trial, timeLeft float64) *situation {
 	s := &situation{Campaign: c, timeLeft: timeLeft}
 	var owed []*Trial
 	losses := map[key]int{}
-	for _, t := range c.space.usable(history) {
+	trials := c.space.usable(history)
+	for _, list := range []*[]*Trial{&s.all, &s.here, &s.others, &s.current} {
+		*list = make([]*Trial, 0, len(trials))
+	}
+	for _, t := range trials {
 		ours := t.Source == 0 && c.covers(t.Inputs)
 		if ours && t.Current {
 			if i := slices.IndexFunc(owed, t.repeats); i >= 0 {
@@ -131,9 +138,38 @@ func (c *Campaign) survey(history []Trial, timeLeft float64) *situation {
 			s.lost = t
 		}
 	}
+	s.finished = len(s.here)
 	s.scale = newScale(&c.space, s.here, 0)
 	s.rng = rand.New(rand.NewPCG(c.options.Seed, uint64(keyOf([]float64{float64(len(s.here) + len(s.pending))}))))
 	return s
+}
+
+// shorten cuts a long history down to the runs of the settings that matter: the
+// best, the latest, the confirmed and an even spread. Of the others it notes only
+// that they were tried.
+func (s *situation) shorten() {
+	const each = 2 * maxModelled
+	if len(s.here) <= 8*each {
+		return
+	}
+	keep := map[key]bool{}
+	for _, t := range lowest(filter(s.here, (*Trial).valid), each, s.scale.loss) {
+		keep[keyOf(t.Knobs)] = true
+	}
+	stride := 1 << bits.Len(uint(len(s.here)/each))
+	for i, t := range s.here {
+		if i%stride == 0 || i >= len(s.here)-each || t.Role != Search {
+			keep[keyOf(t.Knobs)] = true
+		}
+	}
+	s.forgotten = make(map[key]struct{}, len(s.here))
+	s.here = filter(s.here, func(t *Trial) bool {
+		k := keyOf(t.Knobs)
+		if !keep[k] {
+			s.forgotten[k] = struct{}{}
+		}
+		return keep[k]
+	})
 }
 
 func (t *Trial) repeats(other *Trial) bool {
@@ -176,6 +212,7 @@ func (c *Campaign) Next(history []Trial, secondsLeft float64) Step {
 
 func (s *situation) nextPinned() Step {
 	inputs := s.options.Inputs
+	s.shorten()
 	e := weigh(&s.space, s.scale, s.here)
 	if step, ok := s.baseline(inputs); ok {
 		return step

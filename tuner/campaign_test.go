@@ -206,7 +206,7 @@ func TestTimeBudgetLeavesRoomToConfirm(t *testing.T) {
 
 func TestRealKnobsAreReadable(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
-	for _, d := range []Dimension{{Min: 1, Max: 1.9}, {Min: -5, Max: 300}, {Min: 1e-12, Max: 1e-3, Log: true}, {Min: 1e6, Max: 3e9, Log: true}} {
+	for _, d := range []Dimension{{Min: 1, Max: 1.9}, {Min: -5, Max: 300}, {Min: 1e-12, Max: 1e-3, Log: true}, {Min: 1e6, Max: 3e9, Log: true}, {Min: 1e-40, Max: 1e-30, Log: true}} {
 		for range 200 {
 			v := d.at(rng.Float64())
 			digits, _, _ := strings.Cut(strconv.FormatFloat(math.Abs(v), 'e', -1, 64), "e")
@@ -286,5 +286,19 @@ func TestOddHistoriesNeverYieldABadSetting(t *testing.T) {
 			c.Best(history)
 		}
 		check(choose(t, learnStored(t, space, history), space, []float64{some()}, history...).Knobs)
+	}
+}
+
+func TestLongHistoryIsNotTriedAgain(t *testing.T) {
+	space := Space{Knobs: []Dimension{{Kind: Integer, Max: 99}, {Kind: Integer, Max: 49}}}
+	var history []Trial
+	for n := range 5000 {
+		if knobs := []float64{float64(n % 100), float64(n / 100)}; n != 3210 {
+			history = append(history, Trial{Knobs: knobs, Outcome: Valid, Objectives: []float64{1 + knobs[0] + knobs[1]}})
+		}
+	}
+	after, _ := tune(t, space, Options{Trials: 5, Exact: true}, exactly(func([]float64) float64 { return 9 }), history...)
+	if added := after[len(history):]; len(added) != 1 || !slices.Equal(added[0].Knobs, []float64{10, 32}) {
+		t.Errorf("tried %v", added)
 	}
 }

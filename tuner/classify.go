@@ -20,7 +20,8 @@ type classifier struct {
 	shrink  vec.Matrix[float64] // gives the fall in variance from the same
 }
 
-var slopeSD, pocketSD, pocketScale, offsetSD = parf("slope", 5), parf("pocket", 2), parf("pscale", 0.7), 2.0
+// The prior, in units of the probit's own width. Steep slopes allow sharp boundaries.
+const offsetSD, slopeSD, pocketSD, pocketScale = 2, 5, 2, 0.7
 
 func (c *classifier) covariance(a, b []float64) float64 {
 	dot, distance := 0.0, 0.0

@@ -63,7 +63,7 @@ func (s *situation) confirm(e *evidence, exhausted bool) (Step, bool) {
 // quotas shares a number of runs between the leader and the default.
 func quotas(e *evidence, leader *tally, runs int) (ours, theirs int) {
 	const enough = 8
-	steady := e.noise.freedom >= 2 && e.sd() < 1e-3
+	steady := e.steady()
 	safe := e.chance(leader) > 0.999
 	switch {
 	case !e.baseValid() && safe && (steady || len(leader.excess) == 0):
@@ -97,10 +97,8 @@ func (s *situation) leader(e *evidence, runs int) *tally {
 	const modelError = 0.07
 	finalists := lowest(e.rivals(), 12, func(t *tally) float64 { return t.losses().mean + e.risk(t) })
 	trials := thin(s.scale, s.here, maxModelled)
-	targets := lossesOf(s.scale, trials)
-	best, _ := bounds(targets)
-	sharpen(targets)
-	f := fitModel(&s.space, trials, targets, nil, s.finals, len(s.here)).forecast(s.options.Inputs, knobsOf(finalists), nil)
+	targets, w := speedsOf(s.scale, trials)
+	f := fitModel(&s.space, trials, targets, nil, &s.finals, s.finished).forecast(s.options.Inputs, knobsOf(finalists), nil)
 	late := 0.0
 	if h := s.horizon(); h > 0 {
 		late = max(1-float64(h-len(s.current))/float64(runs), 0)
@@ -109,7 +107,7 @@ func (s *situation) leader(e *evidence, runs int) *tally {
 		t := finalists[i]
 		m := t.losses()
 		weight := m.n / (m.n + math.Pow(e.sd()/modelError, 2))
-		score := weight*m.mean + (1-weight)*(best-math.Log(max(-f.mean[i], 1e-3))) + e.risk(t)
+		score := weight*m.mean + (1-weight)*w.undo(f.mean[i]) + e.risk(t)
 		return score + 3*late*e.sd()/math.Sqrt(1+float64(s.confirmations(t)))
 	})]
 }

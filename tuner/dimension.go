@@ -2,6 +2,7 @@ package tuner
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"strconv"
@@ -151,13 +152,19 @@ func (d *Dimension) readable(v float64) float64 {
 		return v
 	}
 	exponent := int(math.Floor(math.Log10(grain) + 0.5))
-	steps := int64(math.Round(v / math.Pow10(exponent)))
-	// Going through text gives the float that prints with these digits alone.
-	rounded, err := strconv.ParseFloat(strconv.FormatInt(steps, 10)+"e"+strconv.Itoa(exponent), 64)
-	if err != nil || math.Abs(rounded-v) > 4*grain {
-		return v
+	steps := math.Round(v / math.Pow10(exponent))
+	// Powers of ten are exact up to 1e22, so one operation gives the float that
+	// prints with these digits alone. Beyond that it takes a detour through text.
+	switch {
+	case exponent >= 0 && exponent <= 22:
+		return steps*math.Pow10(exponent) + 0
+	case exponent < 0 && exponent >= -22:
+		return steps/math.Pow10(-exponent) + 0
 	}
-	return rounded
+	if rounded, err := strconv.ParseFloat(fmt.Sprintf("%.0fe%d", steps, exponent), 64); err == nil {
+		return rounded
+	}
+	return v
 }
 
 // near gives a random value at about the given share of the range from v.

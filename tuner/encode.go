@@ -72,36 +72,33 @@ func appendInputs(x []float64, axes []axis, inputs []float64) []float64 {
 // encoder turns inputs, knobs and a source into features of about unit range.
 type encoder struct {
 	knobs   []Dimension
-	places  [][]float64 // for each Ordered knob, the position of each level
-	round   [][]float64
+	levels  [][][]float64 // for each Ordered knob, the features of each level
 	axes    []axis
 	sources []int // other than 0
 }
 
+// levelFeatures gives each level its rank. In a list where only some levels are
+// powers of two it also marks those, since hardware tends to favour them.
+func levelFeatures(d *Dimension) [][]float64 {
+	plain, marked, powers := make([][]float64, len(d.Levels)), make([][]float64, len(d.Levels)), 0
+	for n, level := range d.Levels {
+		marked[n] = []float64{d.position(float64(n)), 0}
+		plain[n] = marked[n][:1]
+		if fraction, _ := math.Frexp(level); fraction == 0.5 || level == 0 {
+			marked[n][1] = 0.5
+			powers++
+		}
+	}
+	if powers > 1 && powers < len(d.Levels) {
+		return marked
+	}
+	return plain
+}
+
 func newEncoder(space *Space, trials []*Trial) *encoder {
-	e := &encoder{knobs: space.Knobs, axes: axesOf(space, trials), places: make([][]float64, len(space.Knobs))}
-	e.round = make([][]float64, len(space.Knobs))
+	e := &encoder{knobs: space.Knobs, axes: axesOf(space, trials)}
 	for i := range space.Knobs {
-		if d := &space.Knobs[i]; d.Kind == Ordered && pow2 > 0 {
-			var r []float64
-			n := 0
-			for _, l := range d.Levels {
-				if f, _ := math.Frexp(l); f == 0.5 || l == 0 {
-					r = append(r, pow2)
-					n++
-				} else {
-					r = append(r, 0)
-				}
-			}
-			if n > 1 && n < len(r) && slices.Max(d.Levels) >= parf("powmin", 0) {
-				e.round[i] = r
-			}
-		}
-		if d := &space.Knobs[i]; d.Kind == Ordered {
-			for n := range d.Levels {
-				e.places[i] = append(e.places[i], d.position(float64(n)))
-			}
-		}
+		e.levels = append(e.levels, levelFeatures(&space.Knobs[i]))
 	}
 	if len(groupBy(trials, bySource)) > 1 {
 		for _, t := range slices.Backward(trials) {
@@ -125,10 +122,7 @@ func (e *encoder) append(x, inputs, knobs []float64, source int) []float64 {
 		switch d := &e.knobs[i]; {
 		case d.size() < 2:
 		case d.Kind == Ordered:
-			x = append(x, e.places[i][int(v)])
-			if e.round[i] != nil {
-				x = append(x, e.round[i][int(v)])
-			}
+			x = append(x, e.levels[i][int(v)]...)
 		case d.Kind == Named && d.Count > 2:
 			for n := range d.Count {
 				x = appendName(x, n == int(v))

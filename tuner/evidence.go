@@ -121,7 +121,10 @@ func (t *tally) add(trial *Trial, loss float64, latest bool) {
 // sd is the best guess at the scatter of one run's loss.
 func (e *evidence) sd() float64 { return e.noise.guess(typicalNoise) }
 
-// limitSD is the same for the excess over the i-th limit.
+// steady reports whether repeats have shown the objective to be all but free of noise.
+func (e *evidence) steady() bool { return e.noise.freedom >= 2 && e.sd() < 1e-3 }
+
+// limitSD is the best guess at the scatter of the excess over the i-th limit.
 func (e *evidence) limitSD(i int) float64 {
 	if i >= len(e.limitNoise) {
 		return typicalLimitNoise

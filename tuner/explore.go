@@ -12,7 +12,7 @@ func propose(space Space, history []Trial, finished []*Trial) (proposals [][]flo
 	const batch, enough = 6, 8
 	recent := last(filter(finished, func(t *Trial) bool { return t.Source == 0 }), 2*batch)
 	inputs := recent[len(recent)-1].Inputs
-	c := &Campaign{space: space, options: Options{Seed: uint64(len(finished)), Inputs: inputs}, memory: newMemory()}
+	c := &Campaign{space: space, options: Options{Seed: uint64(len(finished)), Inputs: inputs}}
 	s := c.survey(history, math.Inf(1))
 	e := weigh(&space, s.scale, s.here)
 	steady := 2*len(filter(recent, func(t *Trial) bool { return c.covers(t.Inputs) })) > len(recent)
@@ -29,7 +29,7 @@ func propose(space Space, history []Trial, finished []*Trial) (proposals [][]flo
 			challenger = ruled.best.knobs()
 		}
 	} else if slices.ContainsFunc(finished, (*Trial).valid) && !steady {
-		a := newAtlas(&space, finished, nil, c.memory)
+		a := newAtlas(&space, finished, nil, &c.usual)
 		if knobs := a.choose(inputs, bold); !slices.Equal(knobs, a.choose(inputs, wary)) {
 			challenger = knobs
 		}

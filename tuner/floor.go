@@ -3,7 +3,7 @@ package tuner
 import "math"
 
 // softness is the loss above the floor at which squeezing sets in.
-var softness = parf("soft", 0.5)
+const softness = 0.5
 
 // floor is the loss of good settings as a function of inputs and source. A model
 // across inputs learns the height above it, squeezed. Otherwise the effect of the

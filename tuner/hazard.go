@@ -91,11 +91,12 @@ func unexplained(t *Trial) float64 {
 // chance gives, for each row, the chance of a valid run. Given limitSD, it asks
 // for more: that the run lies far enough inside each noisy limit to stay there.
 func (hs hazards) chance(x [][]float64, limitSD func(int) float64) []float64 {
+	const marginSDs = 1.5
 	p := slices.Repeat([]float64{1}, len(x))
 	for _, h := range hs {
 		margin := 0.0
 		if h.limit >= 0 && limitSD != nil {
-			margin = parf("margin", 1.5) * limitSD(h.limit)
+			margin = marginSDs * limitSD(h.limit)
 		}
 		for i, chance := range h.chance(x, margin) {
 			p[i] *= max(chance, 1e-9)

@@ -15,7 +15,7 @@ func (s *situation) importance() []float64 {
 	if len(groupBy(trials, byKnobs)) < minSettings {
 		return nil
 	}
-	m := fitModel(&s.space, trials, lossesOf(s.scale, trials), nil, newMemory(), len(trials))
+	m := fitModel(&s.space, trials, lossesOf(s.scale, trials), nil, &memory{}, len(trials))
 	if !(m.loss.skill() > minSkill) {
 		return nil
 	}

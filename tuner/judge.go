@@ -69,7 +69,7 @@ func (e *evidence) judge(space *Space, exact bool) ruling {
 		r.verdict, r.trusted = NoBaseline, exact || e.standsOut(r.rival)
 	case r.rival == nil || e.gain(r.rival).mean <= 0:
 		r.verdict, r.best = NoGain, e.base
-	case exact || r.rival.fresh.n > 0 && e.gain(r.rival).clear():
+	case exact || (r.rival.fresh.n > 0 || e.steady()) && e.gain(r.rival).clear():
 		r.verdict = Gain
 	case r.rival.fresh.n > 1:
 		r.verdict, r.best = NoGain, e.base

@@ -25,18 +25,18 @@ type model struct {
 
 // memory holds what may be reused between fits of one model.
 type memory struct {
-	linear     bool
 	loss, cost fitter
 	hazards    map[int]*fitter
 }
-
-func newMemory() *memory { return &memory{hazards: map[int]*fitter{}} }
 
 // fitModel learns the trials' validity and their targets: losses, or NaN where
 // a trial shows none. If inputs or sources vary, it models heights above a floor.
 func fitModel(space *Space, trials []*Trial, targets []float64, guides []*guide, mem *memory, history int) *model {
 	m := &model{encoder: newEncoder(space, trials), guides: guides}
 	rows := m.trials(trials)
+	if mem.hazards == nil {
+		mem.hazards = map[int]*fitter{}
+	}
 	m.hazards = fitHazards(trials, rows, mem.hazards, history)
 	var x [][]float64
 	var y []float64
@@ -55,10 +55,8 @@ func fitModel(space *Space, trials []*Trial, targets []float64, guides []*guide,
 		for i := range y {
 			y[i] = m.floor.height(x[i], y[i])
 		}
-		trend, _ = ridge(x, y, nil, nil, parf("ctrend", 0.1))
-	case len(guides) > 0:
-		trend = guideTrend(x, y, len(guides))
-	case mem.linear || slices.ContainsFunc(space.Knobs, func(d Dimension) bool { return d.Kind == Real }):
+		trend = trendOf(x, y)
+	case slices.ContainsFunc(space.Knobs, func(d Dimension) bool { return d.Kind == Real }):
 		// Costs tend to follow real knobs smoothly, and whole ones in jumps.
 		trend, _ = ridge(x, y, nil, nil, 3*trendPenalty)
 	}
@@ -135,6 +133,40 @@ func lossesOf(sc scale, trials []*Trial) []float64 {
 		}
 	}
 	return losses
+}
+
+// warp turns log time into speed relative to the best valid run. Differences
+// among slow settings then shrink, and a model spends itself on the fast ones.
+type warp struct{ best, rate float64 }
+
+// speedsOf is lossesOf, warped.
+func speedsOf(sc scale, trials []*Trial) ([]float64, warp) {
+	losses := lossesOf(sc, trials)
+	var valid []float64
+	for i, t := range trials {
+		if t.valid() {
+			valid = append(valid, losses[i])
+		}
+	}
+	w := warp{rate: 1}
+	if slices.Sort(valid); len(valid) > 0 {
+		// An error that falls towards zero would otherwise leave one spike on a plain.
+		w = warp{best: valid[0], rate: min(1, 3/(valid[len(valid)/4]-valid[0]))}
+	}
+	for i, v := range losses {
+		if losses[i] = w.rate * (v - w.best); losses[i] > 0 {
+			losses[i] = -math.Expm1(-losses[i])
+		}
+	}
+	return losses, w
+}
+
+// undo gives the loss that a warped value stands for.
+func (w warp) undo(v float64) float64 {
+	if v > 0 {
+		v = -math.Log1p(-min(v, 0.999))
+	}
+	return w.best + v/w.rate
 }
 
 // thin picks at most n finished trials to model, in their order: the best, the

@@ -11,7 +11,7 @@ type newNames [][]int
 // newNames is nil if there are none, and on every second step, which is left to the model.
 func (s *situation) newNames() newNames {
 	trials := slices.Concat(s.here, s.pending)
-	if len(trials)%2 == 1 {
+	if (s.finished+len(s.pending))%2 == 1 {
 		return nil
 	}
 	var names newNames

@@ -18,7 +18,7 @@ func (s *situation) nextOpen() Step {
 	}
 	runs := 12
 	if h := s.horizon(); h > 0 {
-		runs = h / par("third", 3)
+		runs = h / 3
 	}
 	closing := s.closing(runs, float64(runs)*s.spent()/float64(max(len(s.current), 1))) || s.timeLeft < s.spent()/3
 	if closing && !s.options.Exact {
@@ -74,7 +74,7 @@ func (s *situation) searchAt(options ...[]float64) (Step, bool) {
 	var a *atlas
 	inputs, names := options[0], s.newNames()
 	if slices.ContainsFunc(s.all, (*Trial).valid) && len(groupBy(last(s.all, maxCharted), byKnobs))+len(s.pending) >= s.starts()+2 {
-		if a = newAtlas(&s.space, s.all, nil, s.memory); names != nil {
+		if a = newAtlas(&s.space, s.all, nil, &s.usual); names != nil {
 			inputs = least(options, func(inputs []float64) float64 { return -a.contrast(inputs) })
 		}
 	}
@@ -115,7 +115,7 @@ func (s *situation) searchAt(options ...[]float64) (Step, bool) {
 		step.Cutoff = s.cutoff(s.secondsFor(a.scale, best.Loss+4*best.Doubt))
 	}
 	step.Knobs = p.settings[least(indices(len(p.settings)), func(i int) float64 {
-		return -expectedGain(f.mean[i], spreadMul*f.spread[i], mark) * f.chance[i]
+		return -expectedGain(f.mean[i], boldness*f.spread[i], mark) * f.chance[i]
 	})]
 	return step, true
 }
@@ -160,7 +160,7 @@ func (s *situation) rehearse() (Step, bool) {
 			return Step{Action: Run, Inputs: previous.Inputs, Knobs: knobs, Role: Confirmation, Reason: "the default, beside the choice"}, true
 		}
 	}
-	a := newAtlas(&s.space, s.all, nil, s.memory)
+	a := newAtlas(&s.space, s.all, nil, &s.usual)
 	for i := range attempts {
 		inputs := s.scattered(10_000 + n/2 + 50*(n%2) + 100*i)
 		if n%2 == 1 && i == 0 && n/2 < 2<<min(len(s.options.Open), 20) {

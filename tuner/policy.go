@@ -98,7 +98,7 @@ func learn(space *Space, trials []*Trial) Policy {
 	st.Tuned = append(st.Tuned, borrowed...)
 	st.Tuned = st.Tuned[:min(len(st.Tuned), maxTuned)]
 	if charted {
-		st.Chart = newChart(newAtlas(space, trials, winners, newMemory()), trials)
+		st.Chart = newChart(newAtlas(space, trials, winners, &memory{}), trials)
 	}
 	for _, t := range last(filter(own, func(t *Trial) bool { return !t.valid() }), maxFailed) {
 		st.Failed = append(st.Failed, pointKey(t.Inputs, t.Knobs))

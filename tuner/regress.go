@@ -11,12 +11,15 @@ import (
 	"github.com/surtune/surtune/models/gp"
 )
 
+// refitGrowth is the factor by which a history grows between fits.
+const refitGrowth = 1.12
+
 // fitter remembers the hyperparameters of one regression between steps, since
 // fitting them costs far more than using them.
 type fitter struct {
-	even  bool
-	hyper *gp.Hyper
-	at    int // how many trials the history had at the last fit
+	scales gp.Prior // the belief about length scales; zero for a vague one
+	hyper  *gp.Hyper
+	at     int // how many trials the history had at the last fit
 }
 
 // regression is a Gaussian process around an optional linear trend. The trend
@@ -47,9 +50,9 @@ func (f *fitter) fit(x [][]float64, y []float64, trend []float64, history int) *
 		f.hyper = nil
 	}
 	var err error
-	if f.hyper != nil && history >= f.at && float64(history) < parf("refit", 1.12)*float64(f.at) {
+	if f.hyper != nil && history >= f.at && float64(history) < refitGrowth*float64(f.at) {
 		r.process, err = gp.Condition(x, rest, *f.hyper)
-	} else if r.process, err = gp.Fit(x, rest, fitOptions(f.hyper, f.even)); err == nil {
+	} else if r.process, err = gp.Fit(x, rest, f.options()); err == nil {
 		hyper := r.process.Hyper()
 		f.hyper, f.at = &hyper, history
 	}
@@ -60,12 +63,9 @@ func (f *fitter) fit(x [][]float64, y []float64, trend []float64, history int) *
 	return r
 }
 
-func fitOptions(start *gp.Hyper, even bool) gp.Options {
-	o := gp.Options{Start: start, Scale: gp.Prior{Median: parf("sm", 0), Width: parf("sw", 0)}, Noise: gp.Prior{Median: parf("nm", 0), Width: parf("nw", 0)}}
-	if even {
-		o.Scale = gp.Prior{Median: parf("em", 0.8), Width: parf("ew", 0.3)}
-	}
-	if start != nil {
+func (f *fitter) options() gp.Options {
+	o := gp.Options{Start: f.hyper, Scale: f.scales}
+	if f.hyper != nil {
 		o.Steps = 4
 	}
 	return o

@@ -9,7 +9,7 @@ const (
 	// maxListed is the largest space that is listed in full, so that its end is seen for certain.
 	maxListed = 20_000
 	// usualDraws bounds the random draws of a step; lastDraws applies while none has been allowed.
-	usualDraws, lastDraws = 8_000, 2_000_000
+	usualDraws, lastDraws = 8_000, 500_000
 )
 
 // sampler draws the allowed settings of a space at fixed inputs.

@@ -3,11 +3,18 @@ package tuner
 import (
 	"math"
 	"slices"
+
+	"github.com/surtune/surtune/models/gp"
 )
 
-var spreadMul = parf("spread", 1.5)
-var grow = parf("grow", 0)
-var pow2 = parf("pow2", 0.5)
+const (
+	// firstLooks is how many spread-out settings are tried before a model takes over.
+	firstLooks = 6
+	// From refineFrom settings on, every second step changes one knob of the best.
+	refineFrom = 25
+	// boldness widens the model's spread, which takes its fitted scales for certain.
+	boldness = 1.5
+)
 
 // search picks an untried setting at the pinned inputs, unless none is left.
 func (s *situation) search(e *evidence) (Step, bool) {
@@ -22,12 +29,15 @@ func (s *situation) search(e *evidence) (Step, bool) {
 	for _, t := range slices.Concat(s.pending, filter(s.current, func(t *Trial) bool { return t.Outcome == Lost })) {
 		taken[keyOf(t.Knobs)] = true
 	}
-	p := s.sampler.newPool(s.rng, func(k key) bool { return taken[k] || e.byKey[k] != nil })
+	p := s.sampler.newPool(s.rng, func(k key) bool {
+		_, forgotten := s.forgotten[k]
+		return forgotten || taken[k] || e.byKey[k] != nil
+	})
 	step := Step{Action: Run, Inputs: inputs, Role: Search}
 	if best := least(e.clean, e.cautious); best != nil {
 		step.Cutoff = s.cutoff(best.seconds.mean)
 	}
-	tried := len(e.tallies) + len(taken)
+	tried := len(e.tallies) + len(s.forgotten) + len(taken)
 
 	for _, knobs := range s.transfer.portfolio {
 		if p.offer(knobs); len(p.settings) > 0 {
@@ -45,10 +55,8 @@ func (s *situation) search(e *evidence) (Step, bool) {
 
 	leaders := lowest(e.clean, 5, func(t *tally) float64 { return t.all.mean + e.risk(t) })
 	step.Reason = "the most promising setting"
-	if len(leaders) > 0 && tried >= par("localFrom", 25) && tried%par("mod", 2) >= par("modfrom", 1) {
-		for _, t := range leaders[:min(len(leaders), par("top", 1))] {
-			p.addNeighbours(t.knobs())
-		}
+	if len(leaders) > 0 && tried >= refineFrom && tried%2 == 1 {
+		p.addNeighbours(leaders[0].knobs())
 		step.Reason = "the most promising change of one knob"
 	}
 	if len(p.settings) == 0 {
@@ -66,13 +74,14 @@ func (s *situation) search(e *evidence) (Step, bool) {
 
 // starts is how many settings are tried before the model takes over.
 func (s *situation) starts() int {
+	const few = 3
 	if s.transfer != nil && len(s.transfer.guides) > 0 {
-		return par("guidedStarts", 3)
+		return few
 	}
 	if n := s.options.Trials; n > 0 {
-		return min(max(n/3, 3), par("starts", 6))
+		return min(max(n/3, few), firstLooks)
 	}
-	return 6
+	return firstLooks
 }
 
 // gather fills the pool with settings near the good ones, and from anywhere.
@@ -90,7 +99,7 @@ func (s *situation) gather(p *pool, leaders []*tally) {
 		p.offer(knobs)
 		p.addMutants(knobs, 10)
 	}
-	p.addRandom(par("random", 1500))
+	p.addRandom(1500)
 }
 
 // mostPromising gives the candidate with the highest expected improvement,
@@ -98,33 +107,7 @@ func (s *situation) gather(p *pool, leaders []*tally) {
 func (s *situation) mostPromising(e *evidence, candidates [][]float64, leaders []*tally) []float64 {
 	trials := thin(s.scale, s.here, maxModelled)
 	targets := s.targets(trials)
-	mem := s.memory
-	if k := par("alt", 0); k > 0 && len(trials) > par("altfrom", 20) && s.rng.Float64() < parf("altp", 0.5) {
-		mem = s.finals
-		if k&1 > 0 {
-			mem.linear = true
-		}
-		if k&2 > 0 {
-			mem.loss.even = true
-		}
-		if k&4 > 0 {
-			targets = lossesOf(s.scale, trials)
-		}
-		if k&8 > 0 {
-			// cap the top
-			var ok []float64
-			for _, v := range targets {
-				if v == v {
-					ok = append(ok, v)
-				}
-			}
-			slices.Sort(ok)
-			for i := range targets {
-				targets[i] = max(targets[i], ok[len(ok)/par("capq", 3)])
-			}
-		}
-	}
-	m := fitModel(&s.space, trials, targets, s.transfer.guides, mem, len(s.here))
+	m := s.searchModel(trials, targets)
 	m.assume(s.pending)
 	f := m.forecast(s.options.Inputs, candidates, e.limitSD)
 
@@ -144,16 +127,31 @@ func (s *situation) mostPromising(e *evidence, candidates [][]float64, leaders [
 			}
 		}
 	}
-	for i := range f.spread {
-		f.spread[i] *= spreadMul + grow*float64(len(trials))/100
-	}
 	costs := s.costs(m, trials, candidates)
 	return candidates[least(indices(len(candidates)), func(i int) float64 {
 		if math.IsInf(mark, 1) {
 			return -f.chance[i]
 		}
-		return -expectedGain(f.mean[i], f.spread[i], mark) * f.chance[i] / costs[i]
+		return -expectedGain(f.mean[i], boldness*f.spread[i], mark) * f.chance[i] / costs[i]
 	})]
+}
+
+// searchModel fits one of three models, at random, so that no one belief can trap
+// the search. The usual one heeds other histories and weighs each knob by its
+// effect so far. The second ignores those histories, which may mislead. The third
+// also weighs all knobs about alike, since one that did nothing among the settings
+// tried may open a better region.
+func (s *situation) searchModel(trials []*Trial, targets []float64) *model {
+	const evenFrom, evenChance = 30, 0.7
+	mem, guides := &s.usual, s.transfer.guides
+	switch draw := s.rng.Float64(); {
+	case len(trials) >= evenFrom && draw < evenChance:
+		mem, guides = &s.even, nil
+		mem.loss.scales = gp.Prior{Median: 1.2, Width: 0.3}
+	case len(guides) > 0 && len(trials) >= firstLooks && draw < 0.5:
+		mem, guides = &s.unguided, nil
+	}
+	return fitModel(&s.space, trials, targets, guides, mem, s.finished)
 }
 
 func knobsOf(tallies []*tally) [][]float64 {
@@ -169,18 +167,8 @@ func (s *situation) targets(trials []*Trial) []float64 {
 	if s.space.objectives() > 1 {
 		return blend(&s.space, trials, s.rng)
 	}
-	targets := lossesOf(s.scale, trials)
-	sharpen(targets)
+	targets, _ := speedsOf(s.scale, trials)
 	return targets
-}
-
-// sharpen turns log time into speed, in place. Differences among slow settings
-// then shrink, and the model spends itself on those among the fast.
-func sharpen(losses []float64) {
-	best, _ := bounds(losses)
-	for i, v := range losses {
-		losses[i] = -math.Exp(best - v)
-	}
 }
 
 // costs gives the divisor of each candidate's promise. Under a time budget it is
@@ -194,7 +182,7 @@ func (s *situation) costs(m *model, trials []*Trial, candidates [][]float64) []f
 		for i, t := range trials {
 			seconds[i] = math.Log(t.Seconds)
 		}
-		costs, _ = s.memory.cost.fit(m.trials(trials), seconds, nil, len(s.here)).predict(m.settings(s.options.Inputs, candidates))
+		costs, _ = s.usual.cost.fit(m.trials(trials), seconds, nil, s.finished).predict(m.settings(s.options.Inputs, candidates))
 	}
 	for i, v := range costs {
 		costs[i] = math.Exp(v / 2)

@@ -34,7 +34,7 @@ type transfer struct {
 
 // newTransfer studies the trials that ran elsewhere or at other inputs.
 func newTransfer(space *Space, inputs []float64, others []*Trial) *transfer {
-	const leadsEach = 5
+	const leadsEach = 10
 	tr := &transfer{trials: len(others)}
 	groups := groupBy(others, bySource)
 	groups = lowest(groups, maxGuides, func(g []*Trial) float64 {
@@ -99,9 +99,9 @@ func newGuide(space *Space, sc scale, trials []*Trial, inputs []float64) *guide 
 	}
 	targets := lossesOf(sc, trials)
 	if len(axesOf(space, trials)) == 0 {
-		sharpen(targets)
+		targets, _ = speedsOf(sc, trials)
 	}
-	m := fitModel(space, trials, targets, nil, newMemory(), len(trials))
+	m := fitModel(space, trials, targets, nil, &memory{}, len(trials))
 	if !(m.loss.skill() > minSkill) {
 		return nil
 	}
@@ -146,22 +146,4 @@ func (tr *transfer) order(winners [][]float64) [][]float64 {
 		}
 		return sum
 	})
-}
-
-// guideTrend gives a slope to each guide's opinion, the last features of x. It
-// starts from believing them all alike, and never believes the opposite of one.
-func guideTrend(x [][]float64, y []float64, guides int) []float64 {
-	const penalty = 0.3
-	trend := make([]float64, len(x[0]))
-	first := len(trend) - guides
-	opinions := make([][]float64, len(x))
-	for i := range x {
-		opinions[i] = x[i][first:]
-	}
-	prior := slices.Repeat([]float64{(slices.Max(y) - slices.Min(y)) / float64(guides)}, guides)
-	slopes, _ := ridge(opinions, y, nil, prior, penalty)
-	for i, slope := range slopes {
-		trend[first+i] = max(slope, 0)
-	}
-	return trend
 }
