@@ -75,8 +75,8 @@ func check(c *cli.Context) error {
 
 // noteCoverage tells of what the fingerprint misses, and of what would change it in every run.
 func noteCoverage(c *cli.Context, r program.Runner, before program.Coverage) {
-	if len(before.Skipped) > 0 {
-		notice(c, "a change in %s would go unseen; list what the program reads there under `depends:`", showPaths(r.Spec, before.Skipped))
+	if unseen := slices.Concat(before.Skipped, before.Missed()); len(unseen) > 0 && len(r.Spec.Tolerated()) > 0 {
+		notice(c, "a change in %s would go unseen; list under `depends:` whatever of that the program reads", showPaths(r.Spec, unseen))
 	}
 	if after, err := r.Coverage(); err == nil && after.Fingerprint != before.Fingerprint {
 		notice(c, "the run changed %s, which the fingerprint covers, so each run would start a new history; "+

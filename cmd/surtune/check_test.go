@@ -32,3 +32,17 @@ func TestCheckWarnsWhereTheFingerprintWouldMislead(t *testing.T) {
 		t.Errorf("want no warning from %s", r)
 	}
 }
+
+func TestCheckNamesTheFilesThatDecksAndScriptsMention(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, files{
+		"sim": "#!/bin/sh\ncat \"$(dirname \"$0\")/params\" # not notes", "params": "y 1", "Cu.eam": "", "notes": "",
+		"a.yaml": "run: ./sim\nfiles: [deck]\noutputs: {y: {match: y (.*), tolerance: 1}}\n",
+	})
+	p.write(files{"deck": "pair_coeff * * " + p.path("Cu.eam") + "\nlog notes"})
+	p.ok("check", "a.yaml").says("a change in Cu.eam params would go unseen")
+	p.edit("a.yaml", "files:", "depends: [Cu.eam, params]\nfiles:")
+	if r := p.ok("check", "a.yaml"); r.stderr != "" {
+		t.Errorf("want no warning from %s", r)
+	}
+}

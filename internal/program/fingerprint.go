@@ -18,6 +18,8 @@ type Coverage struct {
 	Fingerprint string
 	Sums        map[string]string // the digest of each file, program and folder
 	Skipped     []string          // folders that the spec names, but that are too wide to hash unasked
+
+	texts map[string]bool // see ingredients.texts
 }
 
 // Paths lists what the fingerprint covers.
@@ -47,12 +49,13 @@ func (r Runner) Coverage() (Coverage, error) {
 	if err != nil {
 		return Coverage{}, err
 	}
-	f := &ingredients{finder: r.finder(), sums: map[string]string{}, searched: map[string]bool{}}
+	f := &ingredients{finder: r.finder(), sums: map[string]string{}, texts: map[string]bool{}}
 	f.lines = []string{r.Spec.Recipe(), fmt.Sprint("typed ", r.Typed)}
 	for _, it := range d.items {
 		// `files: ['*']` takes in the spec, whose meaning is in the recipe already.
 		if it.mode.IsRegular() && it.source != filepath.Join(r.Spec.Dir, filepath.Base(r.Spec.Path)) {
 			f.addFile("file "+it.name, it.source)
+			f.texts[it.source] = false
 		}
 	}
 	for _, entry := range r.Spec.Depends {
@@ -75,16 +78,18 @@ func (r Runner) Coverage() (Coverage, error) {
 		}
 	}
 	slices.Sort(f.lines)
-	return Coverage{spec.Digest(slices.Compact(f.lines)...), f.sums, f.skipped}, nil
+	return Coverage{spec.Digest(slices.Compact(f.lines)...), f.sums, f.skipped, f.texts}, nil
 }
 
 // ingredients gathers a line for each thing that goes into a fingerprint.
 type ingredients struct {
 	finder
-	lines    []string
-	sums     map[string]string
-	skipped  []string
-	searched map[string]bool // scripts whose calls are in
+	lines   []string
+	sums    map[string]string
+	skipped []string
+	// texts holds the files that may name others, and for each whether it is
+	// used where it lies, so that the files beside it are within its reach.
+	texts map[string]bool
 }
 
 func (f *ingredients) add(label, path, sum string) {
@@ -121,10 +126,10 @@ func (f *ingredients) addVariables(word string) {
 // For a script it also takes in the code that the script names.
 func (f *ingredients) addFile(label, path string) {
 	f.addContent(label, path)
-	if f.Typed || f.searched[path] {
+	if _, searched := f.texts[path]; searched || f.Typed {
 		return
 	}
-	f.searched[path] = true
+	f.texts[path] = true
 	for _, m := range f.called(path) {
 		if m.installed {
 			f.addContent(m.label, m.path)

@@ -171,10 +171,13 @@ func (f finder) onPath(word string) []mention {
 	return []mention{{label: "program " + word, path: path, installed: true}}
 }
 
+func device(path string) bool {
+	return !strings.HasPrefix(path, "/dev/shm/") && slices.ContainsFunc([]string{"/dev", "/proc", "/sys"}, func(dir string) bool { return within(dir, path) })
+}
+
 // paths gives the files and folders that a path or glob stands for.
 func (f finder) paths(word string) []mention {
-	device := slices.ContainsFunc([]string{"/dev/", "/proc/", "/sys/"}, func(p string) bool { return strings.HasPrefix(word+"/", p) })
-	if device && !strings.HasPrefix(word, "/dev/shm/") || filepath.Base(word) == "*" || word == "/" || written(f.Spec, word) {
+	if device(word) || filepath.Base(word) == "*" || word == "/" || written(f.Spec, word) {
 		return nil
 	}
 	var found []mention

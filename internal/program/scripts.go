@@ -1,6 +1,7 @@
 package program
 
 import (
+	"bytes"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -97,4 +98,32 @@ func imported(dir, line string) []mention {
 		}
 	}
 	return found
+}
+
+// Missed lists the files that the covered decks and scripts name and that the
+// fingerprint lacks. Only the user knows which of them a run reads.
+func (c Coverage) Missed() []string {
+	var missed []string
+	for path, inPlace := range c.texts {
+		if info, err := os.Stat(path); err != nil || info.Size() > maxScript {
+			continue
+		}
+		content, _ := os.ReadFile(path) // an unreadable file names nothing
+		if bytes.IndexByte(content, 0) >= 0 {
+			continue
+		}
+		for line := range strings.Lines(string(content)) {
+			code, _, _ := strings.Cut(" "+line, " #")
+			for _, name := range tokens(code) {
+				if inPlace && isFile(filepath.Join(filepath.Dir(path), name)) {
+					name = filepath.Join(filepath.Dir(path), name)
+				}
+				if filepath.IsAbs(name) && !device(name) && isFile(name) && !c.covers(name) {
+					missed = append(missed, name)
+				}
+			}
+		}
+	}
+	slices.Sort(missed)
+	return slices.Compact(missed)
 }

@@ -80,7 +80,7 @@ func faultLine(source string, from int, message string) int {
 
 func (s *Spec) syntaxError(source string, err error) error {
 	line, message := splitError(err)
-	remedy := "check the indentation and brackets, and put text that holds {{ }}, ': ' or '#' in single quotes"
+	remedy := "check the indentation and brackets, and put text that holds {{ }}, [ ], ': ' or '#' in single quotes"
 	switch {
 	case strings.ContainsRune(source, '\u00a0'):
 		line = 1 + strings.Count(source[:strings.IndexRune(source, '\u00a0')], "\n")
