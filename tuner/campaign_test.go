@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 // exactly is a program without noise or limits.
@@ -73,13 +75,14 @@ func TestMeltWinnerStaysValidOnNewSeeds(t *testing.T) {
 }
 
 func TestSmallBudgetsAndSpacesEnd(t *testing.T) {
+	faster := func(k []float64) float64 { return 1 / (1 + 3*floats.Sum(k)) }
 	pair := Space{Knobs: []Dimension{{Kind: Named, Count: 2}}, Default: []float64{0}}
 	for _, space := range []Space{{}, pair, bowlSpace()} {
 		for _, trials := range []int{1, 2, 3, 4, 5, 100} {
 			if trials == 100 && len(space.Knobs) == 2 {
 				continue
 			}
-			history, r := tune(t, space, Options{Trials: trials}, timed(func(k []float64) float64 { return 1 / (1 + 3*slices.Max(append(k[:len(k):len(k)], 0))) }))
+			history, r := tune(t, space, Options{Trials: trials}, timed(faster))
 			if len(history) == 0 || len(history) > min(trials, 15) || r.Best == nil {
 				t.Errorf("%d knobs, cap %d: %d trials, verdict %v", len(space.Knobs), trials, len(history), r.Verdict)
 			}

@@ -13,6 +13,8 @@ func reserve(horizon int) int {
 	return min((3*horizon+3)/10, 8+horizon/12, 24)
 }
 
+func isConfirmation(t *Trial) bool { return t.Role == Confirmation }
+
 // closing reports whether only the reserve of trials or of time is left, given
 // the seconds that confirming takes.
 func (s *situation) closing(reserved int, seconds float64) bool {
@@ -41,20 +43,23 @@ func (s *situation) confirm(e *evidence, exhausted bool) (Step, bool) {
 	if !exhausted && !s.closing(runs, seconds) {
 		return s.probe(e)
 	}
-	if slices.ContainsFunc(s.pending, func(t *Trial) bool { return t.Role != Confirmation }) &&
-		!slices.ContainsFunc(s.current, func(t *Trial) bool { return t.Role == Confirmation }) {
-		return Step{Action: Wait, Reason: "the leader is not known until the running trials end"}, true
-	}
 	leader = s.leader(e, runs)
 	ours, theirs = quotas(e, leader, runs)
 	step := Step{Action: Run, Inputs: s.options.Inputs, Role: Confirmation}
 	made := s.confirmations(leader)
+	if made == 0 && slices.ContainsFunc(s.pending, func(t *Trial) bool { return !isConfirmation(t) }) {
+		return Step{Action: Wait, Reason: "the leader is not known until the running trials end"}, true
+	}
 	if theirs > 0 && made > 0 && e.base.seconds.mean < s.timeLeft {
 		// The default's runs are spread among the leader's, so that both meet the same load.
 		if n := s.confirmations(e.base); n < theirs && n*ours < made*theirs {
 			step.Knobs, step.Reason = e.base.knobs(), "the default again, beside the leader"
 			return step, true
 		}
+	}
+	if made >= ours && slices.ContainsFunc(s.pending, isConfirmation) {
+		// If the leader fails after all, the next one needs what is left of the reserve.
+		return Step{Action: Wait, Reason: "the leader's confirmations are still running"}, true
 	}
 	step.Knobs, step.Reason = leader.knobs(), "the leader again, on a fresh seed"
 	return step, made < ours

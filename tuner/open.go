@@ -135,7 +135,7 @@ func (s *situation) secondsFor(sc scale, loss float64) float64 {
 }
 
 func (s *situation) rehearsals() []*Trial {
-	return filter(s.current, func(t *Trial) bool { return t.Role == Confirmation })
+	return filter(s.current, isConfirmation)
 }
 
 // rehearse runs the present choice at fresh inputs. The first few choices inside

@@ -9,6 +9,8 @@ import (
 // program is a made-up simulator. It fills in a trial's outcome and measurements.
 type program func(t *Trial, rng *rand.Rand)
 
+func cube(x float64) float64 { return x * x * x }
+
 // finish records a run's time, with noise, and checks its limits.
 func finish(t *Trial, seconds, noise float64, rng *rand.Rand, limits ...Limit) {
 	t.Seconds = seconds * math.Exp(noise*rng.NormFloat64())
@@ -72,7 +74,7 @@ func solverSeconds(n float64, k []float64) (seconds float64, right bool) {
 	case pc == lu:
 		return startUp + 0.9*math.Pow(size, 2.5), true
 	case pc == cholesky:
-		return startUp + 2*math.Pow(size, 3), true
+		return startUp + 2*cube(size), true
 	case method == preonly:
 		return startUp + 0.03*size*size, false
 	case pc == hypre:
@@ -84,7 +86,7 @@ func solverSeconds(n float64, k []float64) (seconds float64, right bool) {
 	work *= 1 - 0.7*(k[2]-1)
 	work /= 1 + 0.35*k[3]
 	restarts := 1 + 5*size*work/0.55
-	work *= math.Pow(size, 3) * []float64{restarts, 1, 1.5, 30 / math.Sqrt(size)}[method]
+	work *= cube(size) * []float64{restarts, 1, 1.5, 30 / math.Sqrt(size)}[method]
 	return startUp + work, method != richardson || n < 100
 }
 
@@ -115,7 +117,7 @@ func meltSpace() Space {
 
 func meltSeconds(in, k []float64) float64 {
 	gap := max(k[2], 10*(1-k[3]), meltSafeSteps(in, k))
-	cut := math.Pow((2.5+k[1])/2.8, 3) * in[0] / 0.84
+	cut := cube((2.5+k[1])/2.8) * in[0] / 0.84
 	return 0.08 + 0.005/k[0]*cut*(0.5-0.11*k[4]+1.2/gap)
 }
 
@@ -125,8 +127,8 @@ func meltSafeSteps(in, k []float64) float64 { return k[1] / k[0] / (10 * math.Sq
 func melt(t *Trial, rng *rand.Rand) {
 	in, k := t.Inputs, t.Knobs
 	late := max(k[2], 10*(1-k[3])) / meltSafeSteps(in, k) * math.Exp(0.05*rng.NormFloat64())
-	drift := 0.0016 * math.Pow(k[0]/0.0074, 2) * math.Pow(in[1]/3, 0.8) * in[0] / 0.84 * math.Exp(0.19*rng.NormFloat64())
-	drift *= 1 + math.Pow(late/4, 3)
+	drift := 29 * k[0] * k[0] * math.Pow(in[1]/3, 0.8) * in[0] / 0.84 * math.Exp(0.19*rng.NormFloat64())
+	drift *= 1 + cube(late/4)
 	if drift > 0.4 {
 		t.Outcome, t.Seconds = Failed, 0.1
 		return
