@@ -86,7 +86,7 @@ func (sp *splitter) step() error {
 
 func (sp *splitter) escape() {
 	switch {
-	case sp.rest == "", sp.quote != 0 && !strings.Contains("\"\\$`\n", sp.rest[:1]):
+	case sp.rest == "", sp.quote != 0 && !strings.ContainsAny(sp.rest[:1], "\"\\$`\n"):
 		sp.current().addText(`\`)
 	case sp.rest[0] == '\n', sp.rest[0] == ' ' && sp.word == nil:
 		// YAML folds the line break after a trailing backslash into a space.
@@ -115,7 +115,7 @@ func (sp *splitter) unquoted(c string) error {
 	case c == "<" && !sp.toStdin && sp.command.Stdin == nil:
 		sp.endWord()
 		sp.toStdin = true
-	case strings.Contains("|&;<>()`", c):
+	case strings.ContainsAny(c, "|&;<>()`"):
 		return needsShell(c)
 	default:
 		sp.current().addText(c)
@@ -163,7 +163,7 @@ func (sp *splitter) variable() error {
 // that $MPIRUN may hold "mpirun -np 4".
 func (sp *splitter) addValue(value string) {
 	for i := range len(value) {
-		if c := value[i : i+1]; sp.quote == 0 && strings.Contains(" \t\n", c) {
+		if c := value[i : i+1]; sp.quote == 0 && strings.ContainsAny(c, " \t\n") {
 			sp.endWord()
 		} else {
 			sp.current().addText(c)

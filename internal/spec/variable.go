@@ -146,11 +146,13 @@ func Typed(s string) record.Value {
 
 func (v Variable) formulaName() formula.Name {
 	name := formula.Name{Name: v.Name}
-	if v.Numeric() {
+	switch {
+	case v.Numeric():
 		name.Type = formula.Numeric
-	} else if v.Shape == List && slices.ContainsFunc(v.Choices, func(c record.Value) bool { return c.Kind == record.KindText }) {
+	case v.Shape != List:
+	case slices.ContainsFunc(v.Choices, func(c record.Value) bool { return c.Kind == record.KindText }):
 		name.Choices = v.choiceTexts()
-	} else if v.Shape == List && !slices.ContainsFunc(v.Choices, func(c record.Value) bool { return c.Kind != record.KindBool }) {
+	case !slices.ContainsFunc(v.Choices, func(c record.Value) bool { return c.Kind != record.KindBool }):
 		name.Type = formula.Boolean
 	}
 	return name
