@@ -100,7 +100,8 @@ func (e *encoding) encode(x []float64) (point []float64, novelty float64) {
 		for _, w := range enc.warps {
 			t := min(max(w.apply(x[0]), -far), far)
 			point = append(point, t)
-			novelty += square(max(math.Abs(t)-verge, 0))
+			// A smooth process extrapolates like a polynomial, and is far too sure of it.
+			novelty += 2 * square(max(math.Abs(t)-verge, 0))
 		}
 		for _, level := range enc.levels {
 			point = append(point, 0)

@@ -155,27 +155,23 @@ func (s *search) explore() []tuned {
 func (s *search) resume(previous blend) []tuned {
 	const steps = 3
 	var fits []tuned
-	warps, rows := warpsFor(s.values), 0
+	rows := 0
 	for _, m := range previous {
 		p, ok := m.learner.(*process)
 		if !ok {
 			continue
 		}
-		// Two warps may share a curve; the nearer unit tells them apart.
-		remoteness := func(w warp) float64 { return math.Abs(math.Log(math.Abs(w.unit / m.warp.unit))) }
-		match := -1
-		for i, w := range warps {
-			if w.curve == m.warp.curve && (match < 0 || remoteness(w) < remoteness(warps[match])) {
-				match = i
+		// The warp stays as it was, since the kernel is fitted to it. Values that
+		// it cannot take, or that have moved far, call for a new search.
+		for _, v := range s.values {
+			if z := m.warp.apply(v); math.Abs(z) > 30 || math.Abs(m.warp.invert(z)-v) > 1e-6*m.warp.stretch(v) {
+				return nil
 			}
-		}
-		if match < 0 {
-			return nil
 		}
 		if rows == 0 {
 			rows = s.affordableRows(p.kernel, 0.5, steps*len(previous), maxTunedRows)
 		}
-		fit := s.tune(p.kernel, warps[match], rows, steps)
+		fit := s.tune(p.kernel, m.warp, rows, steps)
 		fit.hide(p.hidden)
 		fits = append(fits, fit)
 	}

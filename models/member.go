@@ -39,14 +39,11 @@ func (e *ensemble) At(point []float64) float64 {
 	return sum / float64(len(e.networks))
 }
 
-// networkGain gives the columns, which span [-1, 1], about unit variance.
-const networkGain = 1.7
-
 func networkAt(n *network.Network, point []float64) float64 {
 	var stack [64]float32
 	x := stack[:0]
 	for _, v := range point[:n.Inputs()] {
-		x = append(x, float32(networkGain*v))
+		x = append(x, float32(v))
 	}
 	var y [1]float32
 	n.Predict(y[:], x)

@@ -2,6 +2,8 @@ package models
 
 import (
 	"fmt"
+	"math"
+	"slices"
 
 	"github.com/surtune/surtune/models/network"
 	"github.com/surtune/surtune/models/vec"
@@ -20,8 +22,8 @@ func (s *search) promising(heldOut []float64, rows []int) bool {
 func (s *search) addTrees() {
 	// A round costs about as much as this many operations of a matrix product.
 	perRound := float64(s.encoding.plain+8) * (300*float64(len(s.x)) + 2e5)
-	rounds := int(min(s.work/perRound/folds, 800))
-	if rounds < 40 {
+	rounds := int(min(0.4*s.work/perRound/folds, 800))
+	if rounds < 30 {
 		return
 	}
 	w := s.guide.warp
@@ -42,6 +44,26 @@ func (s *search) addTrees() {
 	s.candidates = append(s.candidates, candidate{member{learner: forest, warp: w}, heldOut})
 }
 
+// inputGains scales the columns for a network: to about unit variance, but less
+// for those that the guide finds idle, which a network on few rows would overfit.
+func (s *search) inputGains() []float32 {
+	pace := make([]float64, s.encoding.columns())
+	for _, axis := range s.guide.kernel.Terms[0].Axes {
+		rate := math.Exp(axis.LogRate.Value)
+		pace[axis.Column] += rate
+		for _, m := range axis.Mixes {
+			pace[m.Column] += rate * math.Abs(m.Weight.Value)
+		}
+	}
+	fastest := slices.Max(pace[:s.encoding.plain])
+	gains := make([]float32, s.encoding.plain)
+	for c := range gains {
+		// Rows that the guide never saw may reveal more, so they keep a floor under the gain.
+		gains[c] = float32(1.7 * min(max(2*pace[c]/fastest, 1-float64(s.guide.rows)/float64(len(s.x))), 1))
+	}
+	return gains
+}
+
 // addNetworks trains a network for each fold, and offers their average.
 func (s *search) addNetworks() error {
 	task := network.Task{Hidden: []int{64, 64}, Batch: 64, Decay: 0.05}
@@ -50,18 +72,19 @@ func (s *search) addNetworks() error {
 	}
 	weights := (s.encoding.plain + (len(task.Hidden)-1)*task.Hidden[0]) * task.Hidden[0]
 	perStep := 6e6 + 6*float64(task.Batch*weights)
-	task.Steps = int(min(0.5*s.work/perStep/folds, float64(300*len(s.x)/task.Batch)))
+	task.Steps = int(min(0.4*s.work/perStep/folds, float64(300*len(s.x)/task.Batch)))
 	if s.trainer == nil || task.Steps < 500 {
 		return nil
 	}
 	w := s.guide.warp
+	gains := s.inputGains()
 	heldOut, e := make([]float64, s.groups), &ensemble{}
 	for fold := range folds {
 		train, check := s.split(fold)
 		task.X, task.Y = vec.NewMatrix[float32](len(train), s.encoding.plain), vec.NewMatrix[float32](len(train), 1)
 		for j, i := range train {
 			for c := range task.X.Cols {
-				task.X.Row(j)[c] = float32(networkGain * s.x[i][c])
+				task.X.Row(j)[c] = gains[c] * float32(s.x[i][c])
 			}
 			task.Y.Row(j)[0] = float32(w.apply(s.values[i]))
 		}
@@ -69,6 +92,9 @@ func (s *search) addNetworks() error {
 		layers, err := s.trainer.Train(task)
 		if err != nil {
 			return fmt.Errorf("training a network: %w", err)
+		}
+		for j := range layers[0].Weights {
+			layers[0].Weights[j] *= gains[j/task.Hidden[0]]
 		}
 		n, err := network.New(layers)
 		if err != nil {

@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"encoding/json"
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
 	"slices"
@@ -26,6 +27,10 @@ type processTask struct {
 	truth []float64
 }
 
+func (t processTask) rmse(mean []float64) float64 {
+	return floats.Distance(mean, t.truth, 2) / math.Sqrt(float64(len(mean)))
+}
+
 type sklearnFit struct {
 	Version string    `json:"version"`
 	Seconds float64   `json:"seconds"`
@@ -41,7 +46,7 @@ func benchGPSpeed(e env) error {
 		return fmt.Errorf("%w: it needs python3 with scikit-learn (Debian: python3-sklearn)", errUnavailable)
 	}
 	w := tabwriter.NewWriter(e.out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(w, "first output of\trows\tinputs\tours, CPU s\tscikit-learn\ttime ratio (target 0.5)\ttest RMSE ratio")
+	fmt.Fprintln(w, "first output of\trows\tinputs\tours, CPU s\tscikit-learn\ttime ratio (target 0.5)\ttest RMSE\tscikit-learn")
 	var peer sklearnFit
 	for _, name := range []string{"nanoconfinement", "turbofan-engine", "cantilever-truss", "heart-atrial-cell", "climate-genie"} {
 		task, err := readProcessTask(e, name)
@@ -58,8 +63,8 @@ func benchGPSpeed(e env) error {
 		if peer, err = fitWithSklearn(pythons[i], task); err != nil {
 			return err
 		}
-		fmt.Fprintf(w, "%s\t%d\t%d\t%.3f\t%.2f\t%.3f\t%.2f\n", name, len(task.X), len(task.X[0]), seconds, peer.Seconds,
-			seconds/peer.Seconds, floats.Distance(mean, task.truth, 2)/floats.Distance(peer.Mean, task.truth, 2))
+		fmt.Fprintf(w, "%s\t%d\t%d\t%.3f\t%.2f\t%.3f\t%.4g\t%.4g\n", name, len(task.X), len(task.X[0]), seconds, peer.Seconds,
+			seconds/peer.Seconds, task.rmse(mean), task.rmse(peer.Mean))
 	}
 	fmt.Fprintf(w, "scikit-learn %s, one thread\n", peer.Version)
 	return w.Flush()

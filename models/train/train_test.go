@@ -103,7 +103,7 @@ func TestSgemmMatchesGonum(t *testing.T) {
 func TestFitChoosesNetworksForCreasesAndSavesThem(t *testing.T) {
 	r := rand.New(rand.NewPCG(5, 6))
 	d := models.Data{Inputs: make([]models.Input, 6), Outputs: []models.Output{{Name: "y"}}}
-	for range 500 {
+	for range 300 {
 		x := []float64{r.Float64(), r.Float64(), r.Float64(), r.Float64(), r.Float64(), r.Float64()}
 		y := max(x[0]+x[1]-x[2], x[3]-x[4]+x[5], x[2]+x[4]-x[0], x[5]+x[1]-x[3]) - math.Abs(x[0]+x[3]-x[1]-x[5])
 		d.X, d.Y = append(d.X, x), append(d.Y, []float64{y})

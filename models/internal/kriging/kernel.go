@@ -27,7 +27,7 @@ const (
 
 // jitter is the share of each term's variance that is added to the diagonal,
 // which keeps the matrix positive definite in float64.
-const jitter = 1e-12
+const jitter = 1e-13
 
 // Param is a hyperparameter with a normal prior, kept within bounds.
 type Param struct {
