@@ -242,3 +242,12 @@ func (p *project) holdLearner() (release func()) {
 	p.t.Cleanup(release)
 	return release
 }
+
+func TestRunsWithKnobsThatTheSpecDroppedNoLongerTeach(t *testing.T) {
+	p := trained(t,
+		[3]string{"sim", `-v x="$1"`, `-v x="$1" -v bias="$2"`}, [3]string{"sim", "1 + x", "bias + 1 + x"},
+		[3]string{"app.yaml", "{{x}}\n", "{{x}} {{bias}}\nknobs:\n  bias: [5, 0, 0.001]\n"})
+	p.edit("app.yaml", "[5, 0,", "[0,")
+	p.ok("learn", "app.yaml")
+	p.refuses("too few runs", "app.yaml", "x=1")
+}

@@ -46,7 +46,7 @@ func (l *Learner) learnSurrogate(snap *snapshot.Snapshot, runs []record.Run, pre
 	if len(s.Tolerated()) == 0 {
 		return nil
 	}
-	teaching := translate.Teaching(runs, l.App.Fingerprint)
+	teaching := translate.Teaching(s, runs, l.App.Fingerprint)
 	snap.Layout = translate.LayoutOf(s, teaching)
 	t := translate.Surrogate{Spec: s, Layout: snap.Layout}
 	ids := make([]string, len(teaching))

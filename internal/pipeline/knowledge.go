@@ -118,7 +118,7 @@ func (a App) translator(k knowledge) translate.Surrogate {
 
 // since tells the gate what has happened after the snapshot.
 func (a App) since(k knowledge) surrogate.Since {
-	since := surrogate.Since{Runs: a.translator(k).Observations(translate.Teaching(k.later, a.Fingerprint))}
+	since := surrogate.Since{Runs: a.translator(k).Observations(translate.Teaching(a.Spec, k.later, a.Fingerprint))}
 	for _, r := range k.later {
 		if r.Source == record.FromSurrogate && r.Fingerprint == a.Fingerprint {
 			since.Answers++
@@ -163,7 +163,7 @@ func (a App) due(k knowledge, run record.Run) bool {
 	if len(a.Spec.Tolerated()) == 0 {
 		return false
 	}
-	teaching := translate.Teaching(later, a.Fingerprint)
+	teaching := translate.Teaching(a.Spec, later, a.Fingerprint)
 	observations := a.translator(k).Observations(teaching)
 	// Runs that do not fit the layout, such as those on a new mesh, need a new one.
 	misfits := len(teaching) - len(observations)
