@@ -81,7 +81,7 @@ func (r fitReport) print(out sheet) error {
 			out.row("model: " + s.Model)
 			out.row("OUTPUT", "ROWS", "CROSS-VALIDATED RMSE", "OF ITS SPREAD", "IN THE 90% INTERVAL")
 		}
-		out.row(s.Name, strconv.Itoa(s.Rows), progress.Number(s.RMSE), fmt.Sprintf("%.2f%%", 100*s.Relative), fmt.Sprintf("%.0f%%", 100*s.Coverage))
+		out.row(s.Name, strconv.Itoa(s.Rows), progress.Number(s.RMSE), fmt.Sprintf("%.3g%%", 100*s.Relative), fmt.Sprintf("%.0f%%", 100*s.Coverage))
 	}
 	return out.flush()
 }

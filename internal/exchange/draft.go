@@ -13,7 +13,7 @@ import (
 	"github.com/surtune/surtune/internal/table"
 )
 
-// maxChoices is the most numbers that a draft lists one by one.
+// maxChoices is the most numbers, or numbered outputs, that a draft lists one by one.
 const maxChoices = 32
 
 // Draft gives a spec that the file can be imported into, and the names of its knobs.
@@ -24,6 +24,10 @@ func (f *File) Draft() (yaml string, knobs []string) {
 	}
 	sections := map[role]string{}
 	var outputs []string
+	kin := map[string]int{}
+	for _, column := range f.Columns {
+		kin[stemOf(column)]++
+	}
 	for col, column := range f.Columns {
 		r, known := roles[column]
 		name, values := asName(column), f.distinct(col)
@@ -34,8 +38,8 @@ func (f *File) Draft() (yaml string, knobs []string) {
 				knobs = append(knobs, name)
 			}
 		case !isTime(column) && (column == objective || spec.Typed(values[0]).Kind == record.KindNumber):
-			if stem, _, isField := strings.Cut(column, "["); isField && strings.HasSuffix(column, "]") {
-				name = asName(stem)
+			if stem := stemOf(column); stem != column && (strings.HasSuffix(column, "]") || kin[stem] > maxChoices) {
+				name = asName(stem) // a field
 			}
 			if !slices.Contains(outputs, name) {
 				outputs, sections[r] = append(outputs, name), sections[r]+"  "+name+":\n"
@@ -53,6 +57,8 @@ func (f *File) Draft() (yaml string, knobs []string) {
 	}
 	return yaml, knobs
 }
+
+func stemOf(column string) string { return strings.TrimRight(column, "0123456789[]_") }
 
 // guessRoles takes x_* for inputs and y_* for outputs. Other columns are knobs,
 // up to the first time or else up to the last column, which is the objective.

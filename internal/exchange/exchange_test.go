@@ -91,6 +91,7 @@ func TestEachFormatKeepsItsUnitsAndFailures(t *testing.T) {
 		{name: "limits", yaml: withError, content: "block,error,seconds\n8,0,1\n16,2,1\n32,nan,1\n", want: "8 ok 1, 16 invalid 1, 32 failed 1"},
 		{name: "limits on what is not recorded", yaml: withError, content: "block,seconds\n8,1\n", want: "8 ok 1"},
 		{name: "constraints", yaml: blocks + "where: [block > 8]\n", content: "block,seconds\n8,1\n16,1\n64,1\n", want: "16 ok 1"},
+		{name: "inactive knobs", yaml: blocks + "  w: {range: [0, 1], when: block > 16}\n", content: "block,w,seconds\n8,NA,1\n16,7,1\n32,7,1\n", want: "8 ok 1, 16 ok 1"},
 		{name: "T4", yaml: blocks, want: "8 ok 0.25, 8 ok 2, 16 failed 0, 32 failed 0.001", content: t4("miliseconds",
 			t4Entry(8, "correct", "250", ""), t4Entry(8, "correct", "2", "s"), t4Entry(16, "correct", `"CompilationFailedConfig"`, ""), t4Entry(32, "correctness", "1", ""))},
 		{name: "T4 in seconds", yaml: blocks, content: t4("seconds", t4Entry(8, "correct", "3", "")), want: "8 ok 3"},
@@ -115,7 +116,7 @@ func TestFaultsAreRefusedWithTheirPlace(t *testing.T) {
 	for _, c := range []struct{ yaml, content, want string }{
 		{blocks, "block,speed\n8,1\n", "--objective"},
 		{blocks, "size,seconds\n8,1\n", "--column"},
-		{blocks, "block,seconds\n8,1\n,2\n", "f:3: the cell for block is empty"},
+		{blocks, "block,seconds\n8,1\n,2\n", "f:3: the cell for block has no value"},
 		{blocks, "block,seconds\n8,-1\n", "f:2"},
 		{blocks, "block,seconds,status\n8,1,0\n", `the status "0" is unknown`},
 		{blocks, "block,seconds\n64,1\n", "no row fits"},

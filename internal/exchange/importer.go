@@ -77,7 +77,7 @@ func NewImporter(app pipeline.App, runner program.Runner, runs []record.Run, o O
 func (im *Importer) Import(f *File) (Outcome, error) {
 	out := Outcome{File: f.Path, Format: f.Format, Rows: len(f.Rows)}
 	if len(f.Rows) == 0 {
-		return out, f.Errorf(0, "the file holds no results")
+		return out, f.Errorf(0, "read as a %s, the file holds no results", f.Format)
 	}
 	l, err := im.layOut(f)
 	if err != nil {

@@ -104,8 +104,8 @@ func readJSON(path, content string) (*File, error) {
 	default:
 		err = b.readT4(d)
 	}
-	for i, row := range b.Rows {
-		b.Rows[i].Cells = append(row.Cells, make([]string, len(b.Columns)-len(row.Cells))...)
+	for i := range b.Rows {
+		b.widen(&b.Rows[i])
 	}
 	return &b.File, err
 }
@@ -168,8 +168,13 @@ func (b *builder) set(r role, name, value string) {
 		b.places[name], b.roles[name], b.Columns = col, r, append(b.Columns, name)
 	}
 	row := &b.Rows[len(b.Rows)-1]
-	row.Cells = append(row.Cells, make([]string, len(b.Columns)-len(row.Cells))...)
+	b.widen(row)
 	row.Cells[col] = value
+}
+
+// widen gives a row a cell for each column so far.
+func (b *builder) widen(row *table.Row) {
+	row.Cells = append(row.Cells, make([]string, len(b.Columns)-len(row.Cells))...)
 }
 
 func (b *builder) setAll(r role, o object) {

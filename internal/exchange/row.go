@@ -73,7 +73,7 @@ func (l *layout) read(i int, origin facts, defaults record.Values) (record.Run, 
 	for _, k := range s.Knobs {
 		_, active := at.Knobs[k.Name]
 		if _, stated := given.Knobs[k.Name]; active && !stated && l.hasColumn(k.Name) && origin.Purpose == "" {
-			return record.Run{}, l.Errorf(line, "the cell for %s is empty; fill it in or remove the row", k.Name)
+			return record.Run{}, l.Errorf(line, "the cell for %s has no value; fill it in or remove the row", k.Name)
 		}
 	}
 	run := record.New(s.Name, record.Imported, given.Inputs)
@@ -85,10 +85,13 @@ func (l *layout) read(i int, origin facts, defaults record.Values) (record.Run, 
 	return run, nil
 }
 
-// settingsAt leaves out a seed that we could not have given, such as 0.
+// settingsAt leaves out a knob's NA, as R writes for an inactive one, and a
+// seed that we could not have given, such as 0.
 func (l *layout) settingsAt(i int) []campaign.Column {
 	return slices.DeleteFunc(slices.Clone(l.settings), func(c campaign.Column) bool {
-		if c.Name != spec.Seed {
+		if k := l.App.Spec.Knob(c.Name); k != nil {
+			return l.Missing(i, c.Index) && k.Choice(record.Text(l.Text(i, c.Index))) < 0
+		} else if c.Name != spec.Seed {
 			return false
 		}
 		_, err := l.App.Spec.ParseGiven([]string{c.Name + "=" + l.Text(i, c.Index)})

@@ -40,7 +40,7 @@ type t4Measurement struct {
 }
 
 func (b *builder) readT4(d document) error {
-	if b.Format = "T4"; d.SchemaVersion != "" && !strings.HasPrefix(d.SchemaVersion, "1.") {
+	if b.Format = "T4 file"; d.SchemaVersion != "" && !strings.HasPrefix(d.SchemaVersion, "1.") {
 		return b.Errorf(0, "the file has T4 version %s, and this surtune reads version 1; upgrade surtune", d.SchemaVersion)
 	}
 	// Files that name no unit come from tuners of kernels, which count in milliseconds.

@@ -184,7 +184,8 @@ func score(m *models.Model, v variable, rows []int, first int) Score {
 	for j, c := range v {
 		for k, held := range m.HeldOut() {
 			y := c.values[rows[k]]
-			truth[k], squares = y, squares+math.Pow(y-held.Mean[first+j], 2)
+			miss := y - held.Mean[first+j]
+			truth[k], squares = y, squares+miss*miss
 			if held.Lo[first+j] <= y && y <= held.Hi[first+j] {
 				inside++
 			}
