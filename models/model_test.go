@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"math"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 )
 
@@ -143,7 +145,7 @@ func pulse(x []float64, r *rand.Rand) []float64 {
 	return field
 }
 
-func TestFieldOutputIsLearnedDownToItsNoise(t *testing.T) {
+func TestMovingPulseIsLearnedAsAField(t *testing.T) {
 	expect(t, mustFit(t, simulation(10, 80, 2, pulse), quick), simulation(11, 100, 2, pulse), 0.008)
 }
 
@@ -224,6 +226,21 @@ func TestBadDataAreRefusedByName(t *testing.T) {
 			t.Errorf("%v gives %+v", x, p)
 		}
 	}
+}
+
+func TestLoadedModelPredictsConcurrently(t *testing.T) {
+	d := simulation(20, 40, 2, smooth)
+	fitted := mustFit(t, d, quick)
+	want, m := predictAll(fitted, d.X), reloaded(t, fitted)
+	var callers sync.WaitGroup
+	for range 4 {
+		callers.Go(func() {
+			if !reflect.DeepEqual(predictAll(m, d.X), want) {
+				t.Error("predictions differ")
+			}
+		})
+	}
+	callers.Wait()
 }
 
 func TestFitsAreRepeatable(t *testing.T) {

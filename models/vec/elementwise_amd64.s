@@ -134,13 +134,13 @@ done:
 #define TAYLOR(offset) HORNER(offset(BX), Y6, Y7, Y4, Y5)
 #define POLYNOMIAL(offset) HORNER(offset(AX), Y2, Y3, Y0, Y1)
 
-// func decayAVX(d *Decay, value, slope []float64)
-TEXT ·decayAVX(SB), NOSPLIT, $0-56
+// func decayAVX(d *Decay, value, slope []float64, table *float64)
+TEXT ·decayAVX(SB), NOSPLIT, $0-64
 	MOVQ         d+0(FP), AX
 	MOVQ         value_base+8(FP), DI
 	MOVQ         value_len+16(FP), CX
 	MOVQ         slope_base+32(FP), SI
-	LEAQ         ·expTable(SB), BX
+	MOVQ         table+56(FP), BX
 	VBROADCASTSD (BX), Y11
 	VBROADCASTSD 8(BX), Y12
 	VBROADCASTSD 16(BX), Y13

@@ -115,7 +115,7 @@ var expTable = [...]float64{
 // decayAVX needs a multiple of eight values.
 //
 //go:noescape
-func decayAVX(d *Decay, value, slope []float64)
+func decayAVX(d *Decay, value, slope []float64, table *float64)
 
 func (d *Decay) apply(value, slope []float64) {
 	if !Accelerated() {
@@ -123,11 +123,11 @@ func (d *Decay) apply(value, slope []float64) {
 		return
 	}
 	whole := len(value) &^ 7
-	decayAVX(d, value[:whole], slope)
+	decayAVX(d, value[:whole], slope, &expTable[0])
 	if whole < len(value) {
 		var v, s [8]float64
 		copy(v[:], value[whole:])
-		decayAVX(d, v[:], s[:])
+		decayAVX(d, v[:], s[:], &expTable[0])
 		copy(value[whole:], v[:])
 		copy(slope[whole:], s[:])
 	}
