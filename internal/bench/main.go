@@ -20,6 +20,7 @@ func benchmarks() []benchmark {
 		{"kernel", benchKernel},
 		{"regression", benchRegression},
 		{"gp-speed", benchGPSpeed},
+		{"large-fit", benchLargeFit},
 
 		// Surrogates.
 		{"gate", benchGate},
