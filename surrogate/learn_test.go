@@ -15,15 +15,18 @@ import (
 func TestUnseenChangeClosesGateDropsStaleRunsAndReopens(t *testing.T) {
 	a := newApp(t, 2, 0.05, smooth).sweep(60)
 	a.calls(100, a.anywhere)
-	before, passed := len(a.history), a.s.Status(a.since.Runs).LastPassed
+	before := len(a.history)
 	a.shift(0.1)
 	wrong := 0
 	for len(a.history) < before+3 {
 		_, w := a.calls(1, a.anywhere)
 		wrong += w
 	}
-	if s := a.s.Status(a.since.Runs); s.Gate != ClosedByAudits || s.LastPassed != passed || wrong > 50 {
+	if s := a.s.Status(a.since.Runs); s.Gate != ClosedByAudits || wrong > 50 {
 		t.Errorf("%d wrong answers; status is %+v", wrong, s)
+	}
+	if tested, missed := a.s.Problem().Check(a.history[before]); !tested || !missed {
+		t.Errorf("the first run after the change: tested %t, missed %t", tested, missed)
 	}
 	answered, wrong := a.calls(200, a.anywhere)
 	if s := a.s.Status(a.since.Runs); s.Stale < before || s.Stale > before+5 || answered < 100 || wrong > answered/20 {

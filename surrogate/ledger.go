@@ -34,7 +34,6 @@ type ledger struct {
 	Missed bool
 
 	Checks, Audits, Misses int // Misses counts missed audits
-	LastPassed             string
 }
 
 func newLedger(p Problem) ledger {
@@ -94,9 +93,6 @@ func (l *ledger) enter(p Problem, epoch string, o Observation) {
 		if c.miss {
 			l.Misses++
 		}
-	}
-	if !c.miss {
-		l.LastPassed = o.ID
 	}
 	if f.Epoch != epoch {
 		return

@@ -68,6 +68,14 @@ type outcome struct {
 	surprise bool
 }
 
+// Check reports whether a run tested the gate, because its forecast would have
+// been good enough to answer with, and if so whether that answer would have been wrong.
+func (p Problem) Check(o Observation) (tested, missed bool) {
+	o.Valid = o.Valid && p.isResult(o.Y)
+	c, ok := p.compare(o)
+	return ok && c.check, ok && c.check && c.miss
+}
+
 // compare reports false if o has no forecast of all the problem's outputs.
 func (p Problem) compare(o Observation) (outcome, bool) {
 	if o.Forecast == nil || o.Origin == Trial {

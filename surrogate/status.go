@@ -20,9 +20,6 @@ type Status struct {
 	// most MissRateBound.
 	Audits, Misses int
 	MissRateBound  float64
-	// LastPassed is the ID of the latest run that passed a check of the gate.
-	// If the simulator has changed, the answers after it are suspect.
-	LastPassed string
 
 	// Model describes the model in use and ModelID names it. Both are empty if
 	// there is none.
@@ -61,8 +58,8 @@ func (s *Surrogate) Status(later []Observation) Status {
 		l.owed(false) > 0 && l.owed(true) == 0
 	status := Status{
 		AuditRate: l.auditRate(p, repeatsOnly), Audits: l.Audits, Misses: l.Misses,
-		MissRateBound: upperBound(l.Misses, l.Audits), LastPassed: l.LastPassed,
-		ModelID: st.ModelID, Retained: st.Retained, Runs: st.Runs, Stale: st.Stale, Outputs: slices.Clone(st.Outputs),
+		MissRateBound: upperBound(l.Misses, l.Audits),
+		ModelID:       st.ModelID, Retained: st.Retained, Runs: st.Runs, Stale: st.Stale, Outputs: slices.Clone(st.Outputs),
 	}
 	if s.model != nil {
 		status.Model = s.model.Describe()

@@ -251,3 +251,14 @@ func TestRunsWithKnobsThatTheSpecDroppedNoLongerTeach(t *testing.T) {
 	p.ok("learn", "app.yaml")
 	p.refuses("too few runs", "app.yaml", "x=1")
 }
+
+func TestExactCallsAndSweepsRevealAnUnseenChange(t *testing.T) {
+	p := trained(t, [3]string{"sim", `-v x="$1"`, `-v x="$1" -v shift="${SHIFT:-0}"`}, [3]string{"sim", "1 + x", "shift + 1 + x"})
+	p.env = []string{"SHIFT=3"}
+	p.call("app.yaml", "x=1.1", "--exact")
+	p.ok("explain", "app.yaml", "x=0.9").prints("run the program")
+	p.ok("sweep", "app.yaml", "-n", "64", "--seed", "2")
+	if y := decode[record.Run](p.answered("app.yaml", "x=1", "--json")).Outputs["y"][0]; math.Abs(y-5) > 0.05 {
+		t.Errorf("after the second sweep it answered %v", y)
+	}
+}

@@ -144,8 +144,13 @@ func (a App) Trial(step tuner.Step, pinned record.Values) (record.Run, error) {
 // ordinary call would get from this snapshot and the runs after it.
 func (a App) Sample(snap *snapshot.Snapshot, later []record.Run, given spec.Given, purpose record.Purpose) (record.Run, error) {
 	p := Plan{Run: a.NewRun(purpose, given.Inputs)}
-	p.Run.Decision.Gate = "a run of a sweep"
+	k := knowledge{snapshot: snap, later: later}
+	// With a forecast, the run can reveal that the simulator has changed.
+	if purpose != record.Refine && len(given.Knobs) == 0 && len(a.Spec.Tolerated()) > 0 {
+		a.forecast(&p, knowledge{snapshot: snap}, neverAudit)
+	}
+	p.Verdict, p.Run.Decision = surrogate.Verdict{}, record.Decision{Gate: "a run of a sweep"}
 	call := Call{Inputs: given.Inputs, Knobs: given.Knobs, Random: rand.New(rand.NewPCG(0, uint64(snap.Runs)))}
-	err := a.chooseKnobs(&p, call, knowledge{snapshot: snap, later: later})
+	err := a.chooseKnobs(&p, call, k)
 	return p.Run, err
 }

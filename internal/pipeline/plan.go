@@ -24,9 +24,11 @@ type Plan struct {
 	Notices []string
 }
 
+// neverAudit is a draw that no audit rate reaches.
+const neverAudit = 1
+
 // Plan says what a call would do if it is not drawn for an audit. It changes nothing.
 func (a App) Plan(call Call) (Plan, error) {
-	const neverAudit = 1 - 1e-12
 	return a.plan(call, a.recall(call.Pinned), neverAudit)
 }
 
@@ -52,34 +54,45 @@ func (a App) plan(call Call, k knowledge, draw float64) (Plan, error) {
 
 // gate lets the surrogate judge the call.
 func (a App) gate(p *Plan, call Call, k knowledge, draw float64) {
-	refuse := func(refusal, why string) { p.Run.Decision.Refusal, p.Run.Decision.Gate = refusal, why }
+	d := &p.Run.Decision
 	if why := a.mustRun(call); why != "" {
-		refuse("a real run was asked for", why)
+		// The run still tests the surrogate, though it is no random audit.
+		if len(call.Knobs) == 0 {
+			a.forecast(p, k, neverAudit)
+		}
+		p.Verdict, d.Refusal, d.Gate = surrogate.Verdict{}, "a real run was asked for", why
 		return
 	}
+	if a.forecast(p, k, draw); p.Verdict.Action() == surrogate.Answer {
+		d.Refusal, d.Model = "", k.snapshot.Surrogate.Status(nil).ModelID
+	}
+}
+
+// forecast puts the surrogate's verdict on the planned run's inputs into the plan.
+func (a App) forecast(p *Plan, k knowledge, draw float64) {
+	d := &p.Run.Decision
 	if k.behind != "" {
-		refuse("the models were not ready", k.behind)
+		d.Refusal, d.Gate = "the models were not ready", k.behind
 		return
 	}
 	t := a.translator(k)
-	x, unknown := t.Point(call.Inputs)
+	x, unknown := t.Point(p.Run.Inputs)
 	if unknown != "" {
-		refuse(surrogate.OutsideData.String(), fmt.Sprintf("%s: no run that was learned from has such a %s", surrogate.OutsideData, unknown))
+		d.Refusal = surrogate.OutsideData.String()
+		d.Gate = fmt.Sprintf("%s: no run that was learned from has such a %s", d.Refusal, unknown)
 		return
 	}
 	p.Verdict = k.snapshot.Surrogate.Judge(x, a.since(k), draw)
 	if p.Verdict.Mean != nil {
 		p.Means, p.Bounds = t.Outputs(p.Verdict.Mean), t.Outputs(p.Verdict.Bound)
-		if c := a.Spec.Doubts(call.Inputs, p.Means, p.Bounds); c != nil && p.Verdict.Action() != surrogate.Refuse {
+		if c := a.Spec.Doubts(p.Run.Inputs, p.Means, p.Bounds); c != nil && p.Verdict.Action() != surrogate.Refuse {
 			p.Verdict = p.Verdict.Veto(fmt.Sprintf("the answer might break %s", c.Formula))
 		}
 	}
-	p.Run.Forecast = p.Verdict.Forecast
-	refuse(p.Verdict.Reason.String(), p.Verdict.String())
-	if p.Verdict.Action() == surrogate.Answer {
-		p.Run.Decision.Refusal = ""
-		p.Run.Decision.Model = k.snapshot.Surrogate.Status(nil).ModelID
+	if f := p.Verdict.Forecast; f != nil && draw == neverAudit {
+		f.Audit = false // the run was to be made anyway, so it is no random sample
 	}
+	p.Run.Forecast, d.Refusal, d.Gate = p.Verdict.Forecast, p.Verdict.Reason.String(), p.Verdict.String()
 }
 
 // mustRun says why a call is real whatever the surrogate knows, or gives "".

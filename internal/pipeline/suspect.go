@@ -1,56 +1,40 @@
 package pipeline
 
 import (
-	"math"
-
 	"github.com/surtune/surtune/internal/record"
+	"github.com/surtune/surtune/internal/translate"
 )
 
-// Suspects lists the surrogate's answers that no passed audit vouches for: those
-// since the last one, and those between a passed audit and a missed one. If the
+// Suspects lists the surrogate's answers that no passed check vouches for: those
+// since the last one, and those between a passed check and a missed one. If the
 // simulator changed unseen, the wrong answers are among them.
 func (a App) Suspects(runs []record.Run) []record.Run {
-	var suspects []record.Run
-	unchecked := map[string][]record.Run{} // by fingerprint
+	byFingerprint := map[string][]record.Run{}
 	for _, r := range runs {
-		switch {
-		case r.Source == record.FromSurrogate:
-			unchecked[r.Fingerprint] = append(unchecked[r.Fingerprint], r)
-		case r.Forecast == nil || !r.Forecast.Audit || r.Status == record.Lost:
-		case a.passed(r):
-			delete(unchecked, r.Fingerprint)
-		default:
-			suspects = append(suspects, unchecked[r.Fingerprint]...)
-			delete(unchecked, r.Fingerprint)
-		}
+		byFingerprint[r.Fingerprint] = append(byFingerprint[r.Fingerprint], r)
 	}
-	for _, answers := range unchecked {
-		suspects = append(suspects, answers...)
+	var suspects []record.Run
+	for fingerprint, runs := range byFingerprint {
+		teaching := translate.Teaching(a.Spec, runs, fingerprint)
+		t := translate.Surrogate{Spec: a.Spec, Layout: translate.LayoutOf(a.Spec, teaching)}
+		problem, missed := t.Problem(), map[record.ID]bool{} // of the runs that were checks
+		for _, o := range t.Observations(teaching) {
+			if tested, miss := problem.Check(o); tested {
+				missed[record.ID(o.ID)] = miss
+			}
+		}
+		var unchecked []record.Run
+		for _, r := range runs {
+			switch miss, tested := missed[r.ID]; {
+			case r.Source == record.FromSurrogate:
+				unchecked = append(unchecked, r)
+			case miss:
+				suspects, unchecked = append(suspects, unchecked...), nil
+			case tested:
+				unchecked = nil
+			}
+		}
+		suspects = append(suspects, unchecked...)
 	}
 	return record.InOrder(suspects)
-}
-
-// passed reports whether an audit was valid and within today's tolerances.
-func (a App) passed(audit record.Run) bool {
-	for _, o := range a.Spec.Tolerated() {
-		for _, expected := range audit.Forecast.Outputs {
-			actual := audit.Outputs[o.Name]
-			if expected.Name != o.Name {
-				continue
-			}
-			if len(actual) != len(expected.Mean) {
-				return false
-			}
-			for i, y := range actual {
-				allowed := o.Tolerance.Amount
-				if o.Tolerance.Relative {
-					allowed *= math.Abs(y)
-				}
-				if math.Abs(y-expected.Mean[i]) > allowed {
-					return false
-				}
-			}
-		}
-	}
-	return a.Spec.Assess(audit).Status == record.OK
 }
