@@ -29,7 +29,10 @@ type Status struct {
 	// Runs counts the observations in use, and Stale those that were dropped
 	// because the simulator changed after them.
 	Runs, Stale int
-	Outputs     []OutputStatus
+	// Epoch is the ID of the first run after the latest change of the simulator
+	// that was recognised, or "" if there was none.
+	Epoch   string
+	Outputs []OutputStatus
 }
 
 // OutputStatus gives typical sizes for one output, stated as its tolerance is:
@@ -59,7 +62,8 @@ func (s *Surrogate) Status(later []Observation) Status {
 	status := Status{
 		AuditRate: l.auditRate(p, repeatsOnly), Audits: l.Audits, Misses: l.Misses,
 		MissRateBound: upperBound(l.Misses, l.Audits),
-		ModelID:       st.ModelID, Retained: st.Retained, Runs: st.Runs, Stale: st.Stale, Outputs: slices.Clone(st.Outputs),
+		ModelID:       st.ModelID, Retained: st.Retained, Runs: st.Runs, Stale: st.Stale, Epoch: st.Epoch,
+		Outputs: slices.Clone(st.Outputs),
 	}
 	if s.model != nil {
 		status.Model = s.model.Describe()
