@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"math"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -177,6 +178,11 @@ func TestUnseenChangeClosesTheGateWithNoLearnerAndItReopens(t *testing.T) {
 		}
 	}
 	p.ok("status", "app.yaml").prints("dropped, since the simulator changed")
+	for _, run := range p.sweep("app.yaml", "-n", "48", "--seed", "1").Runs {
+		if run.Outputs["y"][0] < 4 {
+			t.Fatalf("the same sweep gave a result from before the change: %+v", run)
+		}
+	}
 }
 
 func TestPinnedModelGivesTheSameAnswersAfterMoreLearning(t *testing.T) {
@@ -243,11 +249,30 @@ func (p *project) holdLearner() (release func()) {
 	return release
 }
 
-func TestRunsWithKnobsThatTheSpecDroppedNoLongerTeach(t *testing.T) {
+func TestChangingAKnobsDefaultDisownsTheOldResults(t *testing.T) {
 	p := trained(t,
 		[3]string{"sim", `-v x="$1"`, `-v x="$1" -v bias="$2"`}, [3]string{"sim", "1 + x", "bias + 1 + x"},
 		[3]string{"app.yaml", "{{x}}\n", "{{x}} {{bias}}\nknobs:\n  bias: [5, 0, 0.001]\n"})
-	p.edit("app.yaml", "[5, 0,", "[0,")
+	p.edit("app.yaml", "[5, 0,", "[0, 5,")
+	p.ok("learn", "app.yaml")
+	p.refuses("too few runs", "app.yaml", "x=1")
+}
+
+func TestDeletedHistoryAnswersNothing(t *testing.T) {
+	p := trained(t)
+	if err := os.RemoveAll(p.path(".surtune/journal")); err != nil {
+		t.Fatal(err)
+	}
+	p.refuses("deleted", "app.yaml", "x=1")
+}
+
+func TestRunsWithKnobsThatTheSpecDroppedNoLongerTeach(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, square())
+	p.edit("app.yaml", "{{x}}\n", "{{x}} {{k}}\nknobs:\n  k: [a, b]\nwhere: [k == \"b\"]\n")
+	p.ok("sweep", "app.yaml", "-n", "48", "--seed", "1")
+	p.answered("app.yaml", "x=1")
+	p.edit("app.yaml", "[a, b]\nwhere: [k == \"b\"]", "[a, c]")
 	p.ok("learn", "app.yaml")
 	p.refuses("too few runs", "app.yaml", "x=1")
 }

@@ -164,7 +164,7 @@ func (r statusReport) print(out sheet, s *spec.Spec) error {
 		out.row("surrogate", "none, since no output has a tolerance")
 	} else {
 		r.Surrogate.summary(out)
-		r.Surrogate.details(out, r.Answers)
+		r.Surrogate.details(out)
 	}
 	r.Savings.print(out)
 	return out.flush()

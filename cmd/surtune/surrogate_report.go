@@ -31,6 +31,7 @@ type surrogateReport struct {
 
 	Risk          float64  `json:"risk"`
 	AuditRate     float64  `json:"audit_rate"`
+	Answers       int      `json:"answers,omitempty"` // under this fingerprint
 	Audits        int      `json:"audits"`
 	Misses        int      `json:"misses"`
 	MissRate      *float64 `json:"miss_rate,omitempty"`
@@ -92,6 +93,9 @@ func newSurrogateReport(s *spec.Spec, snap *snapshot.Snapshot, gate surrogate.St
 func (r *surrogateReport) addHistory(runs []record.Run) {
 	r.Refusals = map[string]int{}
 	for _, run := range runs {
+		if run.Source == record.FromSurrogate {
+			r.Answers++
+		}
 		if run.Decision.Refusal != "" && run.Purpose != record.Explore {
 			r.Refusals[run.Decision.Refusal]++
 		}
@@ -115,7 +119,7 @@ func (r *surrogateReport) summary(out sheet) {
 	}
 	gate := "not answering: " + joinParts(": ", r.Gate, r.Detail)
 	if r.Open {
-		gate = fmt.Sprintf("open; %.2g%% of the calls that it could answer are run as audits", 100*r.AuditRate)
+		gate = fmt.Sprintf("open; %.3g%% of the calls that it could answer are run as audits", 100*r.AuditRate)
 	}
 	out.row("gate", gate)
 	if r.Model != "" {
@@ -152,10 +156,10 @@ func (r *surrogateReport) summary(out sheet) {
 	}
 }
 
-func (r *surrogateReport) details(out sheet, answers int) {
-	out.rowf("answers", "%d", answers)
+func (r *surrogateReport) details(out sheet) {
+	out.rowf("answers", "%d", r.Answers)
 	if r.Audits > 0 {
-		out.rowf("audits", "%d, of which %d missed: a miss rate of %.2g%%, at most %.2g%% with 95%% confidence; the allowed risk is %.2g%%", r.Audits, r.Misses, 100**r.MissRate, 100*r.MissRateBound, 100*r.Risk)
+		out.rowf("audits", "%d, of which %d missed: a miss rate of %.3g%%, at most %.3g%% with 95%% confidence; the allowed risk is %.3g%%", r.Audits, r.Misses, 100**r.MissRate, 100*r.MissRateBound, 100*r.Risk)
 	} else {
 		out.row("audits", "none yet, so the answers' miss rate is not known")
 	}

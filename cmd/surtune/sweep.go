@@ -25,6 +25,7 @@ func sweepCommand() *cli.Command {
 			&cli.StringFlag{Name: "from", Usage: "run each row of `TABLE`, whose columns are inputs"},
 			&cli.BoolFlag{Name: "until-accurate", Usage: "stop once the surrogate meets its tolerances over the range"},
 			&cli.BoolFlag{Name: "even", Usage: "only fill the space evenly; do not seek out where the surrogate is unsure"},
+			&cli.BoolFlag{Name: "retry-failed", Usage: "run again the points that failed or timed out in an earlier sitting"},
 			jobsFlag(), seedFlag(), jsonFlag(),
 		},
 		Action: sweep,
@@ -50,6 +51,7 @@ func sweep(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	session.RetryFailed = c.Bool("retry-failed")
 	ctx, ended := interruptible()
 	swept, err := start(ctx, session)
 	session.Meter.Close()
@@ -62,7 +64,7 @@ func sweep(c *cli.Context) error {
 		notice(c, "interrupted after %d runs, which are kept; the same command continues from them", len(swept.Runs))
 		t.startLearner()
 	case swept.Fresh == 0 && c.IsSet("from"):
-		notice(c, "every row was run before")
+		notice(c, "every row was run before; --retry-failed repeats those that failed")
 	case swept.Fresh == 0 && c.IsSet("n") && len(swept.Runs) >= c.Int("n"):
 		notice(c, "all %d runs were made before; raise -n to add more", len(swept.Runs))
 	}
@@ -125,7 +127,7 @@ func (r sweepReport) print(c *cli.Context, mustBeAccurate bool) (err error) {
 	case counts[record.OK] == 0:
 		return fmt.Errorf("none of %s was valid%s", progress.Count(len(r.Runs), "run"), commonestProblem(r.Runs))
 	case mustBeAccurate && r.Surrogate != nil && !r.Surrogate.Accurate:
-		return fmt.Errorf("after %s the surrogate does not meet its tolerances over the range; widen them, or raise -n", progress.Count(len(r.Runs), "run"))
+		return fmt.Errorf("after %s the surrogate does not meet its tolerances over the range; widen them, or give a larger -n", progress.Count(len(r.Runs), "run"))
 	case counts[record.OK] < len(r.Runs):
 		notice(c, "%s went wrong%s", progress.Count(len(r.Runs)-counts[record.OK], "run"), commonestProblem(r.Runs))
 	}

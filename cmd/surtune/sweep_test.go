@@ -99,3 +99,18 @@ func TestSweepUntilAccurateStopsByItself(t *testing.T) {
 	p.edit("app.yaml", "0.05", "1e-12")
 	p.surtune("sweep", "app.yaml", "--until-accurate", "-n", "10").exits(1).says("does not meet")
 }
+
+func TestCrashedPointsAreRunAgainAndThenForgotten(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, square())
+	p.unlicensed()
+	p.surtune("sweep", "app.yaml", "--until-accurate").exits(1).says("no licence")
+	p.env = nil
+	p.ok("sweep", "app.yaml", "-n", "30").prints("30 (30 ok)")
+	p.env = []string{"DOWN=1"}
+	p.ok("sweep", "app.yaml", "-n", "36")
+	p.env = nil
+	p.ok("sweep", "app.yaml", "-n", "36").prints("30 ok, 6 failed")
+	p.ok("sweep", "app.yaml", "-n", "60", "--retry-failed").prints("60 (60 ok)")
+	p.answered("app.yaml", "x=1")
+}

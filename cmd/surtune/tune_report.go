@@ -35,6 +35,7 @@ type tuneReport struct {
 	source        tuner.Report
 	inputs, knobs []spec.Variable
 	objectives    []string
+	untimed       bool // the objective is not a time
 }
 
 // setting sums up the runs of one setting of the knobs.
@@ -61,6 +62,10 @@ func newTuneReport(app pipeline.App, pinned record.Values, report tuner.Report, 
 		}
 		return inputs, t.ActiveKnobs(inputs, result.Knobs)
 	})
+	// Wall time saved by chance repays nothing.
+	if r.untimed = !s.Timed(); r.untimed && r.Best != nil && report.Baseline != nil && report.Best.Seconds > 0.8*report.Baseline.Seconds {
+		r.Payback = 0
+	}
 	if r.Baseline == nil {
 		// A default that went wrong is still worth showing, with its reason.
 		for _, run := range trials {
@@ -148,7 +153,9 @@ func (r *tuneReport) describe(s setting) string {
 
 // summary gives the lines that `status` shows too.
 func (r *tuneReport) summary(out sheet) {
-	if r.Best != nil {
+	if r.Best != nil && len(r.Across) > 0 {
+		out.row("most often", spec.Describe(r.knobs, r.Best.Knobs)+"  (each call gets the knobs that suit its inputs)")
+	} else if r.Best != nil {
 		out.row("best", r.describe(*r.Best))
 	}
 	if r.Baseline != nil {
@@ -162,7 +169,9 @@ func (r *tuneReport) summary(out sheet) {
 func (r *tuneReport) verdict() string {
 	gain := ""
 	if r.Speedup != nil {
-		gain = fmt.Sprintf("%.3gx speed-up", *r.Speedup)
+		if gain = fmt.Sprintf("%.3gx speed-up", *r.Speedup); r.untimed {
+			gain = fmt.Sprintf("%.3gx better in %s", *r.Speedup, r.objectives[0])
+		}
 		if r.Interval != nil {
 			gain += fmt.Sprintf(" (95%% interval %.3g to %.3g)", r.Interval[0], r.Interval[1])
 		}

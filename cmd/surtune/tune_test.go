@@ -66,7 +66,7 @@ func TestTuningFindsTheBestValidSettingAndCallsUseIt(t *testing.T) {
 	if run := p.call("app.yaml"); knobsOf(run.Knobs) != knobsOf(r.Best.Knobs) {
 		t.Errorf("the next call used %s", knobsOf(run.Knobs))
 	}
-	p.ok("status", "app.yaml").prints("method=smart block=32", "speed-up")
+	p.ok("status", "app.yaml").prints("method=smart block=32", "x better in cost")
 	p.ok("explain", "app.yaml").prints("./sim smart 32 32")
 
 	p.edit("sim", "#!/bin/sh\n", "#!/bin/sh\n# rebuilt\n")
@@ -294,4 +294,42 @@ func TestReplayTriesRowsOnceAndStoresNothing(t *testing.T) {
 	}
 	p.write(files{"t.csv": "x,ms\n1,2\n2,fast\n"})
 	p.surtune("tune", "--replay", "t.csv").exits(2).says("t.csv:3", "fast")
+}
+
+// unlicensed makes every run of the project's program fail while DOWN is set.
+func (p *project) unlicensed() {
+	p.edit("sim", "#!/bin/sh\n", "#!/bin/sh\n[ -n \"$DOWN\" ] && { echo 'ERROR: no licence' >&2; exit 1; }\n")
+	p.env = []string{"DOWN=1"}
+}
+
+func TestCrashesFromOutsideDoNotBarASettingForEver(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, solver())
+	p.unlicensed()
+	command := []string{"tune", "app.yaml", "--trials", "24", "--seed", "1"}
+	p.surtune(command...).exits(1).says("no licence")
+	for range 2 {
+		p.env = nil
+		p.ok(command...).says("starting afresh").prints("method=smart block=32", "x better")
+		if run := p.call("app.yaml"); knobsOf(run.Knobs) != "block=32 method=smart" {
+			t.Fatalf("the call used %s: %s", knobsOf(run.Knobs), run.Reason)
+		}
+		p.ok(command...)
+		p.env = []string{"DOWN=1"}
+		p.surtune("run", "app.yaml").exits(1)
+	}
+}
+
+func TestHangingExperimentIsGivenUp(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, files{
+		"sim":      "#!/bin/sh\n[ $1 = hang ] && exec tail -f /dev/null\necho y 1\n",
+		"app.yaml": "run: ./sim {{k}}\nknobs:\n  k: [fine, hang]\noutputs:\n  y: 'y (\\S+)'\nminimize: y\nexplore: 100%\n",
+	})
+	for i := 0; countStatuses(p.runs("app.yaml"))[record.Timeout] == 0; i++ {
+		p.ok("run", "app.yaml").prints("y 1")
+		if p.ok("learn", "app.yaml"); i == 10 {
+			t.Fatal("no call tried the other value")
+		}
+	}
 }

@@ -29,6 +29,8 @@ type Session struct {
 	Meter   *progress.Meter
 	Jobs    int     // runs at a time
 	Seed    *uint64 // nil if the user gave none
+	// RetryFailed makes a sweep run its crashed points again.
+	RetryFailed bool
 }
 
 // strategy decides the runs of one kind of campaign.

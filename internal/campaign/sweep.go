@@ -8,11 +8,11 @@ import (
 	"time"
 
 	"github.com/surtune/surtune/internal/hub"
-	"github.com/surtune/surtune/internal/index"
 	"github.com/surtune/surtune/internal/progress"
 	"github.com/surtune/surtune/internal/record"
 	"github.com/surtune/surtune/internal/snapshot"
 	"github.com/surtune/surtune/internal/spec"
+	"github.com/surtune/surtune/internal/translate"
 )
 
 // Swept is the outcome of a sweep.
@@ -57,12 +57,35 @@ type sweep struct {
 	drawn   int                 // seeds, lost runs included
 }
 
-func (s *Session) newSweep(name string) (*sweep, error) {
-	w := &sweep{Session: s, name: name, began: time.Now(), asked: map[record.ID]point{}}
-	runs, err := s.Learner.Runs(index.Query{Accept: func(r record.Run) bool { return r.Campaign == name }})
+// newSweep finds what earlier sittings have done. Once the simulator is known to
+// have changed, the name changes too, so that its old results are not handed out.
+func (s *Session) newSweep(kind string, pinned record.Values, more ...string) (*sweep, error) {
+	snap, runs, err := s.Learner.Learn()
+	if err != nil {
+		return nil, err
+	}
+	w := &sweep{Session: s, began: time.Now(), asked: map[record.ID]point{}}
+	w.Snapshot, w.name = snap, s.name(kind, pinned, append(more, snap.Surrogate.Status(nil).Epoch)...)
+	runs = slices.DeleteFunc(runs, func(r record.Run) bool { return r.Campaign != w.name })
 	w.drawn = len(runs)
-	w.Runs = slices.DeleteFunc(runs, func(r record.Run) bool { return r.Status == record.Lost || r.Purpose == record.Explore })
-	return w, err
+	w.Runs = slices.DeleteFunc(translate.Unsuperseded(runs), func(r record.Run) bool { return r.Status == record.Lost || r.Purpose == record.Explore })
+	return w, nil
+}
+
+// takeCrashes removes and gives the crashed runs that are to be made again: on
+// request, or if nothing else has come of the sweep, as when a licence server was down.
+func (w *sweep) takeCrashes() (crashes []record.Run) {
+	worked := slices.ContainsFunc(w.Runs, func(r record.Run) bool { return !translate.Crashed(r) })
+	if worked && !w.RetryFailed {
+		return nil
+	}
+	w.Runs = slices.DeleteFunc(w.Runs, func(r record.Run) bool {
+		if translate.Crashed(r) {
+			crashes = append(crashes, r)
+		}
+		return translate.Crashed(r)
+	})
+	return crashes
 }
 
 // run makes the sweep's runs. After an interruption it gives the outcome so far
@@ -84,8 +107,6 @@ func (w *sweep) run(ctx context.Context) (*Swept, error) {
 // The gaps grow with the history, so that all fits cost a few times the last.
 func (w *sweep) stale() bool {
 	switch {
-	case w.Snapshot == nil:
-		return true
 	case w.steered:
 		return len(w.later) >= max(8, w.Snapshot.Runs/4)
 	default:

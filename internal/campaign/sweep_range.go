@@ -40,7 +40,7 @@ func (s *Session) SweepRange(ctx context.Context, request Sweeping) (*Swept, err
 		}
 		ranges += fmt.Sprintln(v.Range(), v.Log)
 	}
-	w, err := s.newSweep(s.name("sweep", request.Pinned, ranges, fmt.Sprint(request.Even)))
+	w, err := s.newSweep("sweep", request.Pinned, ranges, fmt.Sprint(request.Even))
 	if err != nil {
 		return nil, err
 	}
@@ -51,6 +51,9 @@ func (s *Session) SweepRange(ctx context.Context, request Sweeping) (*Swept, err
 	}
 	for _, r := range w.Runs {
 		source.steps[r.Step], source.seen[valuesKey(sp.Inputs, r.Inputs)] = true, true
+	}
+	for _, r := range w.takeCrashes() {
+		w.again = append(w.again, point{Given: spec.Given{Inputs: r.Inputs}, purpose: r.Purpose, step: r.Step})
 	}
 	w.source, w.steered = source, len(sp.Tolerated()) > 0 && (!request.Even || request.UntilAccurate)
 	return w.run(ctx)
@@ -66,6 +69,9 @@ type rangePoints struct {
 	cursor    int          // the first place in the sequence that may be free
 	steps     map[int]bool // taken
 	seen      map[string]bool
+	// bestAt is the number of runs at which coverage last grew, to bestShare.
+	bestAt    int
+	bestShare float64
 	usedUp    bool
 
 	// These follow from the latest snapshot.
@@ -88,16 +94,25 @@ func (r *rangePoints) next(w *sweep) (*point, error) {
 	if w.steered && r.snapshot != w.Snapshot {
 		r.follow(w.App.Spec, w.Snapshot)
 	}
-	if r.UntilAccurate && r.space != nil {
-		hopeless := r.snapshot.Surrogate.Status(nil).Gate == surrogate.BelowNoise
-		if r.coverage.Accurate || hopeless && r.Count == 0 {
-			return nil, nil
-		}
+	if r.UntilAccurate && (r.coverage.Accurate || r.Count == 0 && r.hopeless(w)) {
+		return nil, nil
 	}
 	if p := r.leastSure(w); p != nil {
 		return p, nil
 	}
 	return r.fill(w.App.Spec)
+}
+
+// hopeless reports whether a sweep with no cap should give up on its tolerances.
+func (r *rangePoints) hopeless(w *sweep) bool {
+	const allBad, patient, gain = 24, 100, 0.01
+	n := len(w.Runs)
+	if r.coverage.Share > r.bestShare+gain || r.bestAt == 0 {
+		r.bestShare, r.bestAt = r.coverage.Share, max(n, patient)
+	}
+	return n >= 2*r.bestAt ||
+		n >= allBad && !slices.ContainsFunc(w.Runs, func(run record.Run) bool { return run.Status == record.OK }) ||
+		r.space != nil && r.snapshot.Surrogate.Status(nil).Gate == surrogate.BelowNoise
 }
 
 func (r *rangePoints) follow(s *spec.Spec, snap *snapshot.Snapshot) {

@@ -11,10 +11,11 @@ import (
 // SweepRows makes one run for each row. A row that an earlier sitting ran is
 // not run again, wherever it now stands in the table.
 func (s *Session) SweepRows(ctx context.Context, rows []spec.Given) (*Swept, error) {
-	w, err := s.newSweep(s.name("rows", nil))
+	w, err := s.newSweep("rows", nil)
 	if err != nil {
 		return nil, err
 	}
+	w.takeCrashes()
 	earlier := map[string][]record.Run{}
 	for _, r := range w.Runs {
 		key := valuesKey(s.App.Spec.Inputs, r.Inputs)

@@ -3,6 +3,7 @@ package campaign
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -22,6 +23,9 @@ type Tuning struct {
 	Pinned record.Values // the inputs that it lacks are tuned across their range
 	Trials int           // in all, over every sitting; 0 for no cap
 	Budget time.Duration // for this sitting; 0 for none
+
+	// mayRestart is false for `ask`, whose every call resumes the campaign.
+	mayRestart bool
 }
 
 // Tuned is the outcome of tuning.
@@ -51,6 +55,7 @@ type tuning struct {
 // Tune searches the knobs. After an interruption it gives the outcome so far
 // together with the context's error.
 func (s *Session) Tune(ctx context.Context, request Tuning) (*Tuned, error) {
+	request.mayRestart = true
 	runs, err := s.Learner.Runs(index.Query{})
 	if err != nil {
 		return nil, err
@@ -73,7 +78,9 @@ func (s *Session) Tune(ctx context.Context, request Tuning) (*Tuned, error) {
 		return nil, err
 	}
 	if runCtx.Err() != nil && ctx.Err() == nil {
-		t.Ending = "the budget ran out"
+		if t.Ending = "the budget ran out"; len(t.Tuned.Trials) == 0 {
+			return nil, errors.New("the budget ran out before the first trial had ended; raise --budget, or shorten the runs with `trial:` values")
+		}
 	}
 	slices.SortFunc(t.Tuned.Trials, func(a, b record.Run) int { return cmp.Compare(a.Step, b.Step) })
 	t.Report = t.search.Report(t.history)
@@ -82,7 +89,7 @@ func (s *Session) Tune(ctx context.Context, request Tuning) (*Tuned, error) {
 
 func (s *Session) resumeTuning(request Tuning, runs []record.Run) (*tuning, error) {
 	t := &tuning{Session: s, Tuning: request, translator: s.App.Tuner(), began: time.Now()}
-	t.name = s.name("tune", request.Pinned, s.App.Spec.Goal(), fmt.Sprint(s.App.Machine))
+	t.name = s.round(request, runs)
 	t.history = t.translator.Trials(runs, t.name)
 	for _, r := range runs {
 		if r.Campaign == t.name {
@@ -101,6 +108,25 @@ func (s *Session) resumeTuning(request Tuning, runs []record.Run) (*tuning, erro
 		return nil, s.App.Spec.Errorf(0, "%v", err)
 	}
 	return t, nil
+}
+
+// round names the campaign that a request continues. Should that be spoiled,
+// the same command starts the next round.
+func (s *Session) round(request Tuning, runs []record.Run) string {
+	name := func(n int) string {
+		return s.name("tune", request.Pinned, s.App.Spec.Goal(), fmt.Sprint(s.App.Machine, n))
+	}
+	for n := 0; ; n++ {
+		next := name(n + 1)
+		switch {
+		case slices.ContainsFunc(runs, func(r record.Run) bool { return r.Campaign == next }):
+		case request.mayRestart && s.App.Tuner().Spoiled(runs, name(n)):
+			s.Meter.Notice("starting afresh, since the last campaign had no result or its winner has gone wrong since")
+			return next
+		default:
+			return name(n)
+		}
+	}
 }
 
 func (t *tuning) secondsLeft() float64 {

@@ -88,7 +88,7 @@ func (l *Learner) learnPolicies(snap *snapshot.Snapshot, runs []record.Run) erro
 		if err != nil {
 			return err
 		}
-		snap.Policies = append(snap.Policies, snapshot.Policy{Machine: m, Policy: &policy})
+		snap.Policies = append(snap.Policies, policy)
 	}
 	return nil
 }

@@ -21,9 +21,10 @@ func (a App) chooseKnobs(p *Plan, call Call, k knowledge) error {
 	if len(a.Spec.Knobs) == 0 || p.Verdict.Action() == surrogate.Answer {
 		return nil
 	}
-	// A run that tests the surrogate must be one that the user would have got.
-	explore := call.MayRetry && len(call.Knobs) == 0 && p.Verdict.Action() == surrogate.Refuse && call.Random.Float64() < a.Spec.Explore
-	policy, later := a.policy(k)
+	policy, later, usual := a.policy(k)
+	// An experiment may hang, so there is none until it is known how long a run takes.
+	// Nor is a test of the surrogate one: it must be the run that the user would have got.
+	explore := call.MayRetry && usual > 0 && len(call.Knobs) == 0 && p.Verdict.Action() == surrogate.Refuse && call.Random.Float64() < a.Spec.Explore
 	t := a.Tuner()
 	x, fits := t.Point(call.Inputs)
 	if !fits {
@@ -48,7 +49,7 @@ func (a App) chooseKnobs(p *Plan, call Call, k knowledge) error {
 	}
 	if p.Choice.Exploring {
 		p.Run.Purpose, p.Trusted = record.Explore, t.Knobs(p.Choice.Trusted)
-		p.Cutoff = a.patience(p.Choice, k.later)
+		p.Cutoff = 5*usual + 2
 	}
 	if len(call.Knobs) > 0 {
 		maps.Copy(knobs, call.Knobs)
@@ -58,21 +59,16 @@ func (a App) chooseKnobs(p *Plan, call Call, k knowledge) error {
 	return err
 }
 
-// patience bounds an experiment, which may hang, by a multiple of what the
-// trusted knobs are expected to take. It gives 0 if that is not known.
-func (a App) patience(choice tuner.Choice, later []record.Run) float64 {
-	expected := 0.0
-	if a.Spec.Timed() && choice.Objective > 0 {
-		expected = choice.Objective
-	} else {
-		for _, r := range later {
-			expected = max(expected, r.Elapsed())
+// usualSeconds gives the longest wall time of the latest valid runs, or 0 if there are none.
+func usualSeconds(runs []record.Run) (seconds float64) {
+	const latest = 32
+	seen := 0
+	for i := len(runs) - 1; i >= 0 && seen < latest; i-- {
+		if r := runs[i]; r.Source == record.FromRun && r.Status == record.OK && !r.Short {
+			seconds, seen = max(seconds, r.Elapsed()), seen+1
 		}
 	}
-	if expected == 0 {
-		return 0
-	}
-	return 5*expected + 2
+	return seconds
 }
 
 // listed replaces each input that is off its list by the list's first value.
@@ -101,33 +97,33 @@ func (a App) Allowed(inputs, knobs record.Values) (record.Values, error) {
 	return at.Knobs, nil
 }
 
-// policy gives the policy for this machine and the runs that it has not seen.
-// If the snapshot has none, as after a rebuild, it is learned on the spot, so
-// that tuning is not forgotten while the learner catches up.
-func (a App) policy(k knowledge) (tuner.Policy, []record.Run) {
-	if policy := k.snapshot.Policy(a.Machine); policy != nil {
-		return *policy, k.later
+// policy gives the policy for this machine, the runs that it has not seen, and
+// the usual seconds of a run. If the snapshot has no policy, as after a rebuild,
+// one is learned on the spot, so that tuning is not forgotten meanwhile.
+func (a App) policy(k knowledge) (_ tuner.Policy, later []record.Run, usual float64) {
+	p := k.snapshot.Policy(a.Machine)
+	switch {
+	case p != nil:
+		later = k.later
+	case k.pinned && len(k.snapshot.Policies) > 0:
+		p = &k.snapshot.Policies[0]
+	default:
+		runs, _, _ := a.State.Journal().ReadAll() // what cannot be read leaves the defaults
+		learned, _ := a.LearnPolicy(runs)
+		p = &learned
 	}
-	if k.pinned {
-		if len(k.snapshot.Policies) > 0 {
-			return *k.snapshot.Policies[0].Policy, nil
-		}
-		return tuner.Policy{}, nil
-	}
-	runs, _, _ := a.State.Journal().ReadAll() // what cannot be read leaves the defaults
-	policy, _ := a.LearnPolicy(runs)
-	return policy, nil
+	return *p.Policy, later, max(p.UsualSeconds, usualSeconds(later))
 }
 
 // LearnPolicy condenses a history into the policy for the app's machine.
-func (a App) LearnPolicy(runs []record.Run) (tuner.Policy, error) {
-	if len(runs) == 0 {
-		return tuner.Policy{}, nil
+func (a App) LearnPolicy(runs []record.Run) (p snapshot.Policy, err error) {
+	p = snapshot.Policy{Machine: a.Machine, Policy: &tuner.Policy{}, UsualSeconds: usualSeconds(runs)}
+	if len(runs) > 0 {
+		t := a.Tuner()
+		// Constraints may mention inputs that the tuner does not model; the latest run stands in for those.
+		*p.Policy, err = tuner.Learn(t.Space(runs[len(runs)-1].Inputs), t.Trials(runs, ""))
 	}
-	// Constraints may mention inputs that the tuner does not model.
-	typical := maps.Clone(runs[len(runs)-1].Inputs)
-	t := a.Tuner()
-	return tuner.Learn(t.Space(typical), t.Trials(runs, ""))
+	return p, err
 }
 
 // Trial makes the record of the run that a campaign's step asks for.

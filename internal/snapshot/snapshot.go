@@ -47,6 +47,8 @@ type Snapshot struct {
 type Policy struct {
 	Machine record.Machine
 	Policy  *tuner.Policy
+	// UsualSeconds is how long valid runs have lately taken at most.
+	UsualSeconds float64
 }
 
 // Question gives the digest that a snapshot for this spec carries.
@@ -62,11 +64,11 @@ func (s *Snapshot) Covered(name string) bool {
 }
 
 // Policy gives the policy for a machine, or nil.
-func (s *Snapshot) Policy(m record.Machine) *tuner.Policy {
+func (s *Snapshot) Policy(m record.Machine) *Policy {
 	if s != nil {
-		for _, p := range s.Policies {
+		for i, p := range s.Policies {
 			if p.Machine == m {
-				return p.Policy
+				return &s.Policies[i]
 			}
 		}
 	}

@@ -31,10 +31,8 @@ func (s *Spec) Recipe() string {
 		}
 	}
 	for _, k := range s.Knobs {
-		// A knob with one value is a constant of the command.
-		if len(k.Choices) == 1 || k.Shape != List && k.Min == k.Max {
-			lines = append(lines, fmt.Sprintf("constant %s %q", k.Name, k.Default.Text))
-		}
+		// Whoever changes a default, as for a time step that proved too long, expects other results.
+		lines = append(lines, fmt.Sprintf("default %s %q", k.Name, k.Default.Text))
 	}
 	for _, o := range s.Outputs {
 		r := o.Rule

@@ -14,7 +14,7 @@ func Teaching(s *spec.Spec, runs []record.Run, fingerprint string) []record.Run 
 			teaching = append(teaching, r)
 		}
 	}
-	return teaching
+	return Unsuperseded(teaching)
 }
 
 // offered reports whether today's spec could have chosen a run's knobs. A user

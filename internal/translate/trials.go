@@ -18,7 +18,7 @@ func (t Tuner) Trials(runs []record.Run, campaign string) []tuner.Trial {
 	}
 	sources := map[source]int{{t.Fingerprint, t.Machine}: 0}
 	var trials []tuner.Trial
-	for _, r := range runs {
+	for _, r := range t.forgiven(runs, campaign) {
 		trial, ok := t.Trial(r)
 		if !ok {
 			continue
