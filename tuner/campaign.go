@@ -126,6 +126,9 @@ func (s *situation) nextPinned() Step {
 	if len(s.here)+len(s.current) == 0 {
 		return Step{Reason: "no setting was found that the constraints allow"}
 	}
+	if s.sampler.member == nil {
+		return Step{Reason: "no further allowed setting was found"}
+	}
 	return Step{Reason: "every allowed setting has been tried"}
 }
 

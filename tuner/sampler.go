@@ -18,6 +18,8 @@ type sampler struct {
 	inputs []float64
 	all    [][]float64  // every allowed setting, if they are few or given
 	member map[key]bool // the keys of all; nil if there is no list
+	probed bool
+	sparse *sparse // set by a probe that shows random draws to be of no use
 }
 
 func newSampler(space *Space, inputs []float64) *sampler {
@@ -65,6 +67,7 @@ type pool struct {
 	tried    func(key) bool
 	seen     map[key]bool
 	settings [][]float64
+	anchors  [][]float64 // the settings that mutants were made of
 	scratch  []float64
 }
 
@@ -102,12 +105,7 @@ func (p *pool) fresh(k key) bool {
 func (p *pool) addRandom(n int) {
 	goal := len(p.settings) + n
 	if p.member == nil {
-		for i := 0; len(p.settings) < goal && (i < usualDraws || i < lastDraws && len(p.settings) == 0); i++ {
-			for j := range p.scratch {
-				p.scratch[j] = p.space.Knobs[j].at(p.rng.Float64())
-			}
-			p.offerScratch()
-		}
+		p.addUnlisted(goal)
 		return
 	}
 	take := func(i int) {
@@ -124,6 +122,38 @@ func (p *pool) addRandom(n int) {
 		for _, i := range p.rng.Perm(len(p.all)) {
 			take(i)
 		}
+	}
+}
+
+// addUnlisted fills the pool up to a goal with random draws, or by a search if
+// the constraints reject nearly all of those. If the search knows of no allowed
+// setting at all, more draws are the last resort: they can hit a small region
+// in which nothing is round.
+func (p *pool) addUnlisted(goal int) {
+	if p.sparse == nil {
+		if p.addDraws(goal, usualDraws); len(p.settings) < goal && !p.probed {
+			p.probed, p.sparse = true, probe(p.space, p.inputs)
+		}
+	}
+	if p.sparse != nil {
+		if p.addSparse(goal); len(p.sparse.found) > 0 {
+			return
+		}
+	}
+	p.addDraws(1, lastDraws-usualDraws)
+}
+
+func (p *pool) addDraws(goal, draws int) {
+	for i := 0; i < draws && len(p.settings) < goal; i++ {
+		p.space.draw(p.scratch, p.rng)
+		p.offerScratch()
+	}
+}
+
+// draw gives each knob a random value.
+func (s *Space) draw(knobs []float64, rng *rand.Rand) {
+	for i := range knobs {
+		knobs[i] = s.Knobs[i].at(rng.Float64())
 	}
 }
 
@@ -157,6 +187,7 @@ func (p *pool) addMutants(knobs []float64, n int) {
 	if len(knobs) < 2 || !p.space.contains(knobs) {
 		return
 	}
+	p.anchors = append(p.anchors, knobs)
 	for range n {
 		copy(p.scratch, knobs)
 		reach := p.reach()
