@@ -13,15 +13,23 @@ const (
 )
 
 // Next chooses run n of a sweep, counting from 0, where the model is least sure.
+// A few are repeats of earlier runs, if it cannot tell noise from its own misfit.
 // Pending holds the points that were started or finished since s was learned.
 // It reports false if this run should be the next space-filling point instead,
 // as all are while s is nil or has seen too little.
 func (s *Surrogate) Next(sp *Space, n int, pending [][]float64) (x []float64, ok bool) {
-	if s == nil || s.model == nil || n%fillEvery == 0 || len(s.state.Sites) < fillFirst*s.state.Problem.minSites() {
+	if s == nil || s.model == nil || n%fillEvery == 0 {
 		return nil, false
 	}
 	st := &s.state
 	p := st.Problem
+	filled := fillFirst * p.minSites()
+	if x := s.nextRepeat(sp, pending); x != nil && len(st.Sites) >= min(filled, repeatFrom) {
+		return x, true
+	}
+	if len(st.Sites) < filled {
+		return nil, false
+	}
 	var waiting [][]float64
 	for _, x := range pending {
 		if p.isPoint(x) {

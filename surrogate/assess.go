@@ -38,16 +38,34 @@ func (s *Surrogate) assess(x []float64, later []Observation) Verdict {
 	if v.Forecast != nil {
 		v.Forecast.Repeat = here >= 0
 	}
-	if detail := st.Support.uncovered(p, x, w); detail != "" {
-		return v.vetoed(OutsideData, detail)
+	uncovered := st.Support.uncovered(p, x, w)
+	if uncovered != "" && !s.onlyFailsAt(x, w) {
+		return v.vetoed(OutsideData, uncovered)
 	}
-	if s.failsNear(w, -1, later) {
+	if uncovered != "" || s.failsNear(w, -1, later) {
 		return v.vetoed(RunsFailHere, "runs at or near these inputs have failed or broken a limit")
 	}
 	if near := st.Support.nearest(st.Sites, w, 1, -1, hasValid); near[0].distance > st.Support.Reach {
 		return v.vetoed(OutsideData, "no valid run has been near this combination of inputs")
 	}
 	return v
+}
+
+// onlyFailsAt reports whether x, warped as w, lacks valid runs because runs fail
+// there, and not because none was tried.
+func (s *Surrogate) onlyFailsAt(x, w []float64) bool {
+	st := &s.state
+	nearest := st.Support.nearest(st.Sites, w, 1, -1, nil)[0]
+	return st.Sites[nearest.index].Valid == 0 && nearest.distance <= st.Support.FailedReach && st.Problem.isInRange(x)
+}
+
+// around gives the sites that surround w. A point that has been run speaks for itself.
+func (s *Surrogate) around(w []float64, skip int) []neighbour {
+	near := s.state.Support.nearest(s.state.Sites, w, s.state.Problem.closeBy(), skip, nil)
+	if len(near) > 0 && near[0].distance == 0 {
+		return near[:1]
+	}
+	return near
 }
 
 func hasValid(t *site) bool { return t.Valid > 0 }
@@ -67,14 +85,10 @@ func (s *Surrogate) tooFew() string {
 }
 
 // failsNear reports whether more than the risk's share of the runs around w
-// failed. A point that has been run speaks for itself. A failure among the later
-// runs counts if it is as near as those.
+// failed. A failure among the later runs counts if it is as near as those.
 func (s *Surrogate) failsNear(w []float64, skip int, later []Observation) bool {
 	st := &s.state
-	near := st.Support.nearest(st.Sites, w, st.Problem.closeBy(), skip, nil)
-	if len(near) > 0 && near[0].distance == 0 {
-		near = near[:1]
-	}
+	near := s.around(w, skip)
 	share, radius := 0.0, 0.0
 	for _, n := range near {
 		t := &st.Sites[n.index]
@@ -109,6 +123,9 @@ func (s *Surrogate) assessPrediction(w []float64, pr prediction) Verdict {
 			spread[j] *= factor * st.Calibration.caution(spread[j], noises[o][j])
 			// A model takes a cliff for noise, but only noise shows in every run.
 			noises[o][j] *= min(1, factor, st.Calibration.Typical[o])
+		}
+		if !st.Outputs[o].BelowNoise {
+			clear(noises[o])
 		}
 	}
 	v := s.bounded(pr, st.Calibration.Scales, st.Calibration.Floors)

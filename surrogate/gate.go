@@ -42,8 +42,15 @@ func (s *Surrogate) Judge(x []float64, since Since, draw float64) Verdict {
 		return v
 	}
 	l, repeat := s.ledgerAfter(later), v.Forecast.Repeat
+	if l.owed(repeat) == 0 { // a gate that is shut anyway costs no predictions
+		l.tighten(s.ownLedgerAfter(later))
+	}
 	if owed := l.owed(repeat); owed > 0 {
 		return v.because(l.shut(owed))
+	}
+	// While the gate is shut such a call stays a check, which may reveal a change.
+	if detail := s.missedNear(p.warp(x), later); detail != "" {
+		return v.vetoed(NearCliff, detail)
 	}
 	if since.Auditing >= minOpenAudits+l.account(repeat).Streak/p.probation() {
 		return v.because(AwaitingAudits, fmt.Sprintf("%d audits are still running, and answers wait for their results", since.Auditing))
@@ -59,15 +66,6 @@ func (s *Surrogate) Judge(x []float64, since Since, draw float64) Verdict {
 		return v.because(Audited, fmt.Sprintf("%.3g%% of such calls are run to check the surrogate", 100*rate))
 	}
 	return v
-}
-
-// ledgerAfter brings the gate's state up to date with no need of a learner.
-func (s *Surrogate) ledgerAfter(later []Observation) ledger {
-	l := s.state.Ledger
-	for _, o := range later {
-		l.enter(s.state.Problem, s.state.Epoch, o)
-	}
-	return l
 }
 
 // shut explains a gate that owes some hits.

@@ -38,6 +38,8 @@ type state struct {
 	Calibration calibration
 	Ledger      ledger
 	Outputs     []OutputStatus
+	// Repeatable holds points to run again, while noise cannot be told from misfit.
+	Repeatable [][]float64
 }
 
 // Problem gives the problem that s was learned for. It answers for no other:

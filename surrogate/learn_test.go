@@ -33,6 +33,10 @@ func TestUnseenChangeClosesGateDropsStaleRunsAndReopens(t *testing.T) {
 		t.Errorf("%d of 200 answered, %d wrong; status is %+v", answered, wrong, s)
 	}
 
+	if s := a.s.Status(nil); s.Epoch != a.history[s.Stale].ID {
+		t.Errorf("the epoch is %q after %d stale runs", s.Epoch, s.Stale)
+	}
+
 	// The history alone holds the change, even under a tolerance that hides it.
 	stale := a.s.Status(nil).Stale
 	a.s, a.problem.Outputs[0].Tolerance = nil, 1

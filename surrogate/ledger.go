@@ -56,6 +56,16 @@ func (l *ledger) auditRate(p Problem, repeat bool) float64 {
 	return max(p.Audit, firstAuditRate/max(1, record))
 }
 
+// tighten makes l the stricter of itself and another record of the same runs.
+func (l *ledger) tighten(other ledger) {
+	for _, repeat := range []bool{false, true} {
+		a, b := l.account(repeat), other.account(repeat)
+		a.Debt, a.Streak = max(a.Debt, b.Debt), min(a.Streak, b.Streak)
+	}
+	l.Recheck, l.Missed = max(l.Recheck, other.Recheck), l.Missed || other.Missed
+	l.Audits, l.Misses = max(l.Audits, other.Audits), max(l.Misses, other.Misses)
+}
+
 // tally counts checks that have no order among themselves.
 type tally struct{ fresh, repeats, misses int }
 

@@ -99,6 +99,9 @@ func (p Problem) probation() int { return max(5, int(math.Ceil(1/p.Risk-1e-9))) 
 
 func (in Input) isNumber() bool { return in.Levels == 0 && in.Width <= 1 }
 
+// excludes reports whether v is outside a number's declared range.
+func (in Input) excludes(v float64) bool { return in.isNumber() && (v < in.Min || v > in.Max) }
+
 // isStepped reports whether the input has so few values that each may be a
 // regime of its own, as valencies 1, 2 and 3 are.
 func (in Input) isStepped() bool { return in.Levels > 0 || in.Integer && in.Max-in.Min < 16 }
@@ -132,6 +135,16 @@ func (p Problem) isPoint(x []float64) bool {
 		at += in.size()
 	}
 	return at == len(x) && learnable(x)
+}
+
+// isInRange reports whether the point x is within every declared range.
+func (p Problem) isInRange(x []float64) bool {
+	for j, in := range p.columns() {
+		if in.excludes(x[j]) {
+			return false
+		}
+	}
+	return true
 }
 
 // isNearRange reports whether the point x is within a quarter of each declared

@@ -38,6 +38,9 @@ type sample struct {
 	mean  []float64
 	runs  [][]float64 // the valid results
 	swept bool
+	// point is X before it was warped, and active says that a sweep chose it.
+	point  []float64
+	active bool
 }
 
 func keyOf(x []float64) string {
@@ -59,7 +62,7 @@ func (p Problem) gather(runs []Observation) []*sample {
 		key := keyOf(x)
 		s := byKey[key]
 		if s == nil {
-			s = &sample{site: site{X: x}, key: key}
+			s = &sample{site: site{X: x}, key: key, point: slices.Clone(o.X), active: o.Origin == Active}
 			byKey[key], samples = s, append(samples, s)
 		}
 		s.swept = s.swept || o.swept()

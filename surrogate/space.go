@@ -58,6 +58,19 @@ func (sp *Space) Point(i int) (x []float64, allowed bool) {
 
 func (sp *Space) allows(x []float64) bool { return sp.allowed == nil || sp.allowed(x) }
 
+// holds reports whether x is a point of the space.
+func (sp *Space) holds(x []float64) bool {
+	if len(x) != len(sp.columns) {
+		return false
+	}
+	for j, in := range sp.columns {
+		if pinned := sp.dimension[j] < 0; pinned && x[j] != sp.pinned[j] || !pinned && in.excludes(x[j]) {
+			return false
+		}
+	}
+	return sp.allows(x)
+}
+
 // point takes the sequence's coordinates from the dimension offset on.
 func (sp *Space) point(i, offset int) []float64 {
 	x := slices.Clone(sp.pinned)

@@ -116,3 +116,23 @@ func TestSensitivitiesMatchAnalyticIndices(t *testing.T) {
 		}
 	}
 }
+
+func TestCoverageExcusesWhereRunsFailButNotWhereNoneWasTried(t *testing.T) {
+	crashing := func(x []float64) float64 {
+		if x[0] > 0.5 {
+			return math.NaN()
+		}
+		return x[0]
+	}
+	a := newApp(t, 1, 0.05, crashing).sweep(64)
+	a.expect(RunsFailHere, 0.8)
+	a.expect(OutsideData, 1.001)
+	if c := a.s.Coverage(a.space()); !c.Accurate || c.Share > 0.5 || c.Obstacle != RunsFailHere {
+		t.Errorf("with half of the range failing: %+v", c)
+	}
+	a.problem.Inputs[0].Max = 2
+	a.learn()
+	if c := a.s.Coverage(a.space()); c.Accurate || c.Obstacle != OutsideData {
+		t.Errorf("with half of the range untried: %+v", c)
+	}
+}

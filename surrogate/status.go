@@ -45,7 +45,8 @@ type OutputStatus struct {
 	// Noise is the standard deviation between runs with the same inputs.
 	Noise float64
 	// BelowNoise says that the tolerance is too tight for that noise, so that
-	// more runs will not help.
+	// more runs will not help. It takes repeats that differ, or many runs that
+	// scatter between neighbours everywhere.
 	BelowNoise bool
 }
 
@@ -56,7 +57,9 @@ func (s *Surrogate) Status(later []Observation) Status {
 	}
 	st := &s.state
 	p := st.Problem
-	l := s.ledgerAfter(p.usable(later))
+	later = p.usable(later)
+	l := s.ledgerAfter(later)
+	l.tighten(s.ownLedgerAfter(later))
 	repeatsOnly := s.model == nil && slices.ContainsFunc(st.Sites, func(t site) bool { return t.speaksForItself(false) }) ||
 		l.owed(false) > 0 && l.owed(true) == 0
 	status := Status{
@@ -120,6 +123,10 @@ func (s *Surrogate) summarise(samples []*sample) {
 		noise := quantile(noises[o], 0.5)
 		if s.model != nil {
 			noise *= min(1, s.state.Calibration.Typical[o])
+		}
+		noise, known := s.confirmNoise(o, noise, samples)
+		if !known {
+			s.state.Repeatable = repeatable(samples)
 		}
 		s.state.Outputs = append(s.state.Outputs, OutputStatus{
 			Name: out.Name, Error: rootMeanSquare(errs[o]) * out.Tolerance, Noise: noise * out.Tolerance, BelowNoise: p.drowns(noise),

@@ -25,8 +25,10 @@ const (
 
 // support describes where the valid runs are.
 type support struct {
-	Axes  []axis // one for each place in a point
-	Reach float64
+	Axes []axis // one for each place in a point
+	// Reach is how far a valid run speaks for its surroundings, and FailedReach
+	// how far a failed one does. Sweeps leave those sparse.
+	Reach, FailedReach float64
 }
 
 type axis struct {
@@ -41,10 +43,12 @@ type axis struct {
 }
 
 func newSupport(p Problem, samples []*sample) support {
-	var valid, swept []site
+	var valid, swept, failed []site
 	for _, m := range samples {
 		if m.Valid > 0 {
 			valid = append(valid, m.site)
+		} else {
+			failed = append(failed, m.site)
 		}
 		if m.Valid > 0 && m.swept {
 			swept = append(swept, m.site)
@@ -70,6 +74,7 @@ func newSupport(p Problem, samples []*sample) support {
 	}
 	// Calls that crowd into one corner do not take away what a sweep has covered.
 	sup.Reach = max(margin, reachFactor*sup.spacing(valid), reachFactor*sup.spacing(swept))
+	sup.FailedReach = max(sup.Reach, reachFactor*sup.spacing(failed))
 	return sup
 }
 
@@ -123,7 +128,7 @@ func newAxis(in Input, values []float64, span float64) axis {
 // or the values that were run. It gives "" if it does not.
 func (sup support) uncovered(p Problem, x, w []float64) string {
 	for j, in := range p.columns() {
-		if in.isNumber() && (x[j] < in.Min || x[j] > in.Max) {
+		if in.excludes(x[j]) {
 			return fmt.Sprintf("%s=%g is outside its declared range, %g to %g", in.Name, x[j], in.Min, in.Max)
 		}
 		if slices.ContainsFunc(sup.Axes[j].Seen, func(s [2]float64) bool { return s[0] <= w[j] && w[j] <= s[1] }) {

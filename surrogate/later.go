@@ -1,0 +1,98 @@
+package surrogate
+
+import (
+	"fmt"
+	"slices"
+)
+
+// The latest runs that another model forecast, or none did, are predicted
+// afresh. A prediction may cost the square of the number of sites, so a large
+// model does so for fewer of them.
+const (
+	rescoreWork = 1 << 22
+	minRescored = 16
+	maxRescored = 256
+)
+
+// ledgerAfter brings the gate's state up to date with no need of a learner, by
+// the forecasts that were stored with the runs.
+func (s *Surrogate) ledgerAfter(later []Observation) ledger {
+	l := s.state.Ledger
+	for _, o := range later {
+		l.enter(s.state.Problem, s.state.Epoch, o)
+	}
+	return l
+}
+
+// ownLedgerAfter is ledgerAfter by the predictions of s alone. The hits of a
+// newer model say nothing for one that is pinned.
+func (s *Surrogate) ownLedgerAfter(later []Observation) ledger {
+	sites := max(1, len(s.state.Sites))
+	budget := min(max(minRescored, rescoreWork/sites/sites), maxRescored)
+	var scored []Observation
+	for _, o := range slices.Backward(later) {
+		switch {
+		case o.Origin == Trial:
+		case s.made(o.Forecast):
+			scored = append(scored, o)
+		case budget > 0:
+			budget--
+			o.Forecast = s.forecastOf(o)
+			scored = append(scored, o)
+		}
+	}
+	slices.Reverse(scored)
+	return s.ledgerAfter(scored)
+}
+
+// made reports whether f came from the model of s. Surrogates that have no
+// model cannot be told apart.
+func (s *Surrogate) made(f *Forecast) bool {
+	return f != nil && s.model != nil && f.Model == s.state.ModelID && f.Epoch == s.state.Epoch
+}
+
+// forecastOf gives what s expects of a later run, or nil.
+func (s *Surrogate) forecastOf(o Observation) *Forecast {
+	if s.made(o.Forecast) {
+		return o.Forecast
+	}
+	f := s.assess(o.X, nil).Forecast
+	if f != nil && o.Forecast != nil {
+		f.Audit = o.Forecast.Audit
+		// A failure that was foreseen, perhaps by a limit that only the caller knows,
+		// is no miss. It still keeps answers away from that place.
+		f.Vetoed = f.Vetoed || o.Forecast.Vetoed && !o.Valid
+	}
+	return f
+}
+
+// missedNear describes a later run beside w that s gets wrong, or gives "". The
+// gate forgives a miss in time, but the model stays wrong at that place.
+func (s *Surrogate) missedNear(w []float64, later []Observation) string {
+	st := &s.state
+	p := st.Problem
+	if len(later) == 0 {
+		return ""
+	}
+	// Of runs at one point, the latest come first.
+	runs := make([]site, len(later))
+	for i, o := range later {
+		runs[len(later)-1-i].X = p.warp(o.X)
+	}
+	around := s.around(w, -1)
+	for _, n := range st.Support.nearest(runs, w, p.closeBy(), -1, nil) {
+		if n.distance > around[len(around)-1].distance {
+			break
+		}
+		// A valid trial is no check, but its result is as true as any.
+		o := later[len(later)-1-n.index]
+		o.Origin, o.Forecast = Call, s.forecastOf(o)
+		c, _ := p.compare(o)
+		for i, err := range c.errs {
+			if out := p.Outputs[i]; err > 1 {
+				return fmt.Sprintf("the model is off by %s in %s at a later run near these inputs", out.format(err), out.Name)
+			}
+		}
+	}
+	return ""
+}

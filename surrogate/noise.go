@@ -1,0 +1,147 @@
+package surrogate
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+)
+
+// A model takes whatever it cannot follow for noise: a step, a narrow peak, too
+// few runs. So its estimate is believed only when the runs bear it out.
+const (
+	// manySites may show noise with no repeat, by the scatter between neighbours.
+	manySites = 50
+	// Repeats that scatter quietRepeats times less than would drown the
+	// tolerance rule noise out.
+	quietRepeats = 10
+	// noiseRepeats points are run again to tell noise from misfit, once there are
+	// repeatFrom sites at the latest. They are picked among repeatChoices.
+	noiseRepeats  = 3
+	repeatFrom    = 40
+	repeatChoices = 16
+	// medianNormal is the median size of a standard normal error.
+	medianNormal = 0.6745
+	// maxPlane is the most places in a point for which a plane is fitted.
+	maxPlane = 10
+)
+
+// confirmNoise gives the noise of output o, in tolerances, that the runs bear
+// out, given a model's estimate. It reports false if repeats would help to tell.
+func (s *Surrogate) confirmNoise(o int, estimate float64, samples []*sample) (noise float64, known bool) {
+	p := s.state.Problem
+	repeats, repeated := p.repeatScatter(o, samples)
+	switch {
+	case repeated && !p.drowns(quietRepeats*repeats):
+		return repeats, true
+	case !p.drowns(estimate), p.drowns(repeats), s.neighboursScatter(o, samples):
+		return estimate, true
+	}
+	return repeats, false
+}
+
+// repeatScatter gives the standard deviation of output o between runs at one
+// point, in tolerances. It reports false if no point has two valid runs.
+func (p Problem) repeatScatter(o int, samples []*sample) (float64, bool) {
+	var deviations []float64
+	for _, m := range samples {
+		if m.Valid < 2 {
+			continue
+		}
+		mean, unbias := p.split(m.mean)[o], math.Sqrt(float64(m.Valid)/float64(m.Valid-1))
+		for _, y := range evenly(m.runs, manyRepeats) {
+			deviations = append(deviations, unbias*p.Outputs[o].errorOf(p.split(y)[o], mean))
+		}
+	}
+	return rootMeanSquare(deviations), deviations != nil
+}
+
+// neighboursScatter reports whether, at most of many sites, output o strays too
+// far for its tolerance both from the model and from the trend of the nearest
+// runs. Active runs are left out, since they gather where the model is wrong.
+func (s *Surrogate) neighboursScatter(o int, samples []*sample) bool {
+	p := s.state.Problem
+	var scored, spread []int
+	for i, m := range samples {
+		if m.Errs != nil {
+			scored = append(scored, i)
+		}
+		if m.Errs != nil && !m.active {
+			spread = append(spread, i)
+		}
+	}
+	if len(scored) < manySites {
+		return false
+	}
+	var fromModel, fromTrend []float64
+	for _, i := range evenly(spread, 2*manySites) {
+		fromModel = append(fromModel, samples[i].Errs[o])
+		fromTrend = append(fromTrend, s.offTrend(o, i, samples))
+	}
+	return p.drowns(min(quantile(fromModel, 0.5), quantile(fromTrend, 0.5)) / medianNormal)
+}
+
+// offTrend gives the distance of output o at sample i, in tolerances, from a
+// plane through its neighbours. It is hopeless where there is no such plane.
+func (s *Surrogate) offTrend(o, i int, samples []*sample) float64 {
+	p, sup, at := s.state.Problem, s.state.Support, samples[i]
+	terms := 1 + len(at.X)
+	if len(at.X) > maxPlane {
+		return hopeless
+	}
+	near := sup.nearest(s.state.Sites, at.X, 2*terms, i, hasValid)
+	design := mat.NewDense(len(near)+terms, terms, nil)
+	values := mat.NewDense(len(near)+terms, p.Outputs[o].size(), nil)
+	for row, n := range near {
+		m := samples[n.index]
+		design.Set(row, 0, 1)
+		for j, ax := range sup.Axes {
+			design.Set(row, 1+j, (m.X[j]-at.X[j])*ax.Weight)
+		}
+		values.SetRow(row, p.split(m.mean)[o])
+	}
+	// An input that is the same among the neighbours gets no slope.
+	const ridge = 1e-6
+	for j := 1; j < terms; j++ {
+		design.Set(len(near)+j, j, ridge)
+	}
+	var plane mat.Dense
+	if plane.Solve(design, values) != nil {
+		return hopeless
+	}
+	return p.Outputs[o].errorOf(plane.RawRowView(0), p.split(at.runs[0])[o])
+}
+
+// repeatable gives points that are worth running again to measure the noise, or
+// nil if enough have been.
+func repeatable(samples []*sample) [][]float64 {
+	var points [][]float64
+	repeated := 0
+	for _, m := range samples {
+		switch {
+		case m.Valid > 0 && m.Valid+m.Failures > 1:
+			repeated++
+		case m.Valid > 0 && !m.active:
+			points = append(points, m.point)
+		}
+	}
+	if repeated >= noiseRepeats {
+		return nil
+	}
+	return evenly(points, repeatChoices)
+}
+
+// nextRepeat gives a point of the space to run again, or nil if there is no need.
+func (s *Surrogate) nextRepeat(sp *Space, pending [][]float64) []float64 {
+	var free [][]float64
+	for _, x := range s.state.Repeatable {
+		if !slices.ContainsFunc(pending, func(y []float64) bool { return slices.Equal(x, y) }) {
+			free = append(free, x)
+		}
+	}
+	at := slices.IndexFunc(free, sp.holds)
+	if at < 0 || len(s.state.Repeatable)-len(free) >= noiseRepeats {
+		return nil
+	}
+	return slices.Clone(free[at])
+}
