@@ -209,7 +209,7 @@ func TestVetoedRunIsNoCheck(t *testing.T) {
 	}
 }
 
-func TestBurstCannotOutrunAudits(t *testing.T) {
+func TestBurstWaitsForOpenAudits(t *testing.T) {
 	a := newApp(t, 1, 0.05, smooth).sweep(30)
 	answered := 0
 	for range 1000 {

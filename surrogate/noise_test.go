@@ -42,7 +42,7 @@ func TestMisfitIsNotCalledNoise(t *testing.T) {
 		"tight step":      {step, 1, Output{Tolerance: 0.002}},
 		"step in a plane": {step, 2, Output{Tolerance: 0.02}},
 		"zero crossing":   {func(x []float64) float64 { return math.Sin(6*x[0] - 3) }, 1, Output{Tolerance: 0.01, Relative: true}},
-		"narrow peak":     {func(x []float64) float64 { return x[0] + 2*math.Exp(-math.Pow((x[0]-0.437)/0.008, 2)) }, 1, Output{Tolerance: 0.05}},
+		"narrow peak":     {func(x []float64) float64 { return x[0] + 2*math.Exp(-(x[0]-0.437)*(x[0]-0.437)/6.4e-5) }, 1, Output{Tolerance: 0.05}},
 	} {
 		for _, active := range []bool{false, true} {
 			a := newApp(t, c.inputs, 0, c.f)
