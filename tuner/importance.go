@@ -8,7 +8,8 @@ import (
 )
 
 // importance gives each knob's total effect on the modelled loss: how much the
-// loss moves when that knob alone takes its value from another trial.
+// loss moves when that knob alone takes its value from another trial. Knobs
+// that a constraint ties together move together, and share their effect.
 func (s *situation) importance() []float64 {
 	const minSettings, pairs = 6, 400
 	trials := thin(s.scale, s.here, maxModelled)
@@ -24,17 +25,19 @@ func (s *situation) importance() []float64 {
 	shares := make([]float64, len(s.space.Knobs))
 	for i := range shares {
 		var before, after [][]float64
+		var parts []float64
 		for range pairs {
 			t := distinct[rng.IntN(len(distinct))][0]
-			knobs := slices.Clone(t.Knobs)
-			knobs[i] = distinct[rng.IntN(len(distinct))][0].Knobs[i]
-			if s.space.settle(t.Inputs, knobs) {
+			if knobs, moved := s.space.borrow(t, distinct[rng.IntN(len(distinct))][0].Knobs, i); knobs != nil {
+				parts = append(parts, 1/float64(moved))
 				before, after = append(before, m.append(nil, t.Inputs, t.Knobs, 0)), append(after, m.append(nil, t.Inputs, knobs, 0))
 			}
 		}
 		a, _ := m.loss.predict(before)
 		b, _ := m.loss.predict(after)
-		shares[i] = squaredDistance(a, b) / float64(max(len(a), 1))
+		for k, part := range parts {
+			shares[i] += part * (a[k] - b[k]) * (a[k] - b[k]) / float64(len(parts))
+		}
 	}
 	total := floats.Sum(shares)
 	if !(total > 0) {
@@ -42,4 +45,27 @@ func (s *situation) importance() []float64 {
 	}
 	floats.Scale(1/total, shares)
 	return shares
+}
+
+// borrow gives t's setting with the donor's i-th knob, and with as few more of
+// the donor's as the constraints need. It also counts the knobs that it took.
+// The setting is nil if it finds none that is allowed.
+func (sp *Space) borrow(t *Trial, donor []float64, i int) (knobs []float64, moved int) {
+	knobs = slices.Clone(t.Knobs)
+	if knobs[i] = donor[i]; sp.settle(t.Inputs, knobs) {
+		return knobs, 1
+	}
+	knobs, moved = slices.Clone(donor), 1
+	for j, own := range t.Knobs {
+		if j == i || knobs[j] == own {
+			continue
+		}
+		if knobs[j] = own; !sp.settle(t.Inputs, slices.Clone(knobs)) {
+			knobs[j], moved = donor[j], moved+1
+		}
+	}
+	if !sp.settle(t.Inputs, knobs) {
+		return nil, 0
+	}
+	return knobs, moved
 }

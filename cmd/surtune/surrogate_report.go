@@ -146,7 +146,10 @@ func (r *surrogateReport) summary(out sheet) {
 			}
 			return fmt.Sprintf("%.3g", x)
 		}
-		line := fmt.Sprintf("%s: tolerance %s, typical error %s, the runs' own noise %s", o.Name, size(o.Tolerance), size(o.Error), size(o.Noise))
+		line := fmt.Sprintf("%s: tolerance %s, typical error %s", o.Name, size(o.Tolerance), size(o.Error))
+		if o.Noise > 0 {
+			line += ", the runs' own noise " + size(o.Noise)
+		}
 		if o.BelowNoise {
 			line += "; the tolerance is below the noise, so widen it or make the runs longer"
 		}

@@ -35,7 +35,7 @@ func (a App) chooseKnobs(p *Plan, call Call, k knowledge) error {
 	var err error
 	p.Choice, err = policy.Choose(t.Space(call.Inputs), x, t.Trials(later, ""), explore, call.Random.Uint64())
 	if errors.Is(err, tuner.ErrNothingAllowed) && len(call.Knobs) == 0 {
-		return a.Spec.Errorf(a.Spec.Where[0].Line, "`where:` allows no setting of the knobs at %s", spec.Describe(a.Spec.Inputs, call.Inputs))
+		return a.Spec.Errorf(a.Spec.Where[0].Line, "found no setting of the knobs that `where:` allows for this call; give the knobs defaults that it allows, or set them as name=value")
 	}
 	knobs := record.Values{}
 	switch {
