@@ -117,7 +117,7 @@ func (st *stored) lookUp(inputs []float64) (tuned, string) {
 	if i := slices.IndexFunc(st.Tuned, func(t tuned) bool { return keyOf(t.Inputs) == here }); i >= 0 {
 		switch t := st.Tuned[i]; {
 		case t.Borrowed:
-			return t, "the winner on another machine or build"
+			return t, "the winner on another machine, build or command line"
 		case t.Verdict == Unconfirmed || t.Verdict == NoBaseline:
 			return t, "the best setting seen, which is clearly ahead"
 		default:
