@@ -115,3 +115,17 @@ func (m *model) assume(pending []*Trial) {
 		m.loss.assume(x, math.Inf(-1))
 	}
 }
+
+// takeAsKnown treats a setting as well measured at some inputs, and gives its value.
+// The doubt that remains elsewhere is then about the difference from it. Doubt that
+// all settings share would make the leader seem able to improve on itself.
+func (m *model) takeAsKnown(inputs, knobs []float64) float64 {
+	const runs = 8
+	settings := [][]float64{knobs}
+	x := m.guided(m.settings(inputs, settings), settings)
+	for range runs {
+		m.loss.assume(x[0], math.Inf(-1))
+	}
+	mean, _ := m.loss.predict(x)
+	return mean[0]
+}

@@ -4,6 +4,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/surtune/surtune/models/gp"
 )
 
 // attempts is how many inputs a step tries before it takes the space for used up.
@@ -74,7 +76,9 @@ func (s *situation) searchAt(options ...[]float64) (Step, bool) {
 	var a *atlas
 	inputs, names := options[0], s.newNames()
 	if slices.ContainsFunc(s.all, (*Trial).valid) && len(groupBy(last(s.all, maxCharted), byKnobs))+len(s.pending) >= s.starts()+2 {
-		if a = newAtlas(&s.space, s.all, nil, &s.usual); names != nil {
+		// Fitted weights would write off a knob that did nothing at the few inputs where it was tried.
+		s.even.loss.scales = gp.Prior{Median: 0.7, Width: 0.3}
+		if a = newAtlas(&s.space, s.all, nil, &s.even); names != nil {
 			inputs = least(options, func(inputs []float64) float64 { return -a.contrast(inputs) })
 		}
 	}
@@ -107,17 +111,30 @@ func (s *situation) searchAt(options ...[]float64) (Step, bool) {
 		step.Reason = newNameReason
 	}
 	a.assume(s.pending)
-	f := a.forecast(inputs, p.settings, func(int) float64 { return typicalLimitNoise })
-	mark := slices.Max(f.mean)
+	var mark float64
 	if len(leaders) > 0 {
 		best := ratings[leaders[0]]
-		mark = a.forecast(inputs, [][]float64{a.known[leaders[0]].knobs}, nil).mean[0] - math.Log(max(best.Chance, 0.1))
+		mark = a.takeAsKnown(inputs, a.known[leaders[0]].knobs) - math.Log(max(best.Chance, 0.1))
 		step.Cutoff = s.cutoff(s.secondsFor(a.scale, best.Loss+4*best.Doubt))
 	}
-	step.Knobs = p.settings[least(indices(len(p.settings)), func(i int) float64 {
-		return -expectedGain(f.mean[i], boldness*f.spread[i], mark) * f.chance[i]
-	})]
+	f := a.forecast(inputs, p.settings, func(int) float64 { return typicalLimitNoise })
+	if len(leaders) == 0 {
+		mark = slices.Max(f.mean)
+	}
+	step.Knobs = p.settings[f.mostToLearn(mark, a.loss.noise())]
 	return step, true
+}
+
+// mostToLearn gives the place of the setting with the highest expected gain on the
+// mark. A gain counts only as far as one noisy run would narrow the doubt about it
+// (the augmented expected improvement of Huang and others, 2006).
+func (f forecast) mostToLearn(mark, noise float64) int {
+	// A setting meets only a few of the inputs, so the search is bolder than at fixed ones.
+	const openBoldness = 2
+	return least(indices(len(f.mean)), func(i int) float64 {
+		narrowing := 1 - noise/max(math.Hypot(noise, f.spread[i]), 1e-12)
+		return -expectedGain(f.mean[i], openBoldness*f.spread[i], mark) * narrowing * f.chance[i]
+	})
 }
 
 // secondsFor gives the wall time of a run with a given loss, or 0 if unknown.
