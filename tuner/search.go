@@ -74,9 +74,9 @@ func (s *situation) search(e *evidence) (Step, bool) {
 
 // starts is how many settings are tried before the model takes over.
 func (s *situation) starts() int {
-	const few = 3
+	const guided, few = 2, 3
 	if s.transfer != nil && len(s.transfer.guides) > 0 {
-		return few
+		return guided
 	}
 	if n := s.options.Trials; n > 0 {
 		return min(max(n/3, few), firstLooks)
@@ -103,7 +103,7 @@ func (s *situation) gather(p *pool, leaders []*tally) {
 }
 
 // mostPromising gives the candidate with the highest expected improvement,
-// weighted by its chance of being safely valid.
+// weighted by its chance of being safely valid and by the favour of other histories.
 func (s *situation) mostPromising(e *evidence, candidates [][]float64, leaders []*tally) []float64 {
 	trials := thin(s.scale, s.here, maxModelled)
 	targets := s.targets(trials)
@@ -127,18 +127,18 @@ func (s *situation) mostPromising(e *evidence, candidates [][]float64, leaders [
 			}
 		}
 	}
-	costs := s.costs(m, trials, candidates)
+	costs, favour := s.costs(m, trials, candidates), s.transfer.favour(candidates, s.finished)
 	return candidates[least(indices(len(candidates)), func(i int) float64 {
 		if math.IsInf(mark, 1) {
 			return -f.chance[i]
 		}
-		return -expectedGain(f.mean[i], boldness*f.spread[i], mark) * f.chance[i] / costs[i]
+		return -expectedGain(f.mean[i], boldness*f.spread[i], mark) * f.chance[i] * favour[i] / costs[i]
 	})]
 }
 
 // searchModel fits one of three models, at random, so that no one belief can trap
 // the search. The usual one heeds other histories and weighs each knob by its
-// effect so far. The second ignores those histories, which may mislead. The third
+// effect so far. The second leaves out those histories, which may mislead. The third
 // also weighs all knobs about alike, since one that did nothing among the settings
 // tried may open a better region.
 func (s *situation) searchModel(trials []*Trial, targets []float64) *model {

@@ -147,3 +147,17 @@ func (tr *transfer) order(winners [][]float64) [][]float64 {
 		return sum
 	})
 }
+
+// favour weighs settings by the guides' mean opinion. A model of a few trials knows
+// less than they do, so the weights start steep and flatten as the campaign's own
+// trials accrue (the prior-weighted search of Hvarfner and others, 2022).
+func (tr *transfer) favour(settings [][]float64, trials int) []float64 {
+	const steepness = 60
+	weights := slices.Repeat([]float64{1}, len(settings))
+	for _, g := range tr.guides {
+		for i, opinion := range g.opinions(settings) {
+			weights[i] *= math.Exp(-steepness * max(opinion, 0) / float64(len(tr.guides)*max(trials, 1)))
+		}
+	}
+	return weights
+}
