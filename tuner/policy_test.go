@@ -145,6 +145,19 @@ func TestOpenSolverIsRightAndFastAtUnseenSizes(t *testing.T) {
 	}
 }
 
+func TestOpenSearchSpendsLittleOnRepeats(t *testing.T) {
+	searches, settings := 0, 0
+	for seed := range uint64(4) {
+		history, _ := tune(t, solverSpace(), Options{Seed: seed, Trials: 60, Inputs: []float64{0}, Open: []int{0}, Timed: true}, solver)
+		space := solverSpace()
+		tried := filter(space.usable(history), func(t *Trial) bool { return t.Role == Search })
+		searches, settings = searches+len(tried), settings+len(groupBy(tried, byKnobs))
+	}
+	if 10*settings < 6*searches {
+		t.Errorf("%d search trials covered only %d settings", searches, settings)
+	}
+}
+
 func TestOpenMeltIsValidAtFirstAttempt(t *testing.T) {
 	const seeds, calls = 4, 100
 	valid := 0
