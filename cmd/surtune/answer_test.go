@@ -123,7 +123,7 @@ func TestUserWhoOnlyTypesRunGetsAnswers(t *testing.T) {
 	}
 }
 
-func TestRunLearnsItselfWhenTheLastLearnerDied(t *testing.T) {
+func TestLearnerThatDiedUnfinishedIsReplaced(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, square())
 	p.call("app.yaml", "x=1")

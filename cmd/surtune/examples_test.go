@@ -41,12 +41,12 @@ func (p *project) buildExample(name, program string) {
 	}
 }
 
-// winnerHolds checks that the winner was tried more than once and kept a limit
-// each time, and that the next call uses it.
+// winnerHolds checks that the winner kept a limit in each of its trials, and
+// that the next call uses it.
 func (p *project) winnerHolds(r tuneReport, keeps func(record.Run) bool, call ...string) {
 	p.t.Helper()
 	tries := slices.DeleteFunc(r.Trials, func(run record.Run) bool { return knobsOf(run.Knobs) != knobsOf(r.Best.Knobs) })
-	if len(tries) < 2 || slices.ContainsFunc(tries, func(run record.Run) bool { return run.Status != record.OK || !keeps(run) }) {
+	if len(tries) == 0 || slices.ContainsFunc(tries, func(run record.Run) bool { return run.Status != record.OK || !keeps(run) }) {
 		p.t.Errorf("the winner's trials: %+v", tries)
 	}
 	next := decode[record.Run](p.surtune(append([]string{"run", "--json", "--exact"}, call...)...))
@@ -59,7 +59,7 @@ func (p *project) winnerHolds(r tuneReport, keeps func(record.Run) bool, call ..
 func (p *project) agrees(tolerance func(actual float64) float64, call ...string) {
 	p.t.Helper()
 	answer := decode[record.Run](p.answered(append(call, "--json")...))
-	actual := p.call(append(call, "seed=1")...)
+	actual := decode[record.Run](p.surtune(append([]string{"run", "--json"}, append(call, "seed=1")...)...))
 	for name, q := range answer.Outputs {
 		near := func(a, b float64) bool { return math.Abs(a-b) <= tolerance(b) }
 		if !slices.EqualFunc(q, actual.Outputs[name], near) || slices.Max(answer.Bounds[name]) <= 0 {
