@@ -8,6 +8,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/surtune/surtune/internal/formula"
+	"github.com/surtune/surtune/internal/yamlread"
 )
 
 // Amount is a bound on a run: a constant, or a formula over inputs and knobs.
@@ -35,26 +36,26 @@ func (s *Spec) Amount(a Amount, at Point) (float64, error) {
 
 func (p *parser) bounds(top mapping) {
 	s := p.spec
-	s.Timeout = p.amount(top.get("timeout"), "timeout (such as 90s, 10m or 1:30:00)", ParseSeconds)
-	resources := p.mapping(top.get("resources"), "resources", "cores", "memory", "gpus")
-	s.Cores = p.amount(resources.get("cores"), "cores", finite)
-	s.Memory = p.amount(resources.get("memory"), "memory (such as 512M or 2G)", parseBytes)
-	s.GPUs = p.amount(resources.get("gpus"), "gpus", finite)
+	s.Timeout = p.amount(top.Get("timeout"), "timeout (such as 90s, 10m or 1:30:00)", ParseSeconds)
+	resources := p.Mapping(top.Get("resources"), "resources", "cores", "memory", "gpus")
+	s.Cores = p.amount(resources.Get("cores"), "cores", finite)
+	s.Memory = p.amount(resources.Get("memory"), "memory (such as 512M or 2G)", parseBytes)
+	s.GPUs = p.amount(resources.Get("gpus"), "gpus", finite)
 	if m := s.Memory.constant; m > 0 && m < 1<<20 {
-		p.failf(resources.get("memory"), "memory is %g bytes, too little for any program; add a unit, such as 512M or 2G", m)
+		p.Failf(resources.Get("memory"), "memory is %g bytes, too little for any program; add a unit, such as 512M or 2G", m)
 	}
 }
 
 func (p *parser) amount(n *yaml.Node, what string, parse func(string) (float64, bool)) Amount {
-	if isNull(n) {
+	if yamlread.IsNull(n) {
 		return Amount{}
 	}
-	x, ok := parse(p.text(n, what))
+	x, ok := parse(p.Text(n, what))
 	if !ok {
-		return Amount{formula: p.formula(n, what, p.spec.settingNames()), line: n.Line}
+		return Amount{formula: p.Formula(n, what, p.spec.settingNames()), line: n.Line}
 	}
 	if x < 0 {
-		p.failf(n, "%s cannot be below 0", what)
+		p.Failf(n, "%s cannot be below 0", what)
 	}
 	return Amount{constant: x, line: n.Line}
 }

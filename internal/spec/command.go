@@ -101,21 +101,21 @@ func Join(words []string) string {
 
 func (p *parser) commands(top mapping) {
 	s := p.spec
-	s.Delimiters = p.delimiters(top.get("delimiters"))
-	for _, entry := range p.mapping(top.get("env"), "env") {
-		if name := entry.key.Value; name == "" || strings.ContainsAny(name, "= ") {
-			p.failf(entry.key, "env: %q cannot name a variable; write NAME: value", name)
+	s.Delimiters = p.delimiters(top.Get("delimiters"))
+	for _, entry := range p.Mapping(top.Get("env"), "env") {
+		if name := entry.Key.Value; name == "" || strings.ContainsAny(name, "= ") {
+			p.Failf(entry.Key, "env: %q cannot name a variable; write NAME: value", name)
 		}
-		value := p.template(entry.value, "env "+entry.key.Value, s.commandNames())
+		value := p.template(entry.Value, "env "+entry.Key.Value, s.commandNames())
 		for i := range value.parts {
 			value.parts[i].text = expandVariables(value.parts[i].text)
 		}
-		s.Env = append(s.Env, Setting{entry.key.Value, value})
+		s.Env = append(s.Env, Setting{entry.Key.Value, value})
 	}
 	if !p.runless {
-		s.Run = p.command(top.get("run"), "run")
+		s.Run = p.command(top.Get("run"), "run")
 	}
-	for _, n := range p.list(top.get("setup")) {
+	for _, n := range p.List(top.Get("setup")) {
 		s.Setup = append(s.Setup, p.command(n, "setup"))
 	}
 }
@@ -124,17 +124,17 @@ func (p *parser) commands(top mapping) {
 func (p *parser) command(n *yaml.Node, what string) Command {
 	var c Command
 	if n.Kind == yaml.SequenceNode {
-		for _, item := range p.list(n) {
+		for _, item := range p.List(n) {
 			c.Words = append(c.Words, Word{Template: p.template(item, what, p.spec.commandNames()), quoted: item.Value == ""})
 		}
 	} else {
 		var err error
-		if c, err = p.spec.split(p.text(n, what)); err != nil {
-			p.failf(n, "%s: %v", what, err)
+		if c, err = p.spec.split(p.Text(n, what)); err != nil {
+			p.Failf(n, "%s: %v", what, err)
 		}
 	}
 	if len(c.Words) == 0 {
-		p.failf(n, "%s: the command is empty", what)
+		p.Failf(n, "%s: the command is empty", what)
 	}
 	c.Line = n.Line
 	return c
@@ -143,7 +143,7 @@ func (p *parser) command(n *yaml.Node, what string) Command {
 // Literal gives the spec of an app that is nothing but these words, taken as they are.
 func Literal(name, dir string, words []string) *Spec {
 	s := &Spec{Name: name, Dir: dir, Delimiters: Delimiters{"{{", "}}"}, Risk: defaultRisk, Audit: defaultAudit}
-	(&parser{spec: s}).goals(nil)
+	newParser(s).goals(nil)
 	for _, word := range words {
 		s.Run.Words = append(s.Run.Words, Word{Template: Template{[]part{{text: word}}}, quoted: true})
 	}

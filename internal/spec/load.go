@@ -16,6 +16,7 @@ import (
 
 	"github.com/surtune/surtune/internal/formula"
 	"github.com/surtune/surtune/internal/text"
+	"github.com/surtune/surtune/internal/yamlread"
 )
 
 const (
@@ -88,41 +89,41 @@ func Parse(path, dir string, data []byte) (*Spec, error) {
 	if strings.HasPrefix(source, "#!") || strings.ContainsRune(source, 0) {
 		return nil, s.Errorf(0, "this is a program, not a spec; to wrap a program with no spec, put -- before it")
 	}
-	root, err := s.document(source)
-	if err != nil {
-		return nil, err
+	p := newParser(s)
+	root := p.Document(source, "app")
+	if root == nil {
+		return nil, cmp.Or(p.Err, s.Errorf(0, "the spec is empty; `surtune init -- COMMAND` drafts one"))
 	}
-	p := &parser{spec: s}
-	top := p.mapping(root, "the spec",
+	top := p.Mapping(root, "the spec",
 		"name", "run", "setup", "files", "keep", "env", "depends", "delimiters", "inputs", "knobs", "outputs",
 		"where", "require", "fail_on", "minimize", "maximize", "timeout", "resources", "risk", "audit", "explore", "answer")
-	if p.runless = isNull(top.get("run")); p.runless && top.get("knobs") == nil && top.get("outputs") == nil {
-		p.failf(root, "the spec needs `run:`, the command that starts the program")
+	if p.runless = yamlread.IsNull(top.Get("run")); p.runless && top.Get("knobs") == nil && top.Get("outputs") == nil {
+		p.Failf(root, "the spec needs `run:`, the command that starts the program")
 	}
 	// Each stage needs the names that the ones before it declare.
 	for _, stage := range []func(mapping){p.appName, p.variables, p.outputs, p.commands, p.paths, p.goals, p.bounds, p.trust} {
-		if p.err != nil {
+		if p.Err != nil {
 			break
 		}
 		stage(top)
 	}
-	if p.err != nil {
-		return nil, p.err
+	if p.Err != nil {
+		return nil, p.Err
 	}
 	return s, nil
 }
 
 // appName reads the name, which also names the app's folders in the state.
 func (p *parser) appName(top mapping) {
-	n := top.get("name")
-	if isNull(n) {
+	n := top.Get("name")
+	if yamlread.IsNull(n) {
 		base := filepath.Base(p.spec.Path)
 		p.spec.Name = SafeName(strings.TrimSuffix(base, filepath.Ext(base)))
 		return
 	}
-	p.spec.Name = p.text(n, "name")
+	p.spec.Name = p.Text(n, "name")
 	if safe := SafeName(p.spec.Name); safe != p.spec.Name {
-		p.failf(n, "name %q cannot name a folder; try %q", p.spec.Name, safe)
+		p.Failf(n, "name %q cannot name a folder; try %q", p.spec.Name, safe)
 	}
 }
 
@@ -148,11 +149,11 @@ func (p *parser) declare(key *yaml.Node, what string) string {
 	name := key.Value
 	switch {
 	case !IsName(name):
-		p.failf(key, "%s %q: a name is letters, digits and _, and starts with a letter", what, name)
+		p.Failf(key, "%s %q: a name is letters, digits and _, and starts with a letter", what, name)
 	case name == Seed || IsMeasure(name):
-		p.failf(key, "%s %q: surtune itself gives that name a value; use it as it is, or choose another name", what, name)
+		p.Failf(key, "%s %q: surtune itself gives that name a value; use it as it is, or choose another name", what, name)
 	case slices.ContainsFunc(p.spec.resultNames(), func(n formula.Name) bool { return n.Name == name }):
-		p.failf(key, "%s %q: an input, knob or output already has that name; rename one", what, name)
+		p.Failf(key, "%s %q: an input, knob or output already has that name; rename one", what, name)
 	}
 	return name
 }
@@ -169,24 +170,24 @@ func IsName(s string) bool {
 
 func (p *parser) paths(top mapping) {
 	s := p.spec
-	s.Files = p.entries(top.get("files"), "files")
-	s.Keep = p.entries(top.get("keep"), "keep")
-	s.Depends = p.entries(top.get("depends"), "depends")
+	s.Files = p.entries(top.Get("files"), "files")
+	s.Keep = p.entries(top.Get("keep"), "keep")
+	s.Depends = p.entries(top.Get("depends"), "depends")
 	for _, e := range s.Keep {
-		if !filepath.IsLocal(e.Text) && p.err == nil {
-			p.err = s.Errorf(e.Line, "keep: %q lies outside the run's folder; name what the program writes there", e.Text)
+		if !filepath.IsLocal(e.Text) && p.Err == nil {
+			p.Err = s.Errorf(e.Line, "keep: %q lies outside the run's folder; name what the program writes there", e.Text)
 		}
 	}
 }
 
 func (p *parser) entries(n *yaml.Node, what string) []Entry {
 	var entries []Entry
-	for _, item := range p.list(n) {
-		e := Entry{Text: p.text(item, what), Line: item.Line}
+	for _, item := range p.List(n) {
+		e := Entry{Text: p.Text(item, what), Line: item.Line}
 		if _, err := filepath.Match(e.Text, ""); err != nil || e.Text == "" {
-			p.failf(item, "%s: %q is neither a name nor a glob", what, e.Text)
+			p.Failf(item, "%s: %q is neither a name nor a glob", what, e.Text)
 		} else if strings.Contains(e.Text, p.spec.Delimiters.Open) {
-			p.failf(item, "%s: names cannot hold expressions; use a glob, or an input with `file: true`", what)
+			p.Failf(item, "%s: names cannot hold expressions; use a glob, or an input with `file: true`", what)
 		}
 		entries = append(entries, e)
 	}
@@ -195,13 +196,13 @@ func (p *parser) entries(n *yaml.Node, what string) []Entry {
 
 func (p *parser) trust(top mapping) {
 	s := p.spec
-	s.Risk = p.share(top.get("risk"), "risk", defaultRisk)
-	s.Audit = p.share(top.get("audit"), "audit", defaultAudit)
-	s.Explore = p.share(top.get("explore"), "explore", 0)
+	s.Risk = p.Share(top.Get("risk"), "risk", defaultRisk)
+	s.Audit = p.Share(top.Get("audit"), "audit", defaultAudit)
+	s.Explore = p.Share(top.Get("explore"), "explore", 0)
 	if s.Risk == 0 || s.Risk == 1 {
-		p.failf(top.get("risk"), "risk must lie between 0 and 1; for no risk at all, state no tolerance")
+		p.Failf(top.Get("risk"), "risk must lie between 0 and 1; for no risk at all, state no tolerance")
 	}
-	if n := top.get("answer"); n != nil {
+	if n := top.Get("answer"); n != nil {
 		var names []formula.Name
 		for _, v := range s.Inputs {
 			names = append(names, v.formulaName())

@@ -10,45 +10,46 @@ import (
 	"github.com/surtune/surtune/internal/formula"
 	"github.com/surtune/surtune/internal/output"
 	"github.com/surtune/surtune/internal/record"
+	"github.com/surtune/surtune/internal/yamlread"
 )
 
 func (p *parser) goals(top mapping) {
 	s := p.spec
-	for _, n := range p.formulas(top.get("where")) {
+	for _, n := range p.Formulas(top.Get("where")) {
 		s.Where = append(s.Where, p.condition(n, "where (which may use inputs and knobs)", s.settingNames()))
 	}
-	for _, n := range p.formulas(top.get("require")) {
+	for _, n := range p.Formulas(top.Get("require")) {
 		c := p.condition(n, "require", s.resultNames())
-		if p.err == nil {
+		if p.Err == nil {
 			c.Small, c.Large = c.Sides(s.resultNames())
 		}
 		s.Require = append(s.Require, c)
 	}
-	if n := top.get("fail_on"); !isNull(n) {
+	if n := top.Get("fail_on"); !yamlread.IsNull(n) {
 		var err error
-		if s.FailOn, err = output.CompilePattern(p.text(n, "fail_on")); err != nil {
-			p.failf(n, "fail_on: %v", err)
+		if s.FailOn, err = output.CompilePattern(p.Text(n, "fail_on")); err != nil {
+			p.Failf(n, "fail_on: %v", err)
 		} else if empty, _ := regexp.MatchString(n.Value, ""); empty && !strings.HasSuffix(n.Value, "$") {
-			p.failf(n, "fail_on matches empty text, so every run would fail; narrow it")
+			p.Failf(n, "fail_on matches empty text, so every run would fail; narrow it")
 		}
 	}
 	for _, entry := range top {
-		if key := entry.key.Value; key == "minimize" || key == "maximize" {
-			for _, n := range p.formulas(entry.value) {
-				s.Objectives = append(s.Objectives, Objective{p.formula(n, key, s.resultNames()), n.Line, key == "maximize"})
+		if key := entry.Key.Value; key == "minimize" || key == "maximize" {
+			for _, n := range p.Formulas(entry.Value) {
+				s.Objectives = append(s.Objectives, Objective{p.Formula(n, key, s.resultNames()), n.Line, key == "maximize"})
 			}
 		}
 	}
 	if len(s.Objectives) == 0 {
-		s.Objectives = []Objective{{Formula: p.formula(&yaml.Node{Kind: yaml.ScalarNode, Value: Seconds}, "minimize", s.resultNames())}}
+		s.Objectives = []Objective{{Formula: p.Formula(&yaml.Node{Kind: yaml.ScalarNode, Value: Seconds}, "minimize", s.resultNames())}}
 	}
 }
 
 // condition reads a formula and tries it once, so that one which is not a
 // yes-or-no question is refused now rather than after a long run.
 func (p *parser) condition(n *yaml.Node, what string, names []formula.Name) Condition {
-	c := Condition{Formula: p.formula(n, what, names), Line: n.Line}
-	if p.err != nil {
+	c := Condition{Formula: p.Formula(n, what, names), Line: n.Line}
+	if p.Err != nil {
 		return c
 	}
 	scope := formula.NewScope()
@@ -65,7 +66,7 @@ func (p *parser) condition(n *yaml.Node, what string, names []formula.Name) Cond
 	}
 	_, err := c.Holds(scope)
 	if _, wrongType := errors.AsType[*formula.NotConditionError](err); wrongType {
-		p.failf(n, "%s: %v", what, err)
+		p.Failf(n, "%s: %v", what, err)
 	}
 	return c
 }

@@ -7,43 +7,44 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/surtune/surtune/internal/output"
+	"github.com/surtune/surtune/internal/yamlread"
 )
 
 func (p *parser) outputs(top mapping) {
-	for _, entry := range p.mapping(top.get("outputs"), "outputs") {
+	for _, entry := range p.Mapping(top.Get("outputs"), "outputs") {
 		p.spec.Outputs = append(p.spec.Outputs, p.output(entry))
 	}
 }
 
 // output reads a lone pattern, or the long form.
-func (p *parser) output(entry pair) Output {
-	o := Output{Name: p.declare(entry.key, "output"), Line: entry.key.Line}
+func (p *parser) output(entry yamlread.Pair) Output {
+	o := Output{Name: p.declare(entry.Key, "output"), Line: entry.Key.Line}
 	what := fmt.Sprintf("output %q", o.Name)
-	keys := mapping{{&yaml.Node{Value: "match"}, entry.value}}
-	if entry.value.Kind == yaml.MappingNode {
-		keys = p.mapping(entry.value, what, "match", "group", "from", "file", "column", "header", "last", "json", "pick", "tolerance")
+	keys := mapping{{Key: &yaml.Node{Value: "match"}, Value: entry.Value}}
+	if entry.Value.Kind == yaml.MappingNode {
+		keys = p.Mapping(entry.Value, what, "match", "group", "from", "file", "column", "header", "last", "json", "pick", "tolerance")
 	}
-	text := func(key string) string { return p.text(keys.get(key), what+": "+key) }
+	text := func(key string) string { return p.Text(keys.Get(key), what+": "+key) }
 	rule := output.Rule{
 		Name: o.Name, From: output.Source(text("from")), File: text("file"),
-		Match: text("match"), Group: p.count(keys.get("group"), what+": group"),
-		Column: text("column"), Header: text("header"), Last: p.count(keys.get("last"), what+": last"),
+		Match: text("match"), Group: p.Count(keys.Get("group"), what+": group"),
+		Column: text("column"), Header: text("header"), Last: p.Count(keys.Get("last"), what+": last"),
 		JSON: text("json"), Pick: output.Pick(text("pick")),
 	}
 	var err error
 	if p.runless && rule == (output.Rule{Name: o.Name}) {
 		o.Rule = &output.Compiled{Rule: rule} // it is told or imported, and never read
 	} else if o.Rule, err = output.Compile(rule); err != nil {
-		at := entry.key
-		if fault, ok := errors.AsType[*output.RuleError](err); ok && keys.get(fault.Key) != nil {
-			at = keys.get(fault.Key)
+		at := entry.Key
+		if fault, ok := errors.AsType[*output.RuleError](err); ok && keys.Get(fault.Key) != nil {
+			at = keys.Get(fault.Key)
 		}
-		p.failf(at, "%s: %v", what, err)
+		p.Failf(at, "%s: %v", what, err)
 	}
-	if n := keys.get("tolerance"); n != nil {
-		o.Tolerance.Amount, o.Tolerance.Relative = p.percent(n, what+": tolerance")
+	if n := keys.Get("tolerance"); n != nil {
+		o.Tolerance.Amount, o.Tolerance.Relative = p.Percent(n, what+": tolerance")
 		if o.Tolerance.Amount <= 0 {
-			p.failf(n, "%s: a tolerance must be above 0; leave it out if every call must run", what)
+			p.Failf(n, "%s: a tolerance must be above 0; leave it out if every call must run", what)
 		}
 	}
 	return o

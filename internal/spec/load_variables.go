@@ -10,124 +10,125 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/surtune/surtune/internal/record"
+	"github.com/surtune/surtune/internal/yamlread"
 )
 
 func (p *parser) variables(top mapping) {
 	s := p.spec
-	for _, entry := range p.mapping(top.get("inputs"), "inputs") {
+	for _, entry := range p.Mapping(top.Get("inputs"), "inputs") {
 		v, _ := p.variable(entry, "input", "trial", "file", "field")
 		s.Inputs = append(s.Inputs, v)
 	}
 	var conditions []*yaml.Node
-	for _, entry := range p.mapping(top.get("knobs"), "knobs") {
+	for _, entry := range p.Mapping(top.Get("knobs"), "knobs") {
 		v, keys := p.variable(entry, "knob", "when")
-		s.Knobs = append(s.Knobs, p.knob(v, entry.key))
-		conditions = append(conditions, keys.get("when"))
+		s.Knobs = append(s.Knobs, p.knob(v, entry.Key))
+		conditions = append(conditions, keys.Get("when"))
 	}
 	for i, n := range conditions {
-		if n != nil && p.err == nil {
+		if n != nil && p.Err == nil {
 			s.Knobs[i].When = p.condition(n, fmt.Sprintf("knob %q: when", s.Knobs[i].Name), s.settingNames()).Formula
 		}
 	}
-	if p.err == nil {
-		p.err = s.orderKnobs()
+	if p.Err == nil {
+		p.Err = s.orderKnobs()
 	}
 }
 
 // variable reads a list of choices, a lone default, or the long form.
-func (p *parser) variable(entry pair, kind string, extraKeys ...string) (Variable, mapping) {
-	v := Variable{Name: p.declare(entry.key, kind), Line: entry.key.Line}
+func (p *parser) variable(entry yamlread.Pair, kind string, extraKeys ...string) (Variable, mapping) {
+	v := Variable{Name: p.declare(entry.Key, kind), Line: entry.Key.Line}
 	what := fmt.Sprintf("%s %q", kind, v.Name)
 	var keys mapping
-	switch n := entry.value; {
-	case isNull(n):
+	switch n := entry.Value; {
+	case yamlread.IsNull(n):
 	case n.Kind == yaml.SequenceNode:
-		keys = mapping{{&yaml.Node{Value: "choices"}, n}}
+		keys = mapping{{Key: &yaml.Node{Value: "choices"}, Value: n}}
 	case n.Kind == yaml.ScalarNode:
-		keys = mapping{{&yaml.Node{Value: "default"}, n}}
+		keys = mapping{{Key: &yaml.Node{Value: "default"}, Value: n}}
 	default:
-		keys = p.mapping(n, what, append([]string{"range", "int", "choices", "log", "default", "flag"}, extraKeys...)...)
+		keys = p.Mapping(n, what, append([]string{"range", "int", "choices", "log", "default", "flag"}, extraKeys...)...)
 	}
 	p.shape(&v, keys, what)
-	if n := keys.get("default"); n != nil {
+	if n := keys.Get("default"); n != nil {
 		v.Default, v.Stated = p.value(v, n, what+": default"), true
-		if p.err == nil && !v.Covers(*v.Default) {
-			p.failf(n, "%s: the default %s is not among its values (%s); change one of them", what, n.Value, v.Range())
+		if p.Err == nil && !v.Covers(*v.Default) {
+			p.Failf(n, "%s: the default %s is not among its values (%s); change one of them", what, n.Value, v.Range())
 		}
 	} else if len(v.Choices) > 0 {
 		v.Default = &v.Choices[0]
 	}
-	if n := keys.get("trial"); n != nil {
+	if n := keys.Get("trial"); n != nil {
 		v.Trial = p.value(v, n, what+": trial")
 	}
-	v.Flag = p.text(keys.get("flag"), what+": flag")
+	v.Flag = p.Text(keys.Get("flag"), what+": flag")
 	return v, keys
 }
 
 func (p *parser) shape(v *Variable, keys mapping, what string) {
 	stated := 0
-	if n := keys.get("range"); n != nil {
+	if n := keys.Get("range"); n != nil {
 		v.Shape, stated = Real, stated+1
 		p.interval(v, n, what)
 	}
-	if n := keys.get("int"); n != nil {
+	if n := keys.Get("int"); n != nil {
 		v.Shape, stated = Integer, stated+1
 		p.interval(v, n, what)
 	}
-	if n := keys.get("choices"); n != nil {
+	if n := keys.Get("choices"); n != nil {
 		v.Shape, stated = List, stated+1
 		p.choices(v, n, what)
 	}
-	if p.boolean(keys.get("file"), what+": file") {
+	if p.Boolean(keys.Get("file"), what+": file") {
 		v.Shape, stated = File, stated+1
 	}
-	v.Log = p.boolean(keys.get("log"), what+": log")
-	v.Field = p.boolean(keys.get("field"), what+": field")
+	v.Log = p.Boolean(keys.Get("log"), what+": log")
+	v.Field = p.Boolean(keys.Get("field"), what+": field")
 	switch {
 	case stated > 1:
-		p.failf(keys[0].key, "%s has more than one of range, int, choices and file; keep one", what)
+		p.Failf(keys[0].Key, "%s has more than one of range, int, choices and file; keep one", what)
 	case v.Log && (v.Shape != Real && v.Shape != Integer || v.Min <= 0):
-		p.failf(keys.get("log"), "%s: log needs a range that lies above 0", what)
+		p.Failf(keys.Get("log"), "%s: log needs a range that lies above 0", what)
 	case v.Field && v.Shape != File:
-		p.failf(keys.get("field"), "%s: a field is read from a file; add `file: true`", what)
+		p.Failf(keys.Get("field"), "%s: a field is read from a file; add `file: true`", what)
 	}
 }
 
 func (p *parser) interval(v *Variable, n *yaml.Node, what string) {
-	ends := p.list(n)
+	ends := p.List(n)
 	if len(ends) != 2 {
-		p.failf(n, "%s: a range is [min, max]; for separate values write a plain list", what)
+		p.Failf(n, "%s: a range is [min, max]; for separate values write a plain list", what)
 		return
 	}
-	v.Min, v.Max = p.number(ends[0], what+": min"), p.number(ends[1], what+": max")
+	v.Min, v.Max = p.Number(ends[0], what+": min"), p.Number(ends[1], what+": max")
 	switch {
 	case v.Min > v.Max:
-		p.failf(n, "%s: min %s is above max %s; swap them", what, ends[0].Value, ends[1].Value)
+		p.Failf(n, "%s: min %s is above max %s; swap them", what, ends[0].Value, ends[1].Value)
 	case v.Shape == Integer && (v.Min != math.Trunc(v.Min) || v.Max != math.Trunc(v.Max)):
-		p.failf(n, "%s: int needs whole numbers; use range for real ones", what)
+		p.Failf(n, "%s: int needs whole numbers; use range for real ones", what)
 	case v.Shape == Integer && max(-v.Min, v.Max) > maxExact, math.IsInf(v.Max-v.Min, 0):
-		p.failf(n, "%s: the range is too wide to compute with; narrow it", what)
+		p.Failf(n, "%s: the range is too wide to compute with; narrow it", what)
 	}
 }
 
 func (p *parser) choices(v *Variable, n *yaml.Node, what string) {
 	seen := map[string]bool{}
-	for _, item := range p.list(n) {
+	for _, item := range p.List(n) {
 		value := p.scalar(item, what+": a choice")
 		if seen[value.Key()] {
-			p.failf(item, "%s lists %q twice; remove one", what, value.Text)
+			p.Failf(item, "%s lists %q twice; remove one", what, value.Text)
 		}
 		seen[value.Key()] = true
 		v.Choices = append(v.Choices, value)
 	}
 	if len(v.Choices) == 0 {
-		p.failf(n, "%s has no choices; list at least one", what)
+		p.Failf(n, "%s has no choices; list at least one", what)
 	}
 }
 
 // scalar reads a value whose type only its spelling tells. Quotes make it text.
 func (p *parser) scalar(n *yaml.Node, what string) record.Value {
-	s := p.text(n, what)
+	s := p.Text(n, what)
 	if n.Style != 0 {
 		return record.Text(s)
 	}
@@ -138,9 +139,9 @@ func (p *parser) value(v Variable, n *yaml.Node, what string) *record.Value {
 	if v.Shape == Free {
 		return new(p.scalar(n, what))
 	}
-	value, err := v.Parse(p.text(n, what))
+	value, err := v.Parse(p.Text(n, what))
 	if err != nil {
-		p.failf(n, "%s: %v", what, err)
+		p.Failf(n, "%s: %v", what, err)
 	}
 	return &value
 }
@@ -149,9 +150,9 @@ func (p *parser) value(v Variable, n *yaml.Node, what string) *record.Value {
 func (p *parser) knob(v Variable, key *yaml.Node) Variable {
 	switch {
 	case v.Shape == Free && v.Default == nil:
-		p.failf(key, "knob %q needs values: a list such as [16, 32], {int: [1, 8]} or {range: [0.1, 1]}", v.Name)
+		p.Failf(key, "knob %q needs values: a list such as [16, 32], {int: [1, 8]} or {range: [0.1, 1]}", v.Name)
 	case v.Shape == Free && severalNumbers(v.Default.Text):
-		p.failf(key, "knob %q: %s would be one value; write a list such as [16, 32], or a range such as {int: [1, 8]}", v.Name, v.Default.Text)
+		p.Failf(key, "knob %q: %s would be one value; write a list such as [16, 32], or a range such as {int: [1, 8]}", v.Name, v.Default.Text)
 	case v.Shape == Free:
 		v.Shape, v.Choices = List, []record.Value{*v.Default}
 	case v.Default == nil:

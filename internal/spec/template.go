@@ -8,6 +8,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/surtune/surtune/internal/formula"
+	"github.com/surtune/surtune/internal/yamlread"
 )
 
 // Delimiters are the brackets around an expression.
@@ -89,9 +90,9 @@ func (d Delimiters) template(source string, names []formula.Name) (Template, int
 }
 
 func (p *parser) template(n *yaml.Node, what string, names []formula.Name) Template {
-	t, _, err := p.spec.Delimiters.template(p.text(n, what), names)
+	t, _, err := p.spec.Delimiters.template(p.Text(n, what), names)
 	if err != nil {
-		p.failf(n, "%s: %v", what, err)
+		p.Failf(n, "%s: %v", what, err)
 	}
 	return t
 }
@@ -143,15 +144,15 @@ func (s *Spec) flagWords(f *formula.Formula, at Point) ([]string, bool) {
 }
 
 func (p *parser) delimiters(n *yaml.Node) Delimiters {
-	if isNull(n) {
+	if yamlread.IsNull(n) {
 		return Delimiters{"{{", "}}"}
 	}
 	var ends []string
-	for _, item := range p.list(n) {
-		ends = append(ends, strings.Fields(p.text(item, "delimiters"))...)
+	for _, item := range p.List(n) {
+		ends = append(ends, strings.Fields(p.Text(item, "delimiters"))...)
 	}
 	if len(ends) != 2 {
-		p.failf(n, "delimiters needs an opening and a closing bracket, such as ['<<', '>>']")
+		p.Failf(n, "delimiters needs an opening and a closing bracket, such as ['<<', '>>']")
 		return Delimiters{"{{", "}}"}
 	}
 	return Delimiters{ends[0], ends[1]}

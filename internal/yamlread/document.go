@@ -1,0 +1,77 @@
+package yamlread
+
+import (
+	"errors"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// Document parses a file that holds one thing of the given kind, and gives its
+// top node: nil after a fault, or if the file is empty.
+func (r *Reader) Document(source, kind string) *yaml.Node {
+	decoder := yaml.NewDecoder(strings.NewReader(source))
+	var root, extra yaml.Node
+	err := decoder.Decode(&root)
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	if err == nil {
+		err = decoder.Decode(&extra)
+	}
+	switch {
+	case errors.Is(err, io.EOF):
+	case err != nil:
+		r.Err = r.syntaxError(source, err)
+		return nil
+	case !IsNull(extra.Content[0]):
+		r.Failf(&extra, "a second YAML document starts here; keep one %s in each file", kind)
+		return nil
+	}
+	return root.Content[0]
+}
+
+// splitError takes the line out of one of the library's errors.
+func splitError(err error) (line int, message string) {
+	line, message = 1, strings.TrimPrefix(err.Error(), "yaml: ")
+	if m := regexp.MustCompile(`^line (\d+): (.*)`).FindStringSubmatch(message); m != nil {
+		line, _ = strconv.Atoi(m[1])
+		message = m[2]
+	}
+	return line, message
+}
+
+// faultLine finds the line of a syntax error. The library often names the line
+// above the enclosing block, so lines are added from there until the error shows.
+func faultLine(source string, from int, message string) int {
+	const reach = 200
+	lines := strings.SplitAfter(source, "\n")
+	for line := from; line <= min(from+reach, len(lines)); line++ {
+		if err := yaml.Unmarshal([]byte(strings.Join(lines[:line], "")), new(yaml.Node)); err != nil {
+			if _, m := splitError(err); m == message {
+				return line
+			}
+		}
+	}
+	return from
+}
+
+func (r *Reader) syntaxError(source string, err error) error {
+	line, message := splitError(err)
+	remedy := "check the indentation and brackets, and put text that holds {{ }}, [ ], ': ' or '#' in single quotes"
+	switch {
+	case strings.ContainsRune(source, '\u00a0'):
+		line = 1 + strings.Count(source[:strings.IndexRune(source, '\u00a0')], "\n")
+		return r.Errorf(line, "not valid YAML: this line holds a no-break space, as text pasted from a page often does; type a plain one")
+	case strings.Contains(message, "escape"):
+		remedy = "put a pattern in single quotes, so that backslashes stay as they are"
+	case strings.Contains(message, "alphabetic or numeric"), strings.Contains(message, "unknown anchor"):
+		remedy = "put text that starts with * or & in single quotes"
+	case strings.Contains(message, "cannot start any token"), strings.Contains(message, "tab"):
+		remedy = "indent with spaces, not tabs, and quote text that starts with @, % or `"
+	}
+	return r.Errorf(faultLine(source, line, message), "not valid YAML: %s; %s", message, remedy)
+}
