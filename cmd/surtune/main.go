@@ -25,7 +25,14 @@ func main() {
 	os.Exit(code)
 }
 
-func commands() []*cli.Command {
+var added []func() *cli.Command
+
+func commands() (all []*cli.Command) {
+	defer func() {
+		for _, command := range added {
+			all = append(all, command())
+		}
+	}()
 	return []*cli.Command{
 		initCommand(), checkCommand(), runCommand(), tuneCommand(), sweepCommand(), learnCommand(),
 		runsCommand(), statusCommand(), explainCommand(),

@@ -10,6 +10,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/surtune/surtune/internal/catalog"
 	"github.com/surtune/surtune/internal/pipeline"
 	"github.com/surtune/surtune/internal/program"
 	"github.com/surtune/surtune/internal/record"
@@ -84,6 +85,8 @@ func run(c *cli.Context) error {
 	}
 	if result.Unrecorded != nil {
 		notice(c, "this run was not recorded, because %v", unusableState(result.Unrecorded))
+	} else if !switchedOff() {
+		_ = catalog.Save(t.App) // the learner tries again
 	}
 	if err := t.report(c, result.Run, outcome); err != nil && outcome.ExitCode == 0 {
 		return err

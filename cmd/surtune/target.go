@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"os"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/surtune/surtune/internal/campaign"
+	"github.com/surtune/surtune/internal/catalog"
 	"github.com/surtune/surtune/internal/fingerprint"
 	"github.com/surtune/surtune/internal/learner"
 	"github.com/surtune/surtune/internal/machine"
@@ -27,6 +29,8 @@ type target struct {
 	given  spec.Given
 	// naming holds the arguments that name the same app to another command.
 	naming []string
+	// listed says that the app was opened from the catalog, with no program at hand.
+	listed bool
 }
 
 // switchedOff reports whether SURTUNE_OFF asks for the bare defaults.
@@ -87,15 +91,15 @@ func (t *target) openSpec(c *cli.Context, path string, command []string) (err er
 		return spec.BadCall("%s is for a command with no spec; write it in %s instead", flag, path)
 	}
 	t.naming = []string{path}
+	needsNoProgram := slices.Contains([]string{"ask", "tell", "import", "export", "runs", "status", "learn", "report"}, c.Command.Name)
 	if t.Spec, err = spec.Load(path); err != nil {
 		// It may be the name of an app that has no spec of the user's.
-		if command == nil && t.openNamed(path) {
+		if command == nil && (t.openNamed(path) || needsNoProgram && t.openListed(path)) {
 			return nil
 		}
 		return err
 	}
-	needsNoProgram := []string{"ask", "tell", "import", "export", "runs", "status", "learn"}
-	if err := t.Spec.Runnable(); err != nil && !slices.Contains(needsNoProgram, c.Command.Name) {
+	if err := t.Spec.Runnable(); err != nil && !needsNoProgram {
 		return err
 	}
 	if t.State.Root, err = state.For(t.Spec.Dir); err != nil || command == nil {
@@ -125,6 +129,19 @@ func (t *target) openNamed(name string) bool {
 	return err == nil
 }
 
+// openListed opens an app of the state folder as it was last used, such as one of the SDK.
+func (t *target) openListed(name string) bool {
+	root, err := state.For(".")
+	if err != nil || name != spec.SafeName(name) {
+		return false
+	}
+	app, err := catalog.Load(state.App{Root: root, Name: name})
+	if err == nil {
+		t.App, t.listed = app, true
+	}
+	return err == nil
+}
+
 func (t *target) openCommand(c *cli.Context, command []string) (err error) {
 	if err = t.here(); err != nil {
 		return err
@@ -143,6 +160,9 @@ func (t *target) openCommand(c *cli.Context, command []string) (err error) {
 
 // identify takes the fingerprint and notes the machine.
 func (t *target) identify() (err error) {
+	if t.listed {
+		return nil
+	}
 	_, cores := machine.Cores()
 	t.Machine = record.Machine{Kind: machine.Kind(), Cores: cores}
 	t.Fingerprint, err = t.runner.Fingerprint()
@@ -204,7 +224,7 @@ func (t *target) session(c *cli.Context) (*campaign.Session, error) {
 	if err := t.identify(); err != nil {
 		return nil, err
 	}
-	if err := os.MkdirAll(t.State.Journal().Dir, 0o777); err != nil {
+	if err := cmp.Or(os.MkdirAll(t.State.Journal().Dir, 0o777), catalog.Save(t.App)); err != nil {
 		return nil, unusableState(err)
 	}
 	meter := progress.New(c.App.ErrWriter)

@@ -14,7 +14,8 @@ import (
 )
 
 // benchmarks lists everything that `make bench` runs, in order.
-func benchmarks() []benchmark {
+func benchmarks() (all []benchmark) {
+	defer func() { all = append(all, added...) }()
 	return []benchmark{
 		// Models.
 		{"kernel", benchKernel},
@@ -43,6 +44,8 @@ func benchmarks() []benchmark {
 		{"ions", benchIons},
 	}
 }
+
+var added []benchmark
 
 type benchmark struct {
 	name string

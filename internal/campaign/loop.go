@@ -9,6 +9,7 @@ import (
 	"github.com/surtune/surtune/internal/hub"
 	"github.com/surtune/surtune/internal/journal"
 	"github.com/surtune/surtune/internal/record"
+	"github.com/surtune/surtune/scheduler"
 )
 
 // maxLostInARow ends a campaign whose runs something keeps killing.
@@ -67,9 +68,12 @@ func (l *loop) assign(ctx context.Context) (err error) {
 		if err != nil {
 			return err
 		}
-		var free bool
-		if a.Cores, free = l.cores.take(a.Run.ID, need); !free {
+		cores, free := l.cores.take(a.Run.ID, need)
+		if !free {
 			return nil
+		}
+		if cores != nil {
+			a.Grant = &scheduler.Grant{Cores: cores}
 		}
 		if err := l.hub.Assign(context.WithoutCancel(ctx), *a); err != nil {
 			return err

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/surtune/surtune/internal/catalog"
 	"github.com/surtune/surtune/internal/index"
 	"github.com/surtune/surtune/internal/pipeline"
 	"github.com/surtune/surtune/internal/record"
@@ -107,7 +108,7 @@ func (l *Learner) Learn() (snap *snapshot.Snapshot, runs []record.Run, err error
 		if err == nil && len(merged) > 0 {
 			err = x.Merged(merge.Name, merged)
 		}
-		return errors.Join(err, l.App.State.Prune())
+		return errors.Join(err, catalog.Save(l.App), l.App.State.Prune())
 	})
 	return snap, runs, err
 }

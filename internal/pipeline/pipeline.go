@@ -51,6 +51,8 @@ type Call struct {
 	Knobs  record.Values // those that the user set by hand
 	Seed   int64         // for {{seed}}; 0 draws one
 	Random *rand.Rand    // for every choice but that of audits
+	// Devices holds the values of the `device` knob that may be chosen; nil allows all.
+	Devices []string
 
 	MustRun  string // if not empty, why no surrogate may answer
 	MayRetry bool   // a run can be made twice without harm, so the call may explore

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/surtune/surtune/scheduler"
 	"github.com/surtune/surtune/surrogate"
 )
 
@@ -100,15 +101,32 @@ type Run struct {
 	Machine     Machine   `json:"machine,omitzero"`
 	Fingerprint string    `json:"fingerprint,omitempty"`
 
+	// Count, if above 1, says that the record stands for so many like calls. Its cost is their mean.
+	Count int `json:"count,omitempty"`
+
+	Worker  string   `json:"worker,omitempty"`
+	Devices []string `json:"devices,omitempty"` // the GPUs that it was given
+	Queue   string   `json:"queue,omitempty"`
+	Attempt int      `json:"attempt,omitempty"` // on a server, from 1
+
+	Flow string `json:"flow,omitempty"` // the workflow that asked for it
+	Node string `json:"node,omitempty"` // its task there
+	// Approximate says that its inputs rest on a surrogate's answer.
+	Approximate bool `json:"approximate,omitempty"`
+
 	// Forecast is what the surrogate expected before the run; the gate's record rests on it.
 	Forecast *surrogate.Forecast `json:"forecast,omitempty"`
 }
+
+// Calls gives the number of calls that the record stands for.
+func (r Run) Calls() int { return max(r.Count, 1) }
 
 // Cost is what a run used. A measure that would not cover the whole run is absent.
 type Cost struct {
 	Seconds    *float64 `json:"seconds,omitempty"`
 	CPUSeconds *float64 `json:"cpu_seconds,omitempty"`
 	PeakMemory *float64 `json:"peak_memory,omitempty"` // bytes
+	Joules     *float64 `json:"joules,omitempty"`
 }
 
 // Elapsed gives the wall time in seconds, or 0 if it is unknown.
@@ -123,6 +141,8 @@ func (c Cost) Elapsed() float64 {
 type Decision struct {
 	Gate  string `json:"gate,omitempty"`
 	Knobs string `json:"knobs,omitempty"`
+	// Placement says why the run was made on its worker and device.
+	Placement string `json:"placement,omitempty"`
 	// Refusal is the fixed phrase for why the surrogate did not answer.
 	Refusal string `json:"refusal,omitempty"`
 	Model   string `json:"model,omitempty"` // that gave a surrogate's answer
@@ -163,8 +183,9 @@ type Assignment struct {
 	Run    Run     `json:"run"`
 	Cutoff float64 `json:"cutoff,omitempty"` // seconds after which a trial cannot win
 	// Tentative says that the run is redone if it goes wrong, so its output must be held back.
-	Tentative bool  `json:"tentative,omitempty"`
-	Cores     []int `json:"cores,omitempty"` // to bind it to
+	Tentative bool `json:"tentative,omitempty"`
+	// Grant is what the run may use. Without one, it inherits the caller's cores and devices.
+	Grant *scheduler.Grant `json:"grant,omitempty"`
 }
 
 // SetObjectives records the values of the spec's objectives, if there are any.

@@ -84,8 +84,8 @@ func readLimited(path string) ([]byte, error) {
 
 // Parse reads a spec whose relative paths start at dir. Messages call it path.
 func Parse(path, dir string, data []byte) (*Spec, error) {
-	s := &Spec{Path: path, Dir: dir}
 	source := text.Decode(data)
+	s := &Spec{Path: path, Dir: dir, Source: source}
 	if strings.HasPrefix(source, "#!") || strings.ContainsRune(source, 0) {
 		return nil, s.Errorf(0, "this is a program, not a spec; to wrap a program with no spec, put -- before it")
 	}

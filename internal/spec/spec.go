@@ -16,6 +16,8 @@ type Spec struct {
 	Name string
 	Path string // as the user wrote it, for messages
 	Dir  string // absolute; relative paths start here
+	// Source is the text that the spec was read from.
+	Source string
 
 	Run        Command
 	Setup      []Command

@@ -69,6 +69,9 @@ type App struct {
 // Journal is the record of the app's runs.
 func (a App) Journal() journal.Journal { return journal.Journal{Dir: a.Root.join("journal", a.Name)} }
 
+// Entry is the copy of the app's spec.
+func (a App) Entry() string { return a.Root.join("apps", a.Name+".json") }
+
 // Snapshots holds the app's models, a file for each fingerprint.
 func (a App) Snapshots() string { return a.Root.join("models", a.Name) }
 

@@ -1,0 +1,77 @@
+// Package catalog keeps a copy of each app's spec in the state folder, so that
+// an app can be opened by its name alone.
+package catalog
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+
+	"github.com/surtune/surtune/internal/pipeline"
+	"github.com/surtune/surtune/internal/record"
+	"github.com/surtune/surtune/internal/safefile"
+	"github.com/surtune/surtune/internal/spec"
+	"github.com/surtune/surtune/internal/state"
+)
+
+const format = 1
+
+// Entry is an app as it was last used.
+type Entry struct {
+	Format      int            `json:"format"`
+	Name        string         `json:"name"`
+	Path        string         `json:"path,omitempty"` // of the spec, as the user wrote it
+	Dir         string         `json:"dir"`
+	Spec        string         `json:"spec,omitempty"` // its text; empty for a command that has none
+	Fingerprint string         `json:"fingerprint"`
+	Machine     record.Machine `json:"machine"`
+}
+
+// Of gives an app's entry.
+func Of(app pipeline.App) Entry {
+	s := app.Spec
+	return Entry{Format: format, Name: s.Name, Path: s.Path, Dir: s.Dir, Spec: s.Source, Fingerprint: app.Fingerprint, Machine: app.Machine}
+}
+
+// App gives the app of an entry, with its state in the given place.
+func (e Entry) App(at state.App) (app pipeline.App, err error) {
+	app = pipeline.App{State: at, Fingerprint: e.Fingerprint, Machine: e.Machine}
+	if e.Format > format {
+		return app, fmt.Errorf("the entry of %s has format %d, from a newer surtune; upgrade this one", e.Name, e.Format)
+	}
+	if e.Spec == "" {
+		app.Spec = spec.Literal(e.Name, e.Dir, nil)
+		return app, nil
+	}
+	if app.Spec, err = spec.Parse(e.Path, e.Dir, []byte(e.Spec)); err == nil {
+		app.Spec.Name = e.Name
+	}
+	return app, err
+}
+
+// Save records the app, unless its entry is already as it would be.
+func Save(app pipeline.App) error {
+	data, err := json.Marshal(Of(app))
+	if err != nil {
+		return err
+	}
+	if old, _ := os.ReadFile(app.State.Entry()); bytes.Equal(old, data) {
+		return nil
+	}
+	return safefile.Write(app.State.Entry(), data)
+}
+
+// Load opens an app by its name. The error is fs.ErrNotExist if it has no
+// entry, as when only its journal was copied here.
+func Load(at state.App) (pipeline.App, error) {
+	data, err := os.ReadFile(at.Entry())
+	if err != nil {
+		return pipeline.App{}, err
+	}
+	var e Entry
+	if err := json.Unmarshal(data, &e); err != nil {
+		return pipeline.App{}, fmt.Errorf("%s is damaged: %w; the next run or `surtune learn` of its spec writes it again", at.Entry(), err)
+	}
+	return e.App(at)
+}
