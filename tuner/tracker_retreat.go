@@ -1,0 +1,76 @@
+package tuner
+
+import (
+	"math"
+	"slices"
+)
+
+// maxRedos bounds the settings that one block is tried with.
+const maxRedos = 32
+
+// retreat is the search for a setting that gets one block through, after the
+// setting in use has broken a limit on it.
+type retreat struct {
+	from    reading
+	lasting bool // the block before broke too, so it was not bad luck
+	tried   []key
+	stage   int
+}
+
+func (t *Tracker) observeRetreat(r reading) error {
+	t.learnSlopes(t.next, t.retreat.from, r)
+	if !r.ok {
+		return t.stepBack()
+	}
+	if t.retreat.lasting {
+		t.wake()
+		t.moveTo(t.next, r)
+	}
+	t.retreat, t.next = nil, t.home
+	return nil
+}
+
+// stepBack picks the next setting for the block: ever further down the slopes
+// that duels have shown, then the default, each knob's extremes, and random ones.
+func (t *Tracker) stepBack() error {
+	const strides = 3
+	b := t.retreat
+	for ; len(b.tried) < maxRedos && b.stage < 20*maxRedos+2*len(t.home); b.stage++ {
+		knobs := slices.Clone(t.space.Default)
+		switch n := b.stage - strides - 1; {
+		case b.stage < strides:
+			knobs = t.downhill(b.from.excess, math.Exp2(float64(b.stage)))
+		case n >= 2*len(knobs):
+			for i := range knobs {
+				knobs[i] = t.space.Knobs[i].at(t.rng.Float64())
+			}
+		case n >= 0:
+			knobs[n/2] = t.space.Knobs[n/2].at(float64(n % 2))
+		}
+		if t.space.settle(t.inputs, knobs) && !slices.Contains(b.tried, keyOf(knobs)) {
+			t.next, b.tried = knobs, append(b.tried, keyOf(knobs))
+			return nil
+		}
+	}
+	t.retreat, t.next = nil, t.home
+	return ErrNoSafeSetting
+}
+
+// downhill gives the setting that the slopes expect to clear the limits, with the stride scaled by a factor.
+func (t *Tracker) downhill(excess, factor float64) []float64 {
+	if math.IsNaN(excess) {
+		excess = 1
+	}
+	drop := factor * (min(excess, 3) + 1.5*t.excess.surprise + 0.05)
+	var steepest, squares float64
+	for _, s := range t.slopes {
+		steepest, squares = max(steepest, math.Abs(s.excess.value())), squares+s.excess.value()*s.excess.value()
+	}
+	knobs := slices.Clone(t.home)
+	for i, s := range t.slopes {
+		if v := s.excess.value(); math.Abs(v) > steepest/4 {
+			knobs[i] = t.space.Knobs[i].turn(knobs[i], -math.Copysign(min(math.Abs(drop*v/squares), 1), v))
+		}
+	}
+	return knobs
+}
