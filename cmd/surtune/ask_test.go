@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/surtune/surtune/internal/record"
+	"github.com/surtune/surtune/internal/summary"
 )
 
 // askedLine is any line that `ask` prints.
@@ -13,7 +14,7 @@ type askedLine struct {
 	askedTrial
 	Wait, Done bool
 	Pending    []record.ID
-	Best       *setting
+	Best       *summary.Setting
 }
 
 func (p *project) ask(args ...string) askedLine {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -16,6 +15,7 @@ import (
 	"github.com/surtune/surtune/internal/progress"
 	"github.com/surtune/surtune/internal/record"
 	"github.com/surtune/surtune/internal/spec"
+	"github.com/surtune/surtune/internal/summary"
 )
 
 func checkCommand() *cli.Command {
@@ -149,7 +149,7 @@ func printCheck(out sheet, s *spec.Spec, outcome program.Outcome, coverage progr
 	}
 	for _, result := range outcome.Results {
 		if result.Status == output.OK {
-			out.rowf("output", "%s = %s  from %s", result.Name, showQuantity(run.Outputs[result.Name]), result.Line)
+			out.rowf("output", "%s = %s  from %s", result.Name, summary.Quantity(run.Outputs[result.Name]), result.Line)
 		} else {
 			out.rowf("output", "%s is missing: %s", result.Name, result.Problem)
 		}
@@ -180,16 +180,4 @@ func printCheck(out sheet, s *spec.Spec, outcome program.Outcome, coverage progr
 	return out.flush()
 }
 
-func showCost(cost record.Cost) string {
-	var wall, cpu, memory string
-	if cost.Seconds != nil {
-		wall = progress.Duration(*cost.Seconds)
-	}
-	if cost.CPUSeconds != nil {
-		cpu = progress.Duration(*cost.CPUSeconds) + " of CPU"
-	}
-	if cost.PeakMemory != nil {
-		memory = strconv.FormatFloat(*cost.PeakMemory/(1<<20), 'f', 1, 64) + " MiB at the peak"
-	}
-	return joinParts(", ", wall, cpu, memory)
-}
+func showCost(cost record.Cost) string { return summary.Cost(cost) }

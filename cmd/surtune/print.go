@@ -13,6 +13,7 @@ import (
 	"github.com/surtune/surtune/internal/progress"
 	"github.com/surtune/surtune/internal/record"
 	"github.com/surtune/surtune/internal/spec"
+	"github.com/surtune/surtune/internal/summary"
 )
 
 // notice tells the user something on stderr, in one line.
@@ -46,20 +47,12 @@ func (s sheet) rowf(label, format string, args ...any) { s.row(label, fmt.Sprint
 
 func (s sheet) flush() error { return s.w.Flush() }
 
-// showQuantity writes a number, or sums up a field.
-func showQuantity(q record.Quantity) string {
-	if len(q) == 1 {
-		return progress.Number(q[0])
-	}
-	return fmt.Sprintf("[%d values, %s to %s]", len(q), progress.Number(slices.Min(q)), progress.Number(slices.Max(q)))
-}
-
 // showOutputs writes a run's outputs as name=value words, in the spec's order.
 func showOutputs(s *spec.Spec, run record.Run) string {
 	var words []string
 	for _, o := range s.Outputs {
 		if q, ok := run.Outputs[o.Name]; ok {
-			words = append(words, o.Name+"="+showQuantity(q))
+			words = append(words, o.Name+"="+summary.Quantity(q))
 		}
 	}
 	return strings.Join(words, " ")

@@ -12,6 +12,7 @@ import (
 	"github.com/surtune/surtune/internal/record"
 	"github.com/surtune/surtune/internal/replay"
 	"github.com/surtune/surtune/internal/spec"
+	"github.com/surtune/surtune/internal/summary"
 	"github.com/surtune/surtune/internal/text"
 	"github.com/surtune/surtune/tuner"
 )
@@ -22,9 +23,9 @@ func replayTable(c *cli.Context, request campaign.Tuning) error {
 	if err != nil {
 		return err
 	}
-	report := &tuneReport{objectives: []string{table.Objective}}
+	report := &tuneReport{summary.Tuning{Objectives: []string{table.Objective}}}
 	for _, name := range table.Knobs {
-		report.knobs = append(report.knobs, spec.Variable{Name: name})
+		report.Knobs = append(report.Knobs, spec.Variable{Name: name})
 	}
 	ctx, ended := interruptible()
 	meter, began := progress.New(c.App.ErrWriter), time.Now()
@@ -35,9 +36,9 @@ func replayTable(c *cli.Context, request campaign.Tuning) error {
 		run := replayedRun(table, trial)
 		runs = append(runs, run)
 		step := progress.Step{Done: len(runs), Total: min(request.Trials, len(table.Rows)), Left: -1}
-		step.Event = spec.Describe(report.knobs, run.Knobs) + ": failed"
+		step.Event = spec.Describe(report.Knobs, run.Knobs) + ": failed"
 		if run.Objective != nil {
-			step.Event = fmt.Sprintf("%s: %s %s", spec.Describe(report.knobs, run.Knobs), table.Objective, progress.Number(*run.Objective))
+			step.Event = fmt.Sprintf("%s: %s %s", spec.Describe(report.Knobs, run.Knobs), table.Objective, progress.Number(*run.Objective))
 			if best == nil || *run.Objective > *best == table.Maximize {
 				best = run.Objective
 			}
@@ -53,7 +54,7 @@ func replayTable(c *cli.Context, request campaign.Tuning) error {
 	if err != nil {
 		return ended(err)
 	}
-	report.fill(result.Report(), runs, func(r tuner.Result) (_, knobs record.Values) { return nil, rowKnobs(table, table.Row(r.Knobs)) })
+	report.Fill(result.Report(), runs, func(r tuner.Result) (_, knobs record.Values) { return nil, rowKnobs(table, table.Row(r.Knobs)) })
 	if report.Best != nil {
 		report.Best.Objective = &result.Best.Objective // as recorded, to the last digit
 	}

@@ -2,10 +2,10 @@ package main
 
 import (
 	"fmt"
-	"maps"
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -17,6 +17,7 @@ import (
 	"github.com/surtune/surtune/internal/record"
 	"github.com/surtune/surtune/internal/spec"
 	"github.com/surtune/surtune/internal/state"
+	"github.com/surtune/surtune/internal/summary"
 )
 
 func runsCommand() *cli.Command {
@@ -156,13 +157,27 @@ func printRuns(c *cli.Context, s *spec.Spec, runs []record.Run) error {
 		}
 		return out.flush()
 	}
+	metered := slices.ContainsFunc(runs, func(r record.Run) bool { return r.Joules != nil })
+	placed := slices.ContainsFunc(runs, func(r record.Run) bool { return r.Worker != "" })
+	row := func(cells []string, energy, worker, call, result string) {
+		if metered {
+			cells = append(cells, energy)
+		}
+		if placed {
+			cells = append(cells, worker)
+		}
+		out.row(append(cells, call, result)...)
+	}
 	if len(runs) > 0 {
-		out.row("ID", "STARTED", "KIND", "STATUS", "TIME", "CALL", "RESULT")
+		row([]string{"ID", "STARTED", "KIND", "STATUS", "TIME"}, "ENERGY", "WORKER", "CALL", "RESULT")
 	}
 	for _, run := range runs {
-		kind, result := string(run.Purpose), showResult(run)
-		if run.Source == record.FromSurrogate {
-			kind = string(run.Source)
+		kind, result, energy := summary.Kind(run), showResult(run), ""
+		if run.Calls() > 1 {
+			kind += fmt.Sprintf(" x%d", run.Calls())
+		}
+		if run.Joules != nil {
+			energy = progress.Energy(*run.Joules)
 		}
 		if run.Status != record.OK {
 			result = run.Reason
@@ -171,49 +186,18 @@ func printRuns(c *cli.Context, s *spec.Spec, runs []record.Run) error {
 		if s == nil {
 			call = joinParts(" ", run.App, call)
 		}
-		out.row(string(run.ID), run.Started.Local().Format("2006-01-02 15:04:05"), kind, string(run.Status), showCost(record.Cost{Seconds: run.Seconds}), call, result)
+		started, took := run.Started.Local().Format(time.DateTime), summary.Cost(record.Cost{Seconds: run.Seconds})
+		row([]string{string(run.ID), started, kind, string(run.Status), took}, energy, run.Worker, call, result)
 	}
 	return out.flush()
 }
 
 func printRun(out sheet, s *spec.Spec, run record.Run) {
-	for _, line := range [][2]string{
-		{"id", string(run.ID)}, {"started", run.Started.Local().Format("2006-01-02 15:04:05 MST")},
-		{"source", fmt.Sprintf("%s (%s)", run.Source, run.Purpose)}, {"status", string(run.Status)}, {"reason", run.Reason},
-		{"inputs", showValues(s, run.Inputs)}, {"knobs", showValues(s, run.Knobs)}, {"outputs", showResult(run)},
-		{"command", spec.Join(run.Command)}, {"cost", showCost(run.Cost)},
-		{"gate", run.Decision.Gate}, {"tuner", run.Decision.Knobs},
-		{"machine", fmt.Sprintf("%s, %s", run.Machine.Kind, progress.Count(run.Machine.Cores, "core"))},
-		{"fingerprint", run.Fingerprint}, {"kept", run.Kept}, {"log", run.Log},
-	} {
-		if line[1] != "" {
-			out.row(line[0], line[1])
-		}
+	for _, fact := range summary.Facts(s, run) {
+		out.row(fact.Label, fact.Text)
 	}
 }
 
-// showValues writes values in the spec's order, and after those any that it no longer has.
-func showValues(s *spec.Spec, values record.Values) string {
-	var order []spec.Variable
-	if s != nil {
-		order = slices.Concat(s.Inputs, s.Knobs)
-	}
-	for _, name := range slices.Sorted(maps.Keys(values)) {
-		if !slices.Contains(spec.Names(order), name) {
-			order = append(order, spec.Variable{Name: name})
-		}
-	}
-	return spec.Describe(order, values)
-}
+func showValues(s *spec.Spec, values record.Values) string { return summary.Values(s, values) }
 
-func showResult(run record.Run) string {
-	var words []string
-	for _, name := range slices.Sorted(maps.Keys(run.Outputs)) {
-		word := name + "=" + showQuantity(run.Outputs[name])
-		if bound := run.Bounds[name]; len(bound) > 0 {
-			word += fmt.Sprintf("±%.2g", slices.Max(bound))
-		}
-		words = append(words, word)
-	}
-	return strings.Join(words, " ")
-}
+func showResult(run record.Run) string { return summary.Outputs(run) }

@@ -7,16 +7,15 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/surtune/surtune/internal/campaign"
 	"github.com/surtune/surtune/internal/index"
 	"github.com/surtune/surtune/internal/progress"
 	"github.com/surtune/surtune/internal/record"
+	"github.com/surtune/surtune/internal/snapshot"
 	"github.com/surtune/surtune/internal/spec"
 	"github.com/surtune/surtune/internal/state"
+	"github.com/surtune/surtune/internal/summary"
+	"github.com/surtune/surtune/surrogate"
 )
-
-// shownCampaigns is how many of the latest tuning campaigns `status` reports on.
-const shownCampaigns = 5
 
 func statusCommand() *cli.Command {
 	return &cli.Command{
@@ -27,59 +26,10 @@ func statusCommand() *cli.Command {
 	}
 }
 
-// statusCounts holds how many real runs ended in each way.
-type statusCounts map[record.Status]int
+func countStatuses(runs []record.Run) summary.Counts { return summary.Count(runs) }
 
-func countStatuses(runs []record.Run) statusCounts {
-	counts := statusCounts{}
-	for _, run := range runs {
-		if run.Source == record.FromRun {
-			counts[run.Status]++
-		}
-	}
-	return counts
-}
-
-func (counts statusCounts) total() (n int) {
-	for _, count := range counts {
-		n += count
-	}
-	return n
-}
-
-func (counts statusCounts) String() string {
-	var parts []string
-	for _, status := range record.Statuses() {
-		if counts[status] > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", counts[status], status))
-		}
-	}
-	if len(parts) == 0 {
-		return "0"
-	}
-	return fmt.Sprintf("%d (%s)", counts.total(), strings.Join(parts, ", "))
-}
-
-// statusReport is the result of `status`, as --json prints it.
-type statusReport struct {
-	App         string       `json:"app"`
-	Fingerprint string       `json:"fingerprint,omitempty"`
-	Runs        int          `json:"runs"` // real ones
-	Statuses    statusCounts `json:"statuses"`
-	Answers     int          `json:"answers"`
-	// Outdated counts the runs of other fingerprints, which never answer a call.
-	Outdated  int              `json:"outdated_runs"`
-	Tuning    []*tuneReport    `json:"tuning,omitempty"`
-	Surrogate *surrogateReport `json:"surrogate,omitempty"`
-	Savings   *savings         `json:"savings,omitempty"`
-}
-
-func newStatusReport(app string, runs []record.Run) statusReport {
-	r := statusReport{App: app, Statuses: countStatuses(runs)}
-	r.Runs = r.Statuses.total()
-	r.Answers = len(runs) - r.Runs
-	return r
-}
+// statusReport prints the result of `status`.
+type statusReport struct{ summary.App }
 
 func status(c *cli.Context) error {
 	t, err := openTarget(c)
@@ -95,79 +45,102 @@ func status(c *cli.Context) error {
 	if err := t.identify(); err != nil {
 		return err
 	}
-	r, err := t.status(c)
+	runs, err := t.learner(c).Runs(index.Query{})
 	if err != nil {
 		return err
 	}
-	if c.Bool("json") {
-		return printJSON(c, r)
+	snap, gate, err := t.learned(c)
+	if err != nil {
+		return err
 	}
-	return r.print(newSheet(c.App.Writer), t.Spec)
+	r := statusReport{summary.Of(t.App, runs, snap, gate)}
+	if !c.Bool("json") {
+		return r.print(newSheet(c.App.Writer), t.Spec)
+	}
+	for _, tuning := range slices.Concat(r.Tuning, r.Elsewhere) {
+		tuning.Trials = nil
+	}
+	return printJSON(c, r)
 }
 
-func (t *target) status(c *cli.Context) (statusReport, error) {
-	l := t.learner(c)
-	runs, err := l.Runs(index.Query{})
-	if err != nil {
-		return statusReport{}, err
-	}
-	r := newStatusReport(t.Spec.Name, runs)
-	r.Fingerprint = t.Fingerprint
-	current := slices.DeleteFunc(slices.Clone(runs), func(run record.Run) bool { return run.Fingerprint != t.Fingerprint })
-	r.Outdated = r.Runs - countStatuses(current).total()
-	r.Savings = &savings{}
-	for _, past := range campaign.Past(t.App, runs, shownCampaigns) {
-		report := newTuneReport(t.App, past.Pinned, past.Report, past.Trials)
-		report.Trials = nil
-		r.Tuning = append(r.Tuning, report)
-		r.Savings.addTuning(t.Spec, past, current)
-	}
+// learned gives the surrogate's snapshot and gate, and learns first if they are
+// behind. The snapshot is nil for an app with no tolerance.
+func (t *target) learned(c *cli.Context) (*snapshot.Snapshot, surrogate.Status, error) {
 	if len(t.Spec.Tolerated()) == 0 {
-		return r, nil
+		return nil, surrogate.Status{}, nil
 	}
-	snap, gate := t.Standing()
+	if snap, gate := t.Standing(); snap != nil {
+		return snap, gate, nil
+	}
+	// A state folder that cannot be written still gives a snapshot to report on.
+	snap, _, err := t.learner(c).Learn()
 	if snap == nil {
-		// A state folder that cannot be written still gives a snapshot to report on.
-		if snap, _, err = l.Learn(); snap == nil {
-			return r, err
-		}
-		gate = snap.Surrogate.Status(nil)
+		return nil, surrogate.Status{}, err
 	}
-	r.Surrogate = newSurrogateReport(t.Spec, snap, gate, nil)
-	r.Surrogate.addHistory(current)
-	r.Surrogate.addSensitivity()
-	r.Savings.addSurrogate(current, snap.Learning)
-	return r, nil
+	return snap, snap.Surrogate.Status(nil), nil
 }
 
 func (r statusReport) print(out sheet, s *spec.Spec) error {
-	out.row("app", r.App)
+	out.row("app", r.Name)
 	out.row("real runs", r.Statuses.String())
 	if r.Outdated > 0 {
 		out.rowf("outdated", "%s of another program, deck or command; they guide tuning but never answer", progress.Count(r.Outdated, "run"))
 	}
-	for _, report := range r.Tuning {
-		where := "across the inputs' ranges"
-		if len(report.Inputs) == len(s.Inputs) {
-			where = ""
-		}
-		if len(report.Inputs) > 0 {
-			where = joinParts(", ", where, "at "+spec.Describe(s.Inputs, report.Inputs))
-		}
-		out.row("tuned", joinParts(" ", where, "on this machine"))
-		report.summary(out)
+	if r.Joules > 0 {
+		out.rowf("energy", "%s in the runs that have a measure of it", progress.Energy(r.Joules))
+	}
+	if len(r.Workers) > 0 {
+		out.row("workers", showWorkers(r.Workers))
+	}
+	for _, tuning := range r.Tuning {
+		out.row("tuned", joinParts(" ", tuning.Where(), "on this machine"))
+		(&tuneReport{*tuning}).summary(out)
 	}
 	if len(s.Knobs) > 0 && len(r.Tuning) == 0 {
 		out.row("tuned", "not yet for this program and machine; try `surtune tune`")
 	}
-	if r.Surrogate == nil {
+	for _, tuning := range r.Elsewhere {
+		out.row("tuned", joinParts(" ", tuning.Where(), "on", summary.Machine(tuning.Machine)))
+		(&tuneReport{*tuning}).summary(out)
+	}
+	if report := (*surrogateReport)(r.Surrogate); report == nil {
 		out.row("surrogate", "none, since no output has a tolerance")
 	} else {
-		r.Surrogate.summary(out)
-		r.Surrogate.details(out)
+		report.summary(out)
+		report.details(out)
 	}
-	r.Savings.print(out)
+	printSavings(out, r.Savings)
+	for _, alert := range r.Alerts {
+		out.rowf("alert", "%s: %s", alert.Kind, alert.Detail)
+	}
 	return out.flush()
+}
+
+func showWorkers(workers []summary.Worker) string {
+	const shown = 4
+	var parts []string
+	for _, w := range workers[:min(len(workers), shown)] {
+		parts = append(parts, fmt.Sprintf("%s (%s)", w.Name, progress.Count(w.Runs, "run")))
+	}
+	if len(workers) > shown {
+		parts = append(parts, fmt.Sprintf("and %d more", len(workers)-shown))
+	}
+	return strings.Join(parts, ", ")
+}
+
+func printSavings(out sheet, v *summary.Savings) {
+	if v.TuningSaved > 0 {
+		out.rowf("tuning saved", "%s in %s at the tuned inputs, for %s of trials", progress.Duration(v.TuningSaved), progress.Count(v.TunedCalls, "call"), progress.Duration(v.TuningCost))
+	}
+	if v.Avoided > 0 {
+		out.rowf("answers saved", "about %s of runs; effective speed-up %.3gx over %s, counting sweeps, audits, learning and look-ups", progress.Duration(v.Avoided), v.Speedup, progress.Count(v.Calls, "call"))
+	}
+	if v.Avoided > 0 && v.BreakEven > 0 {
+		out.rowf("break-even", "after about %d more answers", v.BreakEven)
+	}
+	if v.Saved.Joules > 0 {
+		out.rowf("energy saved", "about %s, for %s in trials and sweeps", progress.Energy(v.Saved.Joules), progress.Energy(v.Invested.Joules))
+	}
 }
 
 func listApps(c *cli.Context, apps []state.App) error {
@@ -182,9 +155,9 @@ func listApps(c *cli.Context, apps []state.App) error {
 		if err != nil {
 			return err
 		}
-		r := newStatusReport(app.Name, runs)
+		r := summary.Tally(app.Name, runs)
 		if !c.Bool("json") {
-			out.row(r.App, r.Statuses.String(), fmt.Sprint(r.Answers))
+			out.row(r.Name, r.Statuses.String(), fmt.Sprint(r.Answers))
 		} else if err := printJSON(c, r); err != nil {
 			return err
 		}

@@ -131,7 +131,7 @@ func TestCtrlCKeepsTrialsAndTheSameCommandContinues(t *testing.T) {
 		t.Fatalf("%d trials, then %d", len(before), len(after))
 	}
 	p.ok(command...).says("were made before")
-	if counts := countStatuses(p.runs("app.yaml")); counts.total() != 13 || counts[record.Lost] != 1 {
+	if counts := countStatuses(p.runs("app.yaml")); counts.Total() != 13 || counts[record.Lost] != 1 {
 		t.Errorf("stored: %s", counts)
 	}
 }
@@ -204,7 +204,7 @@ func TestExploringCallsImproveAndHideFailedAttempts(t *testing.T) {
 		}
 		p.settle()
 	}
-	if counts := countStatuses(p.runs("app.yaml")); counts[record.OK] != 50 || counts.total() == 50 {
+	if counts := countStatuses(p.runs("app.yaml")); counts[record.OK] != 50 || counts.Total() == 50 {
 		t.Errorf("want 50 good runs and some failed attempts, got %s", counts)
 	}
 	p.ok("explain", "app.yaml").prints("method=smart")
