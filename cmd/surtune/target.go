@@ -12,7 +12,6 @@ import (
 	"github.com/surtune/surtune/internal/catalog"
 	"github.com/surtune/surtune/internal/fingerprint"
 	"github.com/surtune/surtune/internal/learner"
-	"github.com/surtune/surtune/internal/machine"
 	"github.com/surtune/surtune/internal/pipeline"
 	"github.com/surtune/surtune/internal/program"
 	"github.com/surtune/surtune/internal/progress"
@@ -163,8 +162,8 @@ func (t *target) identify() (err error) {
 	if t.listed {
 		return nil
 	}
-	_, cores := machine.Cores()
-	t.Machine = record.Machine{Kind: machine.Kind(), Cores: cores}
+	t.Machine = t.runner.Survey()
+	t.Spec = t.Spec.Among(t.Spec.DevicesOn(t.given.Inputs, t.runner.Offer))
 	t.Fingerprint, err = t.runner.Fingerprint()
 	_ = t.runner.Hasher.Save() // without the cache, the next call hashes again
 	return err

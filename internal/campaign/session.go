@@ -95,9 +95,6 @@ func learn(ctx context.Context, h *hub.Hub) (*snapshot.Snapshot, error) {
 func (s *Session) execute(ctx context.Context, a record.Assignment) wire.Outcome {
 	runner := s.Runner
 	tentative := a.Tentative
-	if a.Grant != nil {
-		runner.Cores = a.Grant.Cores
-	}
 	a.Tentative = false // nobody reads the streams, so none needs holding back
 	var outcome program.Outcome
 	var err error

@@ -46,6 +46,9 @@ func Cores() (ids []int, size int) {
 	return ids, len(ids)
 }
 
+// ourCores is sorted, and read once.
+var ourCores = sync.OnceValue(allowed)
+
 // Split divides ids into as many disjoint sets of size CPUs as fit, which is
 // none if size is too large. Hyper-threads of one core go to one set where the
 // size allows; where it does not, the sets that share a core come last, so a

@@ -7,6 +7,11 @@ func cpuModel() string {
 	return model
 }
 
+func memoryLimit() int64 {
+	size, _ := unix.SysctlUint64("hw.memsize")
+	return int64(size)
+}
+
 // macOS has no affinity, no quotas and no numbering of hyper-threads.
 
 func allowed() []int    { return nil }

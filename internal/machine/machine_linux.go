@@ -69,42 +69,71 @@ func allowed() (ids []int) {
 
 func quota() int { return cgroupQuota(os.DirFS("/")) }
 
-// cgroupQuota returns the tightest CPU quota over our cgroup and those above
-// it, rounded up to whole cores, or zero if there is none.
-func cgroupQuota(root fs.FS) (cores int) {
-	read := func(name string) string {
-		text, _ := fs.ReadFile(root, name)
-		return strings.TrimSpace(string(text))
-	}
-	group, version1 := "/", false
-	for line := range strings.SplitSeq(read("proc/self/cgroup"), "\n") {
+// cgroups lists the folders of our cgroup for a controller and of those above it.
+func cgroups(root fs.FS, controller string) (folders []string, version1 bool) {
+	group, mount := "/", "sys/fs/cgroup"
+	for line := range strings.SplitSeq(readText(root, "proc/self/cgroup"), "\n") {
 		fields := strings.SplitN(line, ":", 3)
 		if len(fields) < 3 {
 			continue
 		}
-		if version1 = slices.Contains(strings.Split(fields[1], ","), "cpu"); version1 || fields[1] == "" {
+		if version1 = slices.Contains(strings.Split(fields[1], ","), controller); version1 || fields[1] == "" {
 			group = fields[2]
 		}
 		if version1 {
+			mount += "/" + controller
 			break
 		}
 	}
-	for group = path.Clean("/" + group); ; group = path.Dir(group) {
+	for group = path.Clean("/" + group); group != "/"; group = path.Dir(group) {
+		folders = append(folders, mount+group)
+	}
+	return append(folders, mount), version1
+}
+
+func readText(root fs.FS, name string) string {
+	text, _ := fs.ReadFile(root, name)
+	return strings.TrimSpace(string(text))
+}
+
+// cgroupQuota returns the tightest CPU quota over our cgroup and those above
+// it, rounded up to whole cores, or zero if there is none.
+func cgroupQuota(root fs.FS) (cores int) {
+	folders, version1 := cgroups(root, "cpu")
+	for _, folder := range folders {
 		var allowance, period string
 		if !version1 {
-			allowance, period, _ = strings.Cut(read(path.Join("sys/fs/cgroup", group, "cpu.max")), " ")
-		} else if allowance = read(path.Join("sys/fs/cgroup/cpu", group, "cpu.cfs_quota_us")); allowance != "-1" {
-			period = read(path.Join("sys/fs/cgroup/cpu", group, "cpu.cfs_period_us"))
+			allowance, period, _ = strings.Cut(readText(root, folder+"/cpu.max"), " ")
+		} else if allowance = readText(root, folder+"/cpu.cfs_quota_us"); allowance != "-1" {
+			period = readText(root, folder+"/cpu.cfs_period_us")
 		}
 		a, _ := strconv.Atoi(allowance)
 		p, _ := strconv.Atoi(period)
-		if a > 0 && p > 0 && (cores == 0 || (a+p-1)/p < cores) {
-			cores = (a + p - 1) / p
-		}
-		if group == "/" {
-			return cores
+		if a > 0 && p > 0 {
+			cores = least(cores, (a+p-1)/p)
 		}
 	}
+	return cores
+}
+
+func memoryLimit() int64 {
+	var info unix.Sysinfo_t
+	_ = unix.Sysinfo(&info) // it fails only on a bad address
+	return least(int64(info.Totalram)*int64(info.Unit), cgroupMemory(os.DirFS("/")))
+}
+
+// cgroupMemory is cgroupQuota for bytes of memory.
+func cgroupMemory(root fs.FS) (bytes int64) {
+	folders, version1 := cgroups(root, "memory")
+	name := "/memory.max"
+	if version1 {
+		name = "/memory.limit_in_bytes"
+	}
+	for _, folder := range folders {
+		limit, _ := strconv.ParseInt(readText(root, folder+name), 10, 64) // "max" gives 0
+		bytes = least(bytes, limit)
+	}
+	return bytes
 }
 
 // coreOf names a CPU's physical core by the lowest id on it.

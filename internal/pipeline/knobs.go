@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math"
 	"math/rand/v2"
+	"strings"
 
 	"github.com/surtune/surtune/internal/record"
 	"github.com/surtune/surtune/internal/snapshot"
@@ -21,6 +22,7 @@ func (a App) chooseKnobs(p *Plan, call Call, k knowledge) error {
 	if len(a.Spec.Knobs) == 0 || p.Verdict.Action() == surrogate.Answer {
 		return nil
 	}
+	a = a.among(call)
 	policy, later, usual := a.policy(k)
 	// An experiment may hang, so there is none until it is known how long a run takes.
 	// Nor is a test of the surrogate one: it must be the run that the user would have got.
@@ -29,11 +31,17 @@ func (a App) chooseKnobs(p *Plan, call Call, k knowledge) error {
 	x, fits := t.Point(call.Inputs)
 	if !fits {
 		// The policy has no place for a value off the list, so it is asked about the default.
-		policy, later, explore = tuner.Policy{}, nil, false
+		policy, later, explore = snapshot.Policy{Policy: &tuner.Policy{}}, nil, false
 		x, _ = t.Point(a.listed(call.Inputs))
 	}
 	var err error
-	p.Choice, err = policy.Choose(t.Space(call.Inputs), x, t.Trials(later, ""), explore, call.Random.Uint64())
+	unseen, seed := t.Trials(later, ""), call.Random.Uint64()
+	p.Choice, err = a.choose(policy, func(a App, policy tuner.Policy) (tuner.Choice, error) {
+		return policy.Choose(a.Tuner().Space(call.Inputs), x, unseen, explore, seed)
+	})
+	if devices := a.Spec.Narrowed(); errors.Is(err, tuner.ErrNothingAllowed) && len(call.Knobs) == 0 && devices != nil {
+		return a.Spec.Errorf(a.Spec.Knob(spec.DeviceKnob).Line, "found no setting that `where:` or `when` allows on the devices at hand (%s)", strings.Join(devices, ", "))
+	}
 	if errors.Is(err, tuner.ErrNothingAllowed) && len(call.Knobs) == 0 {
 		return a.Spec.Errorf(a.Spec.Where[0].Line, "found no setting of the knobs that `where:` allows for this call; give the knobs defaults that it allows, or set them as name=value")
 	}
@@ -100,7 +108,7 @@ func (a App) Allowed(inputs, knobs record.Values) (record.Values, error) {
 // policy gives the policy for this machine, the runs that it has not seen, and
 // the usual seconds of a run. If the snapshot has no policy, as after a rebuild,
 // one is learned on the spot, so that tuning is not forgotten meanwhile.
-func (a App) policy(k knowledge) (_ tuner.Policy, later []record.Run, usual float64) {
+func (a App) policy(k knowledge) (_ snapshot.Policy, later []record.Run, usual float64) {
 	p := k.snapshot.Policy(a.Machine)
 	switch {
 	case p != nil:
@@ -112,18 +120,26 @@ func (a App) policy(k knowledge) (_ tuner.Policy, later []record.Run, usual floa
 		learned, _ := a.LearnPolicy(runs)
 		p = &learned
 	}
-	return *p.Policy, later, max(p.UsualSeconds, usualSeconds(later))
+	return *p, later, max(p.UsualSeconds, usualSeconds(later))
 }
 
 // LearnPolicy condenses a history into the policy for the app's machine.
 func (a App) LearnPolicy(runs []record.Run) (p snapshot.Policy, err error) {
 	p = snapshot.Policy{Machine: a.Machine, Policy: &tuner.Policy{}, UsualSeconds: usualSeconds(runs)}
-	if len(runs) > 0 {
-		t := a.Tuner()
-		// Constraints may mention inputs that the tuner does not model; the latest run stands in for those.
-		*p.Policy, err = tuner.Learn(t.Space(runs[len(runs)-1].Inputs), t.Trials(runs, ""))
+	a.Spec = a.Spec.Among(nil) // a call may see other devices than the learner does
+	if *p.Policy, err = a.learn(runs); err == nil && len(runs) > 0 {
+		p.Devices, err = a.learnDevices(runs)
 	}
 	return p, err
+}
+
+func (a App) learn(runs []record.Run) (tuner.Policy, error) {
+	if len(runs) == 0 {
+		return tuner.Policy{}, nil
+	}
+	t := a.Tuner()
+	// Constraints may mention inputs that the tuner does not model; the latest run stands in for those.
+	return tuner.Learn(t.Space(runs[len(runs)-1].Inputs), t.Trials(runs, ""))
 }
 
 // Trial makes the record of the run that a campaign's step asks for.

@@ -90,7 +90,7 @@ type finder struct {
 }
 
 func (r Runner) finder() finder {
-	f := finder{Runner: r, base: r.Spec.Dir, env: os.Environ()}
+	f := finder{Runner: r, base: r.Spec.Dir, env: r.baseEnv()}
 	if r.Typed {
 		f.base = r.Dir
 	}

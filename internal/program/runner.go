@@ -19,6 +19,7 @@ import (
 	"github.com/surtune/surtune/internal/record"
 	"github.com/surtune/surtune/internal/spec"
 	"github.com/surtune/surtune/internal/state"
+	"github.com/surtune/surtune/scheduler"
 )
 
 // Runner runs one spec's program. Copies of it may run at the same time.
@@ -39,7 +40,10 @@ type Runner struct {
 	Foreground     bool
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer // nil discards
-	Cores          []int     // nil leaves the binding alone
+	// Env is the environment that runs start from; nil means ours.
+	Env []string
+	// Offer is what the machine has. A run sees only those of its GPUs that it is granted.
+	Offer scheduler.Offer
 	// Ended, if set, is called as soon as the program has ended, before its files are moved.
 	Ended func()
 
@@ -74,6 +78,8 @@ type attempt struct {
 	at     spec.Point
 	dir    string
 	env    []string
+	need   scheduler.Need
+	grant  scheduler.Grant
 	cutoff float64
 	report output.Report // of the last command that ran
 }
@@ -95,6 +101,9 @@ func (r Runner) execute(ctx context.Context, assignment record.Assignment) (Outc
 	}
 	a.at.SetSeed(a.Run.Seed)
 	a.Run.Knobs, a.Run.Started = a.at.Knobs, time.Now().UTC()
+	if err = a.hold(assignment.Grant); err != nil {
+		return Outcome{}, err
+	}
 	if a.deck, err = collect(r.Spec, r.State.Root); err != nil {
 		return Outcome{}, err
 	}
@@ -111,7 +120,7 @@ func (a *attempt) warnf(format string, args ...any) {
 
 // steps runs the set-up commands and then the program.
 func (a *attempt) steps(ctx context.Context) error {
-	a.env = os.Environ()
+	a.env = a.baseEnv()
 	if !a.Typed {
 		a.env = append(a.env, "PWD="+a.dir)
 	}
@@ -122,6 +131,7 @@ func (a *attempt) steps(ctx context.Context) error {
 		}
 		a.env = append(a.env, e.Name+"="+value)
 	}
+	a.env = a.confine(a.env)
 	for _, step := range a.Spec.Setup {
 		if succeeded, err := a.setup(ctx, step); err != nil || !succeeded {
 			return err
@@ -182,9 +192,8 @@ func (a *attempt) main(ctx context.Context) error {
 // launch runs one command under the spec's bounds. If it does not start, the
 // run has its status, or else the error is the spec's.
 func (a *attempt) launch(ctx context.Context, from spec.Command, in invocation, c process.Command, cutoff float64) (result process.Result, started bool, err error) {
-	timeout, timeErr := a.Spec.Amount(a.Spec.Timeout, a.at)
-	memory, memoryErr := a.Spec.Amount(a.Spec.Memory, a.at)
-	if err := errors.Join(timeErr, memoryErr); err != nil {
+	timeout, err := a.Spec.Amount(a.Spec.Timeout, a.at)
+	if err != nil {
 		return result, false, err
 	}
 	if cutoff > 0 && (timeout == 0 || cutoff < timeout) {
@@ -193,8 +202,8 @@ func (a *attempt) launch(ctx context.Context, from spec.Command, in invocation, 
 		a.cutoff = 0 // the spec's own timeout comes first
 	}
 	const century = 100 * 365 * 24 * 3600 // keeps the conversion from overflowing
-	c.Args, c.Dir, c.Env, c.Cores, c.Foreground = in.args, a.dir, a.env, a.Cores, a.Foreground
-	c.Timeout, c.MemoryLimit = time.Duration(min(timeout, century)*float64(time.Second)), int64(min(memory, 1<<62))
+	c.Args, c.Dir, c.Env, c.Cores, c.Foreground = in.args, a.dir, a.env, a.grant.Cores, a.Foreground
+	c.Timeout, c.MemoryLimit = time.Duration(min(timeout, century)*float64(time.Second)), a.need.Memory
 	if in.stdin != "" {
 		f, err := os.Open(in.stdin)
 		if err != nil {

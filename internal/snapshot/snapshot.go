@@ -49,6 +49,14 @@ type Policy struct {
 	Policy  *tuner.Policy
 	// UsualSeconds is how long valid runs have lately taken at most.
 	UsualSeconds float64
+	// Devices is empty unless the spec has a choice of devices.
+	Devices []DevicePolicy
+}
+
+// DevicePolicy chooses the other knobs for one value of the `device` knob.
+type DevicePolicy struct {
+	Device string
+	Policy *tuner.Policy
 }
 
 // Question gives the digest that a snapshot for this spec carries.

@@ -19,6 +19,8 @@ type Amount struct {
 	line     int
 }
 
+func (a Amount) stated() bool { return a.line > 0 }
+
 // Amount evaluates a bound for one point. It gives 0 if there is none.
 func (s *Spec) Amount(a Amount, at Point) (float64, error) {
 	if a.formula == nil {
@@ -34,16 +36,8 @@ func (s *Spec) Amount(a Amount, at Point) (float64, error) {
 	return x, nil
 }
 
-func (p *parser) bounds(top mapping) {
-	s := p.spec
-	s.Timeout = p.amount(top.Get("timeout"), "timeout (such as 90s, 10m or 1:30:00)", ParseSeconds)
-	resources := p.Mapping(top.Get("resources"), "resources", "cores", "memory", "gpus")
-	s.Cores = p.amount(resources.Get("cores"), "cores", finite)
-	s.Memory = p.amount(resources.Get("memory"), "memory (such as 512M or 2G)", parseBytes)
-	s.GPUs = p.amount(resources.Get("gpus"), "gpus", finite)
-	if m := s.Memory.constant; m > 0 && m < 1<<20 {
-		p.Failf(resources.Get("memory"), "memory is %g bytes, too little for any program; add a unit, such as 512M or 2G", m)
-	}
+func (p *parser) timeout(top mapping) {
+	p.spec.Timeout = p.amount(top.Get("timeout"), "timeout (such as 90s, 10m or 1:30:00)", ParseSeconds)
 }
 
 func (p *parser) amount(n *yaml.Node, what string, parse func(string) (float64, bool)) Amount {

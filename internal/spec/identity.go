@@ -41,6 +41,12 @@ func (s *Spec) Recipe() string {
 	if s.FailOn != nil {
 		lines = append(lines, fmt.Sprintf("fail_on %q", s.FailOn))
 	}
+	if c := s.Container; c != nil {
+		lines = append(lines, fmt.Sprintf("container %q %q", c.Image, c.Options))
+	}
+	for i, m := range s.Modules {
+		lines = append(lines, fmt.Sprintf("module %d %q", i, m.Text))
+	}
 	slices.Sort(lines)
 	return strings.Join(lines, "\n")
 }

@@ -96,12 +96,13 @@ func Parse(path, dir string, data []byte) (*Spec, error) {
 	}
 	top := p.Mapping(root, "the spec",
 		"name", "run", "setup", "files", "keep", "env", "depends", "delimiters", "inputs", "knobs", "outputs",
-		"where", "require", "fail_on", "minimize", "maximize", "timeout", "resources", "risk", "audit", "explore", "answer")
+		"where", "require", "fail_on", "minimize", "maximize", "timeout", "resources", "risk", "audit", "explore", "answer",
+		"container", "modules")
 	if p.runless = yamlread.IsNull(top.Get("run")); p.runless && top.Get("knobs") == nil && top.Get("outputs") == nil {
 		p.Failf(root, "the spec needs `run:`, the command that starts the program")
 	}
 	// Each stage needs the names that the ones before it declare.
-	for _, stage := range []func(mapping){p.appName, p.variables, p.outputs, p.commands, p.paths, p.goals, p.bounds, p.trust} {
+	for _, stage := range []func(mapping){p.appName, p.variables, p.outputs, p.commands, p.paths, p.goals, p.timeout, p.resources, p.software, p.trust} {
 		if p.Err != nil {
 			break
 		}

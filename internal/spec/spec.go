@@ -36,17 +36,24 @@ type Spec struct {
 	FailOn     *output.Pattern
 	Objectives []Objective
 
-	Timeout Amount // seconds
-	Cores   Amount
-	Memory  Amount // bytes
-	GPUs    Amount
+	Timeout  Amount // seconds
+	Cores    Amount
+	Memory   Amount // bytes
+	GPUs     Amount
+	GPUModel Template
+	Nodes    Amount
+	Named    []Named
+
+	Container *Container // nil to run on the host
+	Modules   []Entry
 
 	Risk    float64
 	Audit   float64
 	Explore float64
 	Answer  *Template // prints a surrogate's answer in the program's format
 
-	knobOrder []int // each knob after those that its `when` mentions
+	among     []string // see Among
+	knobOrder []int    // each knob after those that its `when` mentions
 }
 
 // Entry is one item of a list, with its line for messages.

@@ -68,7 +68,22 @@ func (t Tuner) Space(pinned record.Values) tuner.Space {
 			return err == nil && t.Spec.Forbids(at) == nil
 		}
 	}
+	if devices := t.Spec.Narrowed(); devices != nil {
+		t.narrow(&space, devices)
+	}
 	return space
+}
+
+// narrow allows only some values of the `device` knob. If the default's is not
+// among them, the first of them stands in for it.
+func (t Tuner) narrow(space *tuner.Space, devices []string) {
+	i := slices.Index(spec.Names(t.Spec.Knobs), spec.DeviceKnob)
+	all, allowed := t.Spec.Devices(), space.Allowed
+	open := func(knobs []float64) bool { return slices.Contains(devices, all[int(knobs[i])]) }
+	if !open(space.Default) && t.Spec.Knobs[i].When == nil {
+		space.Default[i] = float64(slices.Index(all, devices[0]))
+	}
+	space.Allowed = func(x, knobs []float64) bool { return open(knobs) && (allowed == nil || allowed(x, knobs)) }
 }
 
 func freeNumber(v spec.Variable) bool {
