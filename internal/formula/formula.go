@@ -106,22 +106,30 @@ func (f *Formula) Bare() bool { return f.program == nil }
 
 // Value evaluates the formula.
 func (f *Formula) Value(s Scope) (record.Value, error) {
+	if v, ok := s.values[f.source]; ok && f.program == nil {
+		return v, nil
+	}
+	result, err := f.evaluate(s)
+	if err != nil {
+		return record.Value{}, err
+	}
+	return f.convert(result)
+}
+
+func (f *Formula) evaluate(s Scope) (any, error) {
 	for _, name := range f.names {
 		if _, ok := s.env[name]; !ok {
-			return record.Value{}, &MissingError{Name: name}
+			return nil, &MissingError{Name: name}
 		}
 	}
 	if f.program == nil {
-		if v, ok := s.values[f.source]; ok {
-			return v, nil
-		}
-		return f.convert(s.env[f.source])
+		return s.env[f.source], nil
 	}
 	result, err := expr.Run(f.program, s.env)
 	if err != nil {
-		return record.Value{}, plainError(f.source, err)
+		return nil, plainError(f.source, err)
 	}
-	return f.convert(result)
+	return result, nil
 }
 
 // Number evaluates a formula that must give a number.

@@ -27,6 +27,9 @@ func mathOptions(known []Name) []expr.Option {
 			options = append(options, function(name, 1, func(x []float64) float64 { return f(x[0]) }))
 		}
 	}
+	if !slices.ContainsFunc(known, func(n Name) bool { return n.Name == "std" }) {
+		options = append(options, deviation())
+	}
 	return options
 }
 
@@ -37,17 +40,21 @@ func function(name string, arity int, f func([]float64) float64) expr.Option {
 		}
 		x := make([]float64, arity)
 		for i, arg := range args {
-			switch n := arg.(type) {
-			case float64:
-				x[i] = n
-			case int:
-				x[i] = float64(n)
-			default:
+			var ok bool
+			if x[i], ok = number(arg); !ok {
 				return nil, fmt.Errorf("%s needs a number, not %v", name, arg)
 			}
 		}
 		return f(x), nil
 	})
+}
+
+func number(arg any) (float64, bool) {
+	if n, whole := arg.(int); whole {
+		return float64(n), true
+	}
+	x, ok := arg.(float64)
+	return x, ok
 }
 
 type remainderPatch struct{}

@@ -27,14 +27,17 @@ func NewScope(sets ...record.Values) Scope {
 
 // Set gives name the value of an input or knob.
 func (s Scope) Set(name string, v record.Value) {
-	s.values[name] = v
+	s.values[name], s.env[name] = v, native(v)
+}
+
+func native(v record.Value) any {
 	switch v.Kind {
 	case record.KindNumber:
-		s.env[name] = v.Number
+		return v.Number
 	case record.KindBool:
-		s.env[name] = v.Text == "true"
+		return v.Text == "true"
 	default:
-		s.env[name] = v.Text
+		return v.Text
 	}
 }
 

@@ -1,0 +1,26 @@
+package formula
+
+import (
+	"encoding/json"
+	"testing"
+
+	"github.com/surtune/surtune/internal/record"
+)
+
+func TestListsAndAbsentValuesAreData(t *testing.T) {
+	scope := NewScope()
+	scope.SetDatum("xs", OfQuantity(record.Quantity{2, 4, 6}))
+	scope.SetDatum("none", Datum{})
+	for source, want := range map[string]string{
+		"xs": "[2,4,6]", "std(xs)": "2", "map(xs, # / 2)": "[1,2,3]", "filter(xs, # > 9)": "[]", "none": "null", "none ?? xs[1]": "4",
+	} {
+		f, err := Compile(source, []Name{{Name: "xs"}, {Name: "none"}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		d, err := f.Datum(scope)
+		if got, _ := json.Marshal(d); err != nil || string(got) != want {
+			t.Errorf("%s gives %s (%v), want %s", source, got, err, want)
+		}
+	}
+}
