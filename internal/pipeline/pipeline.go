@@ -57,6 +57,11 @@ type Call struct {
 	MustRun  string // if not empty, why no surrogate may answer
 	MayRetry bool   // a run can be made twice without harm, so the call may explore
 
+	// Flow and Node name the task of a workflow that makes the call.
+	Flow, Node string
+	// Approximate says that the inputs rest on a surrogate's answer.
+	Approximate bool
+
 	// Pinned, if set, stands in for what the learner has published.
 	Pinned *snapshot.Snapshot
 	// Notice, if set, is told at once what the user should know before a long run.

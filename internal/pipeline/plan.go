@@ -34,6 +34,7 @@ func (a App) Plan(call Call) (Plan, error) {
 
 func (a App) plan(call Call, k knowledge, draw float64) (Plan, error) {
 	p := Plan{Run: a.NewRun(record.Call, call.Inputs)}
+	p.Run.Flow, p.Run.Node, p.Run.Approximate = call.Flow, call.Node, call.Approximate
 	if c := a.Spec.ForbidsInputs(call.Inputs); c != nil {
 		return p, a.Spec.Errorf(c.Line, "%s breaks the constraint %s", spec.Describe(a.Spec.Inputs, call.Inputs), c.Formula)
 	}
@@ -129,6 +130,6 @@ func (p Plan) answer() record.Run {
 	run := p.Run
 	run.Source, run.Status, run.Outputs, run.Bounds = record.FromSurrogate, record.OK, p.Means, p.Bounds
 	run.Purpose, run.Knobs, run.Seed, run.Forecast, run.Decision.Knobs = record.Call, record.Values{}, 0, nil, ""
-	run.Reason = run.Decision.Gate
+	run.Reason, run.Approximate = run.Decision.Gate, run.Flow != ""
 	return run
 }

@@ -90,6 +90,8 @@ type Run struct {
 	Command  []string `json:"command,omitempty"`
 	Kept     string   `json:"kept,omitempty"` // the folder of the kept files
 	Log      string   `json:"log,omitempty"`  // the end of a bad run's streams
+	// KeptFiles names the files under Kept, or the first 1,000 of them.
+	KeptFiles []string `json:"kept_files,omitempty"`
 
 	App         string    `json:"app,omitempty"`
 	Purpose     Purpose   `json:"purpose,omitempty"`
@@ -111,7 +113,7 @@ type Run struct {
 
 	Flow string `json:"flow,omitempty"` // the workflow that asked for it
 	Node string `json:"node,omitempty"` // its task there
-	// Approximate says that its inputs rest on a surrogate's answer.
+	// Approximate says that a workflow's result is a surrogate's answer, or rests on one.
 	Approximate bool `json:"approximate,omitempty"`
 
 	// Forecast is what the surrogate expected before the run; the gate's record rests on it.
