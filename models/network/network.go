@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/surtune/surtune/models/vec"
 )
@@ -37,13 +38,8 @@ type Trainer interface {
 // It is safe for concurrent use.
 type Network struct {
 	layers []packed
-	widest int
-}
-
-// packed is a layer in the layout of vec.Dense, padded with zeros.
-type packed struct {
-	in, out       int
-	weights, bias []float32
+	size   int       // of all layers' padded outputs
+	blocks sync.Pool // of *[]float32, for PredictRows
 }
 
 // New checks that the layers fit together and packs them for prediction.
@@ -60,15 +56,9 @@ func New(layers []Layer) (*Network, error) {
 		if slices.ContainsFunc(l.Weights, notFinite) || slices.ContainsFunc(l.Bias, notFinite) {
 			return nil, fmt.Errorf("layer %d: a weight is not finite", i)
 		}
-		in, padded := len(l.Weights)/out, (out+vec.Panel-1)/vec.Panel*vec.Panel
-		p := packed{in, out, make([]float32, in*padded), make([]float32, padded)}
-		copy(p.bias, l.Bias)
-		for first := 0; first < out; first += vec.Panel {
-			for k := range in {
-				copy(p.weights[first*in+k*vec.Panel:][:vec.Panel], l.Weights[k*out+first:(k+1)*out])
-			}
-		}
-		n.layers, n.widest = append(n.layers, p), max(n.widest, padded)
+		p := pack(l, i > 0 && i == len(layers)-1 && out <= vec.Panel/2)
+		p.at = n.size
+		n.layers, n.size = append(n.layers, p), n.size+len(p.bias)
 	}
 	return n, nil
 }
@@ -81,21 +71,56 @@ func (n *Network) Inputs() int { return n.layers[0].in }
 // Outputs returns the length of the rows that Predict gives.
 func (n *Network) Outputs() int { return n.layers[len(n.layers)-1].out }
 
-// Predict writes the outputs at x to dst. It allocates nothing for layers up to 256 wide.
+// Predict writes the outputs at x to dst. It allocates nothing for up to 512 units in all.
 func (n *Network) Predict(dst, x []float32) {
-	var stack [2 * 256]float32
-	scratch := stack[:]
-	if 2*n.widest > len(scratch) {
-		scratch = make([]float32, 2*n.widest)
+	var stack [512]float32
+	units := stack[:]
+	if n.size > len(units) {
+		units = make([]float32, n.size)
 	}
+	copy(dst, n.forward(units, x))
+}
+
+// forward fills units with the values of every layer, and gives those of the last.
+func (n *Network) forward(units, x []float32) []float32 {
 	for i := range n.layers {
 		l := &n.layers[i]
-		out := scratch[i%2*n.widest:][:len(l.bias)]
-		vec.Dense(out, x[:l.in], l.weights, l.bias)
+		out := l.of(units)
+		l.apply(out, x)
 		if i < len(n.layers)-1 {
 			vec.Squareplus(out, out)
 		}
-		x = out[:l.out]
+		x = out
 	}
-	copy(dst, x)
+	return x[:n.Outputs()]
+}
+
+// blockRows is how many rows pass through the layers together. Their values
+// and a panel of weights then stay in the caches.
+const blockRows = 48
+
+// PredictRows is Predict for each of the rows that x holds end to end, and is
+// faster for each.
+func (n *Network) PredictRows(dst, x []float32) {
+	block, _ := n.blocks.Get().(*[]float32)
+	if block == nil {
+		block = new(make([]float32, blockRows*n.size))
+	}
+	defer n.blocks.Put(block)
+	for rows := range slices.Chunk(x, blockRows*n.Inputs()) {
+		in := vec.Matrix[float32]{Rows: len(rows) / n.Inputs(), Cols: n.Inputs(), Stride: n.Inputs(), Data: rows}
+		for i := range n.layers {
+			l := &n.layers[i]
+			width := len(l.bias)
+			out := vec.Matrix[float32]{Rows: in.Rows, Cols: width, Stride: width, Data: (*block)[l.at*blockRows:][:in.Rows*width]}
+			l.applyRows(out, in)
+			if i < len(n.layers)-1 {
+				vec.Squareplus(out.Data, out.Data)
+			}
+			in = out
+		}
+		for i := range in.Rows {
+			dst = dst[copy(dst[:n.Outputs()], in.Row(i)):]
+		}
+	}
 }

@@ -70,3 +70,40 @@ func TestUnfitLayersAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestRowsAndSlopesMatchThePlainNetwork(t *testing.T) {
+	r := rand.New(rand.NewPCG(5, 6))
+	for _, widths := range [][]int{{1, 1}, {2, 7, 65, 2}, {5, 256, 128, 3}, {3, 64, 12}, {4, 300, 70}} {
+		layers := randomLayers(r, widths...)
+		n, err := New(layers)
+		if err != nil {
+			t.Fatal(err)
+		}
+		const rows = blockRows + 11
+		x, y := randomLayers(r, 1, rows*n.Inputs())[0].Bias, make([]float32, rows*n.Outputs())
+		n.PredictRows(y, x)
+		weights, pass := randomLayers(r, 1, n.Outputs())[0].Bias, n.NewPass()
+		for i := range rows {
+			row := make([]float64, n.Inputs())
+			for k := range row {
+				row[k] = float64(x[i*len(row)+k])
+			}
+			at := forward(layers, row)
+			for j, want := range at {
+				if got := y[i*len(at)+j]; math.Abs(float64(got)-want) > 1e-5 {
+					t.Fatalf("%v: output %d of row %d is %g, want %g", widths, j, i, got, want)
+				}
+			}
+			const step = 1e-7
+			k, want := i%len(row), 0.0
+			row[k] += step
+			for j, moved := range forward(layers, row) {
+				want += float64(weights[j]) * (moved - at[j]) / step
+			}
+			pass.Forward(x[i*len(row):])
+			if got := pass.Backward(weights)[k]; math.Abs(float64(got)-want) > 1e-4 {
+				t.Fatalf("%v: slope %d of row %d is %g, want %g", widths, k, i, got, want)
+			}
+		}
+	}
+}

@@ -66,6 +66,26 @@ func densePortable(out, in, weights, bias []float32) {
 	}
 }
 
+// denseRowsByProduct is DenseRows as one matrix product for each panel.
+func denseRowsByProduct(out, in Matrix[float32], weights, bias []float32) {
+	for i := range out.Rows {
+		copy(out.Row(i), bias)
+	}
+	for p := 0; p < out.Cols; p += Panel {
+		MulAdd(out.View(0, p, out.Rows, Panel), 1, in, Matrix[float32]{in.Cols, Panel, Panel, weights[p*in.Cols:]})
+	}
+}
+
+func dotsPortable(out, in, weights, bias []float32) {
+	for j := range out {
+		sum := bias[j]
+		for k, w := range weights[j*len(in):][:len(in)] {
+			sum += w * in[k]
+		}
+		out[j] = sum
+	}
+}
+
 func squareplusPortable(dst, x []float32) {
 	for i, v := range x {
 		dst[i] = (v + float32(math.Sqrt(float64(v*v+0.25)))) / 2

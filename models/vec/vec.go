@@ -1,6 +1,7 @@
 // Package vec holds the numeric kernels that the models spend their time in.
 // Each has an AVX2+FMA form, used where the processor has those instructions,
-// and a portable twin. The two agree up to rounding.
+// and a portable twin; those of networks also have an AVX-512 form. All agree up
+// to rounding.
 //
 // The kernels trust their callers: operands must have matching sizes.
 package vec
@@ -46,6 +47,17 @@ const Panel = 64
 // weights holds W as one row-major block for each Panel of its columns.
 func Dense(out, in, weights, bias []float32) {
 	dense(out, in, weights[:len(in)*len(out)], bias[:len(out)])
+}
+
+// DenseRows is Dense for each row of in. Weights are read once for several rows.
+func DenseRows(out, in Matrix[float32], weights, bias []float32) {
+	denseRows(out, in, weights[:in.Cols*out.Cols], bias[:out.Cols])
+}
+
+// Dots sets out to W·in + bias, where weights holds W row by row. The length of
+// out is a multiple of 4, and that of in a multiple of 8. It suits few outputs.
+func Dots(out, in, weights, bias []float32) {
+	dots(out, in, weights[:len(in)*len(out)], bias[:len(out)])
 }
 
 // MulAddPortable is MulAdd as processors without the vector instructions run it.

@@ -21,6 +21,12 @@ func (d *Decay) apply(value, slope []float64) { d.applyPortable(value, slope) }
 
 func dense(out, in, weights, bias []float32) { densePortable(out, in, weights, bias) }
 
+func denseRows(out, in Matrix[float32], weights, bias []float32) {
+	denseRowsByProduct(out, in, weights, bias)
+}
+
+func dots(out, in, weights, bias []float32) { dotsPortable(out, in, weights, bias) }
+
 func squareplus(dst, x []float32) { squareplusPortable(dst, x) }
 
 func squareplusSlope(dst, y, g []float32) { squareplusSlopePortable(dst, y, g) }
