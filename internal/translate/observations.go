@@ -62,7 +62,7 @@ func origin(p record.Purpose) surrogate.Origin {
 		return surrogate.Call
 	case record.Fill, record.Listed:
 		return surrogate.Filling
-	case record.Refine:
+	case record.Refine, record.Seek, record.Check:
 		return surrogate.Active
 	default:
 		return surrogate.Trial
