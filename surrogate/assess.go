@@ -14,6 +14,8 @@ const (
 	cliffScore  = 3
 )
 
+const withinTolerance = "every error bound is within its tolerance"
+
 // prediction is a model's opinion of one point, laid out like a result.
 type prediction struct{ mean, spread, noise []float64 }
 
@@ -175,7 +177,7 @@ func (s *Surrogate) bounded(pr prediction, scales, floors []float64) Verdict {
 		return Verdict{Reason: OutsideData, Detail: "the model has no finite prediction for these inputs"}
 	}
 	v := Verdict{
-		Reason: Vouched, Detail: "every error bound is within its tolerance",
+		Reason: Vouched, Detail: withinTolerance,
 		Mean: slices.Clone(pr.mean), Forecast: &Forecast{Model: s.state.ModelID, Epoch: s.state.Epoch},
 	}
 	means, spreads, noises := p.split(slices.Clone(pr.mean)), p.split(slices.Clone(pr.spread)), p.split(pr.noise)

@@ -54,6 +54,12 @@ func (s *Surrogate) UnmarshalBinary(file []byte) error {
 			return fmt.Errorf("the surrogate's model: %w", err)
 		}
 	}
+	if st := loaded.state.Student; st != nil {
+		st.region = loaded.state.Region
+		if err := st.adopt(st.Layers); err != nil {
+			return fmt.Errorf("the surrogate's distilled network: %w", err)
+		}
+	}
 	*s = loaded
 	return nil
 }

@@ -52,7 +52,13 @@ func (s *Surrogate) Judge(x []float64, since Since, draw float64) Verdict {
 	if detail := s.missedNear(p.warp(x), later); detail != "" {
 		return v.vetoed(NearCliff, detail)
 	}
-	if since.Auditing >= minOpenAudits+l.account(repeat).Streak/p.probation() {
+	return s.admit(v, x, &l, since, draw)
+}
+
+// admit lets a call through an open gate, or draws it for an audit.
+func (s *Surrogate) admit(v Verdict, x []float64, l *ledger, since Since, draw float64) Verdict {
+	p, repeat := s.state.Problem, v.Forecast.Repeat
+	if since.Auditing >= l.openAudits(p, repeat) {
 		return v.because(AwaitingAudits, fmt.Sprintf("%d audits are still running, and answers wait for their results", since.Auditing))
 	}
 	rate := l.auditRate(p, repeat)
@@ -66,6 +72,11 @@ func (s *Surrogate) Judge(x []float64, since Since, draw float64) Verdict {
 		return v.because(Audited, fmt.Sprintf("%.3g%% of such calls are run to check the surrogate", 100*rate))
 	}
 	return v
+}
+
+// openAudits gives the number of unfinished audits at which answers wait.
+func (l *ledger) openAudits(p Problem, repeat bool) int {
+	return minOpenAudits + l.account(repeat).Streak/p.probation()
 }
 
 // shut explains a gate that owes some hits.

@@ -48,7 +48,8 @@ func (s *Surrogate) ownLedgerAfter(later []Observation) ledger {
 // made reports whether f came from the model of s. Surrogates that have no
 // model cannot be told apart.
 func (s *Surrogate) made(f *Forecast) bool {
-	return f != nil && s.model != nil && f.Model == s.state.ModelID && f.Epoch == s.state.Epoch
+	return f != nil && s.model != nil && f.Epoch == s.state.Epoch &&
+		(f.Model == s.state.ModelID || s.state.Student != nil && f.Model == s.state.Student.ID)
 }
 
 // forecastOf gives what s expects of a later run, or nil.

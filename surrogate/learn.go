@@ -40,6 +40,9 @@ type state struct {
 	Outputs     []OutputStatus
 	// Repeatable holds points to run again, while noise cannot be told from misfit.
 	Repeatable [][]float64
+
+	Student *Student // nil unless the model was distilled
+	Region  region   // the student's
 }
 
 // Problem gives the problem that s was learned for. It answers for no other:

@@ -166,13 +166,15 @@ func (p Problem) isNearRange(x []float64) bool {
 	return true
 }
 
-func (p Problem) isResult(y []float64) bool {
-	n := 0
+// values gives the length of a result.
+func (p Problem) values() (n int) {
 	for _, out := range p.Outputs {
 		n += out.size()
 	}
-	return n == len(y) && learnable(y)
+	return n
 }
+
+func (p Problem) isResult(y []float64) bool { return p.values() == len(y) && learnable(y) }
 
 // warp gives x with log inputs replaced by their logarithms. Models and
 // distances work on warped points.

@@ -71,6 +71,9 @@ func (s *Surrogate) Status(later []Observation) Status {
 	if s.model != nil {
 		status.Model = s.model.Describe()
 	}
+	if st.Student != nil {
+		status.Model += st.Student.describe()
+	}
 	noisy := slices.IndexFunc(st.Outputs, func(o OutputStatus) bool { return o.BelowNoise })
 	switch owed := l.owed(repeatsOnly); {
 	case s.model == nil && !repeatsOnly:

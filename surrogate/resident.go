@@ -1,0 +1,214 @@
+package surrogate
+
+import (
+	"fmt"
+	"math"
+	"slices"
+)
+
+// maxHazards bounds the places of recent misses that a Gate keeps answers away
+// from. Learning takes them in; until then the ledger answers for older ones.
+const maxHazards = 32
+
+// Gate is a surrogate with the record of the runs since it was learned, for a
+// program that judges many calls. Its cost does not grow with those runs. It
+// never changes, and is safe for concurrent use.
+type Gate struct {
+	s       *Surrogate
+	spans   []span
+	ledger  ledger
+	hazards []hazard
+	// rate is the share of fresh calls to run. It is 1 while the gate is shut.
+	rate float64
+}
+
+// hazard surrounds a run that went wrong after the surrogate was learned.
+type hazard struct {
+	w      []float64
+	radius float64
+	reason Reason
+}
+
+// Gate gives the gate of s after the later runs. It is nil if s is.
+func (s *Surrogate) Gate(later []Observation) *Gate {
+	if s == nil {
+		return nil
+	}
+	later = s.state.Problem.usable(later)
+	g := &Gate{s: s, spans: s.spans(), ledger: s.ledgerAfter(later)}
+	g.ledger.tighten(s.ownLedgerAfter(later))
+	for _, o := range later {
+		g.mark(o)
+	}
+	return g.settled()
+}
+
+func (g *Gate) settled() *Gate {
+	if g.rate = 1; g.ledger.owed(false) == 0 {
+		g.rate = g.ledger.auditRate(g.s.state.Problem, false)
+	}
+	return g
+}
+
+// After gives the gate once the run o is known. A miss shuts it.
+func (g *Gate) After(o Observation) *Gate {
+	p := g.s.state.Problem
+	usable := p.usable([]Observation{o})
+	if len(usable) == 0 {
+		return g
+	}
+	next := *g
+	next.ledger.enter(p, g.s.state.Epoch, usable[0])
+	next.mark(usable[0])
+	return next.settled()
+}
+
+// Succeed gives g as the successor of an older gate, which may be nil. That one
+// has seen every check of its program, of which a journal holds only a sample.
+// So the debts of both stand and, if neither has any, the longer clean record.
+func (g *Gate) Succeed(older *Gate) *Gate {
+	if g == nil || older == nil || g.s.state.Epoch != older.s.state.Epoch {
+		return g
+	}
+	next := *g
+	switch {
+	case older.ledger.Missed:
+		next.ledger.tighten(older.ledger)
+	case g.ledger.owed(false) == 0 && older.ledger.owed(false) == 0:
+		next.ledger.Fresh.Streak = max(g.ledger.Fresh.Streak, older.ledger.Fresh.Streak)
+	}
+	if g.s.state.ModelID == older.s.state.ModelID {
+		next.hazards = slices.Clone(older.hazards)
+		for _, h := range g.hazards {
+			next.avoid(h)
+		}
+	}
+	return next.settled()
+}
+
+// mark keeps answers away from a run that failed, or that this model got wrong.
+func (g *Gate) mark(o Observation) {
+	p := g.s.state.Problem
+	reason := RunsFailHere
+	if o.Valid {
+		if c, _ := p.compare(o); !g.s.made(o.Forecast) || !c.check || !c.miss {
+			return
+		}
+		reason = NearCliff
+	}
+	w := p.warp(o.X)
+	if around := g.s.around(w, -1); len(around) > 0 {
+		g.avoid(hazard{w, min(around[len(around)-1].distance, g.s.state.Support.Reach), reason})
+	}
+}
+
+func (g *Gate) avoid(h hazard) {
+	if !slices.ContainsFunc(g.hazards, func(old hazard) bool { return slices.Equal(old.w, h.w) }) {
+		g.hazards = append(slices.Clip(g.hazards[max(0, len(g.hazards)+1-maxHazards):]), h)
+	}
+}
+
+func (g *Gate) hazardAt(w []float64) Reason {
+	for i := range g.hazards {
+		if h := &g.hazards[i]; g.s.state.Support.distance(h.w, w) <= h.radius {
+			return h.reason
+		}
+	}
+	return Vouched
+}
+
+// Surrogate gives the surrogate behind the gate.
+func (g *Gate) Surrogate() *Surrogate { return g.s }
+
+// Look asks the student about at.X, and allocates nothing. If it gives Vouched,
+// the glance holds an answer, unless Audits draws the call.
+func (g *Gate) Look(at *Glance) Reason {
+	switch reason := g.consult(at); {
+	case reason != Vouched:
+		return reason
+	case g.ledger.owed(false) == 0:
+		return g.hazardAt(at.warped)
+	case g.ledger.Missed:
+		return ClosedByAudits
+	}
+	return OnProbation
+}
+
+// consult says whether the student can vouch for at.X, whatever the gate's state.
+func (g *Gate) consult(at *Glance) Reason {
+	st := g.s.state.Student
+	if st == nil {
+		return TooFewRuns
+	}
+	at.Edge = false
+	for j := range g.spans {
+		sp, v := &g.spans[j], at.X[j]
+		if sp.log {
+			v = math.Log(v)
+		}
+		if !sp.holds(v) {
+			return OutsideData
+		}
+		at.warped[j], at.Edge = v, at.Edge || v < sp.min || v > sp.max
+	}
+	if reason := st.region.at(at.warped); reason != Vouched {
+		return reason
+	}
+	if !at.predict(st, g.s.state.Problem.Outputs) {
+		return BoundTooWide
+	}
+	return Vouched
+}
+
+// Audits reports whether a call that Look vouched for must be run all the same,
+// given a uniform draw and the number of audits that are under way.
+func (g *Gate) Audits(at *Glance, draw float64, auditing int) bool {
+	return draw < g.rate || at.Edge && draw < edgeAuditRate ||
+		auditing >= minOpenAudits && auditing >= g.ledger.openAudits(g.s.state.Problem, false)
+}
+
+// Judge decides a call at at.X in full, with a forecast from whichever model
+// would answer: the student or, where that cannot and slow is set, its teacher.
+func (g *Gate) Judge(at *Glance, slow bool, draw float64, auditing int) Verdict {
+	s, p := g.s, g.s.state.Problem
+	var v Verdict
+	switch reason := g.consult(at); {
+	case reason == Vouched:
+		v = s.studentVerdict(at)
+	case slow:
+		v = s.assess(at.X, nil)
+	default:
+		v = Verdict{Reason: reason, Detail: "no fast model can vouch for these inputs, and the slow one would cost more than the run"}
+	}
+	if v.Reason != Vouched {
+		return v
+	}
+	if owed := g.ledger.owed(v.Forecast.Repeat); owed > 0 {
+		return v.because(g.ledger.shut(owed))
+	}
+	if reason := g.hazardAt(p.warp(at.X)); reason != Vouched {
+		return v.vetoed(reason, "a later run near these inputs has failed, or shown the model to be wrong")
+	}
+	return s.admit(v, at.X, &g.ledger, Since{Auditing: auditing}, draw)
+}
+
+// studentVerdict words a glance that the student vouches for.
+func (s *Surrogate) studentVerdict(at *Glance) Verdict {
+	p, st := s.state.Problem, s.state.Student
+	f := &Forecast{Model: st.ID, Epoch: s.state.Epoch}
+	f.Repeat = slices.ContainsFunc(s.state.Sites, func(t site) bool { return t.X[0] == at.warped[0] && slices.Equal(t.X, at.warped) })
+	for o, mean := range p.split(slices.Clone(at.Mean)) {
+		out := p.Outputs[o]
+		e := Expected{Name: out.Name, Mean: mean, Scale: st.Widths[o].Scale}
+		for _, m := range mean {
+			e.Spread = append(e.Spread, at.spreads[o]*out.allowed(m))
+		}
+		f.Outputs = append(f.Outputs, e)
+	}
+	return Verdict{Reason: Vouched, Detail: withinTolerance, Mean: slices.Clone(at.Mean), Bound: slices.Clone(at.Bound), Forecast: f}
+}
+
+// describe says what the student is, for a status.
+func (st *Student) describe() string {
+	return fmt.Sprintf("; distilled into a network of %d units, which gives %.0f%% of its answers", 2*len(st.Layers[0].Bias), 100*st.Share)
+}
