@@ -1,0 +1,170 @@
+package scheduler
+
+import "math"
+
+// DefaultQueue takes the jobs that name no queue.
+const DefaultQueue = "default"
+
+// Queue is a claim on the workers. A cap of 0 is no cap.
+type Queue struct {
+	Name      string   `json:"name"`
+	Weight    float64  `json:"weight,omitempty"` // 0 counts as 1
+	MaxRuns   int      `json:"max_runs,omitempty"`
+	MaxCores  int      `json:"max_cores,omitempty"`
+	MaxMemory int64    `json:"max_memory,omitempty"` // bytes
+	MaxGPUs   float64  `json:"max_gpus,omitempty"`
+	MaxNamed  []Amount `json:"max_named,omitempty"`
+}
+
+type queue struct {
+	Queue
+	declared bool
+	caps     amounts // nil if it has none
+	lanes    []*lane
+	waiting  int
+	held     amounts
+
+	shares amounts // held, as parts of the whole, when Place last returned
+	usage  amounts // shares integrated over the recent past
+	busy   bool    // it had jobs when Place last returned
+
+	open   []*lane // those not yet found blocked in this pass, in rank order
+	spoken amounts // the part of the caps that its first blocked job will need
+}
+
+func (b *Board) addQueue(config Queue) *queue {
+	if !(config.Weight > 0) {
+		config.Weight = 1
+	}
+	q := &queue{Queue: config}
+	if q.MaxRuns > 0 || q.MaxCores > 0 || q.MaxMemory > 0 || q.MaxGPUs > 0 || len(q.MaxNamed) > 0 {
+		q.caps = amounts{float64(q.MaxRuns), float64(q.MaxCores), float64(q.MaxMemory), q.MaxGPUs}
+		for _, a := range q.MaxNamed {
+			q.caps.put(b.names.resource(a.Name), a.Count)
+		}
+	}
+	b.queues = append(b.queues, q)
+	return q
+}
+
+// queueNamed gives nil if there is no such queue yet.
+func (b *Board) queueNamed(name string) *queue {
+	for _, q := range b.queues {
+		if q.Name == name || name == "" && q.Name == DefaultQueue {
+			return q
+		}
+	}
+	return nil
+}
+
+// overCap gives a resource whose cap a run would break on top of the given amounts.
+func (b *Board) overCap(q *queue, n *Need, onTopOf ...amounts) (resource, bool) {
+	if q.caps == nil {
+		return 0, false
+	}
+	for i, sum := range b.names.needed(n) {
+		r := resource(i)
+		if sum == 0 || q.caps.of(r) <= 0 {
+			continue
+		}
+		for _, a := range onTopOf {
+			sum += a.of(r)
+		}
+		if sum > q.caps[r]+slack {
+			return r, true
+		}
+	}
+	return 0, false
+}
+
+// remembered is how far back usage counts, in lengths of a typical run.
+const remembered = 100
+
+// pace tracks the length of a typical run. It weighs runs by their length, so it
+// is the length of the run that a core is most likely busy with.
+type pace struct{ sum, squares float64 }
+
+func (p *pace) add(seconds float64) {
+	p.sum += seconds
+	p.squares += seconds * seconds
+}
+
+func (p *pace) typical() float64 {
+	if p.sum <= 0 {
+		return 0
+	}
+	return p.squares / p.sum
+}
+
+// accrue charges each queue for what it held since Place last returned.
+func (b *Board) accrue(elapsed float64) {
+	for _, start := range b.ended {
+		b.pace.add(max(b.now-start, 0))
+	}
+	b.ended = b.ended[:0]
+	kept := 1.0
+	if typical := b.pace.typical(); typical > 0 {
+		kept = max(math.Exp(-elapsed/(remembered*typical)), 1e-6)
+	}
+	b.pace.sum *= kept
+	b.pace.squares *= kept
+	for _, q := range b.queues {
+		for r := range q.usage {
+			q.usage[r] *= kept
+		}
+		q.usage.add(q.shares, elapsed)
+	}
+	for _, q := range b.queues {
+		if !q.busy && q.waiting > 0 {
+			b.level(q)
+		}
+	}
+}
+
+// level raises the usage of a queue that was idle to that of the least served
+// busy one. Idleness thus earns no claim to all the workers later.
+func (b *Board) level(q *queue) {
+	for r := ofCores; int(r) < len(b.total); r++ {
+		least := math.Inf(1)
+		for _, other := range b.queues {
+			if other.busy {
+				least = min(least, other.usage.of(r)/other.Weight)
+			}
+		}
+		if !math.IsInf(least, 1) {
+			q.usage.put(r, max(q.usage.of(r), least*q.Weight))
+		}
+	}
+}
+
+// settle notes what each queue holds from now on.
+func (b *Board) settle() {
+	for _, q := range b.queues {
+		q.busy = q.waiting > 0 || q.held.of(ofRuns) > 0
+		for r := ofCores; int(r) < len(b.total); r++ {
+			q.shares.put(r, b.share(q, r))
+		}
+	}
+}
+
+func (b *Board) share(q *queue, r resource) float64 {
+	if total := b.total.of(r); total > 0 {
+		return min(q.held.of(r)/total, 1)
+	}
+	return 0
+}
+
+// served is a queue's dominant share over its weight (Ghodsi et al., NSDI 2011). The share
+// counts the recent past and one typical run ahead, since what is held at one moment
+// cannot split one GPU three to one.
+func (b *Board) served(q *queue) float64 {
+	ahead := b.pace.typical()
+	if ahead == 0 {
+		ahead = 1
+	}
+	most := 0.0
+	for r := ofCores; int(r) < len(b.total); r++ {
+		most = max(most, q.usage.of(r)+ahead*b.share(q, r))
+	}
+	return most / q.Weight
+}

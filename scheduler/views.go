@@ -1,0 +1,75 @@
+package scheduler
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+// Share is a queue's use of the workers.
+type Share struct {
+	Queue  string
+	Weight float64
+	// Share is the part that it holds of the resource that it uses most, from 0 to 1.
+	Share            float64
+	Waiting, Running int
+}
+
+// Shares lists the queues.
+func (b *Board) Shares() []Share {
+	var list []Share
+	for _, q := range b.queues {
+		s := Share{Queue: q.Name, Weight: q.Weight, Waiting: q.waiting, Running: int(q.held.of(ofRuns))}
+		for r := ofCores; int(r) < len(b.total); r++ {
+			s.Share = max(s.Share, b.share(q, r))
+		}
+		list = append(list, s)
+	}
+	return list
+}
+
+// Demand stands for waiting jobs that are alike.
+type Demand struct {
+	// Options are those of the first of the jobs, quickest first.
+	Options []Option
+	Jobs    int
+}
+
+// Demands lists what more workers could start. It leaves out the jobs that their
+// queues' caps would keep waiting anyway.
+func (b *Board) Demands() []Demand {
+	var list []Demand
+	for _, q := range b.queues {
+		taken := slices.Clone(q.held)
+		for _, l := range slices.SortedFunc(slices.Values(q.lanes), rank) {
+			options := slices.DeleteFunc(slices.Clone(l.head().Options), func(o Option) bool {
+				_, over := b.overCap(q, &o.Need, taken)
+				return over
+			})
+			if len(options) == 0 {
+				continue
+			}
+			slices.SortStableFunc(options, func(a, b Option) int { return cmp.Compare(a.Seconds, b.Seconds) })
+			count, each := float64(len(l.jobs)), b.names.needed(&options[0].Need)
+			for r, limit := range q.caps {
+				if one := each.of(resource(r)); limit > 0 && one > 0 {
+					count = min(count, math.Floor((limit-taken.of(resource(r)))/one+slack))
+				}
+			}
+			taken.add(each, count)
+			list = append(list, Demand{Options: options, Jobs: int(count)})
+		}
+	}
+	return list
+}
+
+// Kinds lists the kinds of the present workers.
+func (b *Board) Kinds() []string {
+	var kinds []string
+	for _, g := range b.groups {
+		if !slices.Contains(kinds, g.kind) {
+			kinds = append(kinds, g.kind)
+		}
+	}
+	return kinds
+}
