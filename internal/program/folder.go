@@ -75,13 +75,13 @@ func (a *attempt) saveKept() bool {
 	dest := filepath.Join(a.Spec.Dir, resultsFolder, string(a.Run.ID))
 	unmatched, moved, err := keep(a.Spec, a.dir, dest)
 	if moved {
-		a.Run.Kept = dest
+		a.Run.Kept, a.Run.KeptFiles = dest, filesUnder(dest)
 	}
 	if len(unmatched) > 0 && a.Run.Status == record.OK {
 		a.warnf("keep: the run wrote nothing that matches %s", spec.Join(unmatched))
 	}
 	if err != nil {
-		a.Run.Kept = a.dir
+		a.Run.Kept, a.Run.KeptFiles = a.dir, nil
 		a.warnf("keep: %v; the files stay in %s", err, a.dir)
 	}
 	return err == nil
