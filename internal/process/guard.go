@@ -10,12 +10,12 @@ import (
 	"time"
 )
 
-// A guard is an idle shell beside a run. It does two things that we cannot.
+// A guard is an idle shell beside a foreground run. It does two things that we cannot.
 //
 // If we are killed outright, it sees its input close and kills the processes
 // that we last listed. The kernel would take only the program itself along.
 //
-// In the foreground it shares our process group, as the program does. So a
+// It shares our process group, as the program does. So a
 // signal that it got too was sent to the whole job, by Ctrl-C or kill %1, and
 // must not be passed on. Nothing in a signal itself tells that.
 //
@@ -24,7 +24,6 @@ type guard struct {
 	pid      int
 	orders   *os.File
 	replies  *os.File
-	group    string // the program's own process group, if it has one, as kill names it
 	listed   string
 	gathered map[syscall.Signal]bool
 }
@@ -53,7 +52,7 @@ while :; do
 	fi
 done`
 
-func startGuard(program int, foreground bool) *guard {
+func startGuard() *guard {
 	input, orders, err := os.Pipe()
 	if err != nil {
 		return nil
@@ -72,14 +71,10 @@ func startGuard(program int, foreground bool) *guard {
 		args = append(args, strconv.Itoa(int(sig)))
 	}
 	g := &guard{orders: orders, replies: replies, gathered: map[syscall.Signal]bool{}}
-	if !foreground {
-		g.group = strconv.Itoa(-program)
-	}
 	g.pid, err = startOutsider(func() (int, error) {
 		return syscall.ForkExec(shell, args, &syscall.ProcAttr{
 			Dir:   "/",
 			Files: []uintptr{input.Fd(), output.Fd()},
-			Sys:   &syscall.SysProcAttr{Setpgid: !foreground},
 		})
 	})
 	if err != nil {
@@ -102,7 +97,7 @@ func (g *guard) watch(members []member) {
 	if g == nil {
 		return
 	}
-	line := []byte(g.group)
+	var line []byte
 	for _, m := range members {
 		line = fmt.Appendf(line, " %d", m.pid)
 	}

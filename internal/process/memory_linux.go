@@ -3,6 +3,7 @@ package process
 import (
 	"os"
 	"slices"
+	"sync/atomic"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -51,10 +52,18 @@ func proportional(members []member) (sum int64, ok bool) {
 func (t *tree) notePeak(usage *syscall.Rusage) {
 	// The kernel's counters lag by some pages on each core.
 	const slack = 1 << 20
-	if peak := usage.Maxrss << 10; peak > t.ownPeak+slack {
-		t.peak = max(t.peak, peak)
+	peak := usage.Maxrss << 10
+	if peak <= max(t.peak, lastOwnPeak.Load()+slack) {
+		return
+	}
+	own := ownPeak()
+	if lastOwnPeak.Store(own); peak > own+slack {
+		t.peak = peak
 	}
 }
+
+// lastOwnPeak spares most runs the reading of a figure that only grows.
+var lastOwnPeak atomic.Int64
 
 // ownPeak does not use getrusage, whose figure starts from our parent's peak in turn.
 func ownPeak() int64 {

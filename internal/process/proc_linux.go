@@ -5,6 +5,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"sync"
 
 	"golang.org/x/sys/unix"
 )
@@ -51,9 +52,11 @@ func readStat(pid int) (p procStat, ok bool) {
 	return p, true
 }
 
+var kernelListsChildren = sync.OnceValue(func() bool { return unix.Access("/proc/thread-self/children", unix.R_OK) == nil })
+
 // childLister returns a function that lists a process's children. It serves for one look.
 func childLister() func(pid int) []procStat {
-	if unix.Access("/proc/thread-self/children", unix.R_OK) == nil {
+	if kernelListsChildren() {
 		return listedChildren
 	}
 	return scannedChildren()
@@ -62,15 +65,7 @@ func childLister() func(pid int) []procStat {
 // listedChildren asks the kernel, which keeps a list for each thread.
 func listedChildren(pid int) (children []procStat) {
 	for _, thread := range numberedEntries("/proc/" + strconv.Itoa(pid) + "/task") {
-		// The kernel may skip a child if an earlier one goes during the read.
-		name := "task/" + strconv.Itoa(thread) + "/children"
-		var before []byte
-		list := readProc(pid, name)
-		for tries := 0; tries < 8 && !bytes.Equal(before, list); tries++ {
-			before, list = list, readProc(pid, name)
-		}
-		for field := range bytes.FieldsSeq(list) {
-			child, _ := strconv.Atoi(string(field))
+		for _, child := range threadChildren(pid, thread) {
 			if p, ok := readStat(child); ok {
 				children = append(children, p)
 			}
@@ -78,6 +73,50 @@ func listedChildren(pid int) (children []procStat) {
 	}
 	return children
 }
+
+func threadChildren(pid, thread int) []int {
+	name := "task/" + strconv.Itoa(thread) + "/children"
+	return steadyList(func() []byte { return readProc(pid, name) })
+}
+
+// ownChildren stays open, since every run reads it.
+var ownChildren = sync.OnceValues(func() (int, error) {
+	return unix.Open("/proc/self/task/"+strconv.Itoa(os.Getpid())+"/children", unix.O_RDONLY|unix.O_CLOEXEC, 0)
+})
+
+func firstThreadChildren() []int {
+	fd, err := ownChildren()
+	self := os.Getpid()
+	return steadyList(func() []byte {
+		var chunk [2048]byte // within the page that the kernel fills at once
+		if err == nil {
+			if n, err := unix.Pread(fd, chunk[:], 0); err == nil && n < len(chunk) {
+				return bytes.Clone(chunk[:n])
+			}
+		}
+		return readProc(self, "task/"+strconv.Itoa(self)+"/children")
+	})
+}
+
+// steadyList reads a list of children until it stays the same: the kernel may
+// skip a child if an earlier one goes during the read.
+func steadyList(read func() []byte) (children []int) {
+	var before []byte
+	list := read()
+	for tries := 0; tries < 8 && !bytes.Equal(before, list); tries++ {
+		before, list = list, read()
+	}
+	for field := range bytes.FieldsSeq(list) {
+		child, _ := strconv.Atoi(string(field))
+		children = append(children, child)
+	}
+	return children
+}
+
+var oldKernel = sync.OnceValue(func() bool {
+	var system unix.Utsname
+	return unix.Uname(&system) != nil || bytes.HasPrefix(system.Release[:], []byte("3."))
+})
 
 // scannedChildren serves kernels that are built without those lists.
 func scannedChildren() func(pid int) []procStat {

@@ -82,6 +82,9 @@ func Run(ctx context.Context, c Command) (Result, error) {
 		_ = s.finish()
 		return Result{}, err
 	}
+	if !r.Foreground {
+		r.ward(nil)
+	}
 	s.serve(c.Stdin)
 
 	r.supervise(ctx)
@@ -92,6 +95,7 @@ func Run(ctx context.Context, c Command) (Result, error) {
 		r.stop()
 	}
 	r.guard.dismiss()
+	r.discharge()
 	r.tree.release()
 	if r.result.Received != 0 {
 		// If nobody reads our output, a second request must be able to end us.
@@ -139,8 +143,8 @@ func (r *run) supervise(ctx context.Context) {
 
 // look measures the tree and returns the time until the next look.
 func (r *run) look() time.Duration {
-	if r.guard == nil {
-		r.guard = startGuard(r.pid, r.Foreground)
+	if r.Foreground && r.guard == nil {
+		r.guard = startGuard()
 	}
 	from := time.Now()
 	members := r.members()
@@ -152,13 +156,17 @@ func (r *run) look() time.Duration {
 	return max(firstLook, min(time.Since(r.began)/8, slowestLook), share)
 }
 
-// members lists the tree's live processes, and keeps the guard's list of them up to date.
+// members lists the tree's live processes, and keeps the guard's or warden's list of them up to date.
 func (r *run) members() []member {
 	members := r.tree.members(r.exit == nil)
 	if slices.ContainsFunc(members, func(m member) bool { return isRemoteLauncher(m.name) }) {
 		r.result.Complete = false
 	}
-	r.guard.watch(members)
+	if r.Foreground {
+		r.guard.watch(members)
+	} else if len(members) > 0 {
+		r.ward(members)
+	}
 	return members
 }
 

@@ -20,12 +20,14 @@ var relayed = [...]syscall.Signal{
 
 func asksToTerminate(sig syscall.Signal) bool { return slices.Contains(relayed[:4], sig) }
 
-var outliveBrokenPipes sync.Once
+var outliveBrokenPipes, keepCatching sync.Once
 
 // listen catches the signals that concern the run. It leaves ignored signals
 // alone, so that the program inherits them ignored.
 func (r *run) listen() {
 	r.requests, r.notices = make(chan os.Signal, len(relayed)), make(chan os.Signal, len(relayed))
+	// The runtime takes two trips to another thread to begin and end catching a signal.
+	keepCatching.Do(func() { signal.Notify(make(chan os.Signal, 1), syscall.SIGCONT) })
 	signal.Notify(r.notices, syscall.SIGCONT)
 	if !r.Foreground {
 		return

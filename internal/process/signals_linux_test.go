@@ -170,12 +170,32 @@ func TestWrapperOutlivesItsClosedOutput(t *testing.T) {
 }
 
 func TestKilledWrapperTakesTheTreeAlong(t *testing.T) {
-	for _, part := range []string{"foreground", "background"} {
-		// The pause spans several looks, even on a busy machine.
-		j := onPipe(t, append(role(part), script(escapees+"sleep 1; echo $$; wait")...))
-		pids := j.pids(6)
-		awaitGuard(t, j.Process.Pid)
-		must(t, j.Process.Kill())
-		eventually(t, "the tree ends", func() bool { return !slices.ContainsFunc(pids, alive) })
+	// The pause spans several looks, even on a busy machine.
+	j := onPipe(t, wrapped(script(escapees+"sleep 1; echo $$; wait")...))
+	pids := j.pids(6)
+	awaitGuard(t, j.Process.Pid)
+	must(t, j.Process.Kill())
+	eventually(t, "the tree ends", func() bool { return !slices.ContainsFunc(pids, alive) })
+}
+
+func TestKilledWorkerTakesEvenUnseenProcessesAlongAndNoOthers(t *testing.T) {
+	other := onPipe(t, append(role("background"), script(escapees+"wait")...))
+	others := other.pids(5)
+	// The worker is stopped before the escapees begin, so no look can have seen them.
+	const unseen = `read go; kill -STOP $PPID; { ` + escapees + `} >&2; wait`
+	j, press := onTerminal(t, append(role("background"), script(unseen)...))
+	var watcher int
+	eventually(t, "the warden is ready", func() bool {
+		return slices.ContainsFunc(childLister()(j.Process.Pid), func(p procStat) bool {
+			watcher = p.pid
+			return strings.Contains(string(readProc(p.pid, "cmdline")), wardenScript) && len(readProc(p.pid, "fd/3")) > 0
+		})
+	})
+	press("go\n")
+	pids := append(j.pids(5), watcher)
+	must(t, j.Process.Kill())
+	eventually(t, "the tree ends", func() bool { return !slices.ContainsFunc(pids, alive) })
+	if slices.ContainsFunc(others, func(pid int) bool { return !alive(pid) }) {
+		t.Error("another worker's process was killed")
 	}
 }

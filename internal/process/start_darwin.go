@@ -1,12 +1,19 @@
 package process
 
-import "syscall"
+import (
+	"os"
+	"syscall"
+)
 
 const ioctlUnread = 0x4004667f // FIONREAD
 
 func attributes(foreground bool) *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setsid: !foreground}
 }
+
+func outputPipe() (r, w *os.File, err error) { return os.Pipe() }
+
+func namelessFile() (*os.File, error) { return unlinkedFile() }
 
 // onCores only calls start: macOS does not bind processes to cores.
 func onCores(_ []int, start func() error) error { return start() }

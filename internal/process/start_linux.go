@@ -2,6 +2,7 @@ package process
 
 import (
 	"fmt"
+	"os"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -11,6 +12,24 @@ const ioctlUnread = unix.TIOCINQ
 
 func attributes(foreground bool) *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setsid: !foreground, Pdeathsig: syscall.SIGKILL}
+}
+
+// outputPipe is os.Pipe, but spares the program's end a trip through the poller.
+func outputPipe() (r, w *os.File, err error) {
+	var ends [2]int
+	if err := unix.Pipe2(ends[:], unix.O_CLOEXEC); err != nil {
+		return nil, nil, os.NewSyscallError("pipe2", err)
+	}
+	_, _ = unix.FcntlInt(uintptr(ends[0]), unix.F_SETFL, unix.O_NONBLOCK) // it fails only on a bad descriptor
+	return os.NewFile(uintptr(ends[0]), "|0"), os.NewFile(uintptr(ends[1]), "|1"), nil
+}
+
+func namelessFile() (*os.File, error) {
+	fd, err := unix.MemfdCreate("roll", unix.MFD_CLOEXEC)
+	if err != nil {
+		return unlinkedFile()
+	}
+	return os.NewFile(uintptr(fd), "roll"), nil
 }
 
 // onCores calls start with this thread bound to cores, so that the program is

@@ -41,13 +41,13 @@ func (s *streams) open(c *Command) (fds []uintptr, err error) {
 	} else if s.child[2], err = s.writer(c.Stderr); err != nil {
 		return nil, err
 	}
-	return s.descriptors()
+	return s.descriptors(c.Foreground)
 }
 
 func (s *streams) reader(from io.Reader) (*os.File, error) {
 	switch from := from.(type) {
 	case nil:
-		return s.lend(os.Open(os.DevNull))
+		return s.null()
 	case *os.File:
 		return from, nil
 	}
@@ -59,15 +59,24 @@ func (s *streams) reader(from io.Reader) (*os.File, error) {
 func (s *streams) writer(to io.Writer) (*os.File, error) {
 	switch to := to.(type) {
 	case nil:
-		return s.lend(os.OpenFile(os.DevNull, os.O_WRONLY, 0))
+		return s.null()
 	case *os.File:
 		return to, nil
 	}
-	r, w, err := os.Pipe()
+	r, w, err := outputPipe()
 	if err == nil {
 		s.outputs = append(s.outputs, &output{pipe: r, to: to})
 	}
 	return s.lend(w, err)
+}
+
+var sharedNull = sync.OnceValues(func() (*os.File, error) { return os.OpenFile(os.DevNull, os.O_RDWR, 0) })
+
+func (s *streams) null() (*os.File, error) {
+	if f, err := sharedNull(); err == nil {
+		return f, nil
+	}
+	return s.lend(os.OpenFile(os.DevNull, os.O_RDWR, 0))
 }
 
 func (s *streams) lend(f *os.File, err error) (*os.File, error) {
@@ -79,11 +88,11 @@ func (s *streams) lend(f *os.File, err error) (*os.File, error) {
 
 // descriptors returns the child's three descriptors. Between fork and exec, Go
 // parks descriptors just above the highest of these, whatever the caller left
-// there for the program. Copies in the lowest free slots need no parking.
-func (s *streams) descriptors() ([]uintptr, error) {
+// there for a foreground program. Copies in the lowest free slots need no parking.
+func (s *streams) descriptors(foreground bool) ([]uintptr, error) {
 	fds := make([]uintptr, len(s.child))
 	for i, f := range s.child {
-		if fds[i] = f.Fd(); fds[i] == uintptr(i) {
+		if fds[i] = f.Fd(); fds[i] == uintptr(i) || !foreground {
 			continue
 		}
 		fd, err := unix.FcntlInt(fds[i], unix.F_DUPFD_CLOEXEC, len(s.child))
@@ -118,14 +127,18 @@ func (s *streams) serve(stdin io.Reader) {
 	}
 }
 
+var buffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
+
 func (o *output) copy() {
 	// A writer's own ReadFrom might not survive the deadline that ends the copy.
 	to := struct{ io.Writer }{o.to}
-	_, o.err = io.Copy(to, o.pipe)
+	buffer := buffers.Get().(*[32 << 10]byte)
+	defer buffers.Put(buffer)
+	_, o.err = io.CopyBuffer(to, struct{ io.Reader }{o.pipe}, buffer[:])
 	if errors.Is(o.err, os.ErrDeadlineExceeded) {
 		// The run is over, but a process may still hold the pipe. Take what it holds now.
 		_ = o.pipe.SetReadDeadline(time.Time{})
-		_, o.err = io.CopyN(to, o.pipe, unread(o.pipe))
+		_, o.err = io.CopyBuffer(to, io.LimitReader(o.pipe, unread(o.pipe)), buffer[:])
 	}
 	// If the writer failed, this gives the program the broken pipe that it would get bare.
 	_ = o.pipe.Close()

@@ -21,6 +21,10 @@ func plant(_ bool, start func() (int, error)) (*tree, error) {
 
 func startOutsider(start func() (int, error)) (int, error) { return start() }
 
+func overlook(int) (ended func()) { return func() {} }
+
+func markPattern() string { return "" }
+
 func (t *tree) release() {}
 
 // members lists the live processes.

@@ -2,6 +2,8 @@ package process
 
 import (
 	"errors"
+	"fmt"
+	"math/rand/v2"
 	"os"
 	"sync"
 	"syscall"
@@ -20,14 +22,14 @@ import (
 // Linux passes through every fork and exec but has not enforced since 2.4.
 type tree struct {
 	leader     int
+	thread     int // of ours, which started it
 	foreground bool
 	mark       uint64
 	marked     bool
 	known      map[int]uint64 // the start times of the members at the last look
 
-	cpu     time.Duration // of the orphans that have ended
-	peak    int64
-	ownPeak int64 // ours, when the program started
+	cpu  time.Duration // of the orphans that have ended
+	peak int64
 }
 
 // forest is the state of our own process that all trees share.
@@ -37,6 +39,9 @@ var forest struct {
 	marks     uint64      // handed out so far
 	bare      unix.Rlimit // as it is between runs
 	wasReaper bool
+	// accounted holds our children that are no orphans: the running programs, with
+	// their trees, and the warden. It needs no lock.
+	accounted sync.Map
 }
 
 // plant calls start, which starts a program, and tracks what grows from it.
@@ -53,10 +58,10 @@ func plant(foreground bool, start func() (int, error)) (*tree, error) {
 
 	// With nothing else below us, a foreground program keeps its limits just
 	// as they are: it is enough that we ourselves then take another mark.
-	t := &tree{foreground: foreground, mark: forest.bare.Cur}
+	t := &tree{foreground: foreground, mark: forest.bare.Cur, thread: unix.Gettid()}
 	if !foreground || !alone || hasChildren() {
 		forest.marks++
-		t.mark = outsiderMark() - forest.marks
+		t.mark = outsiderMark() - 1 - forest.marks%markBlock
 	}
 	t.marked = setMark(t.mark)
 	var err error
@@ -66,8 +71,14 @@ func plant(foreground bool, start func() (int, error)) (*tree, error) {
 		uproot()
 		return nil, err
 	}
-	t.ownPeak = ownPeak()
+	forest.accounted.Store(t.leader, t)
 	return t, nil
+}
+
+// overlook spares all looks a child of ours that belongs to no run, until the result is called.
+func overlook(pid int) (ended func()) {
+	forest.accounted.Store(pid, nil)
+	return func() { forest.accounted.CompareAndDelete(pid, nil) }
 }
 
 // startOutsider calls start at a moment when its process gets no run's mark.
@@ -77,13 +88,31 @@ func startOutsider(start func() (int, error)) (int, error) {
 	return start()
 }
 
-// outsiderMark lies below the bare limit, so that it is allowed, and differs
-// from every mark of a surtune that runs us.
+// Our runs' marks fill one block of this size, so they start with the same digits.
+const markBlock = 1_000_000_000
+
+// markDraw sets our block apart from that of any other surtune on the machine.
+var markDraw = rand.Uint64()
+
+func roomForBlocks() bool { return forest.bare.Cur > 1<<50 }
+
+// outsiderMark lies just above our runs' marks and below the bare limit, so that
+// it is allowed, and differs from every mark of a surtune that runs us.
 func outsiderMark() uint64 {
-	if forest.bare.Cur > 1<<40 {
-		return min(forest.bare.Cur, 1<<62) - 1<<32
+	if !roomForBlocks() {
+		return forest.bare.Cur - 1
 	}
-	return forest.bare.Cur - 1
+	blocks := min(forest.bare.Cur, 1<<62) / markBlock
+	return (blocks - 1 - markDraw%(blocks/2)) * markBlock
+}
+
+// markPattern matches the line of /proc/PID/limits of a process of any of our
+// runs, or is empty if no pattern does. The caller holds the lock.
+func markPattern() string {
+	if !roomForBlocks() {
+		return ""
+	}
+	return fmt.Sprintf(`^Max file locks  *%d[0-9]\{9\} `, outsiderMark()/markBlock-1)
 }
 
 func setMark(mark uint64) bool {
@@ -103,6 +132,7 @@ func uproot() {
 
 // release ends the tracking. Processes that are left are reaped whenever they end.
 func (t *tree) release() {
+	forest.accounted.CompareAndDelete(t.leader, t)
 	for pid := range t.known {
 		if isChild(pid) {
 			go await(pid)
@@ -133,6 +163,9 @@ func (t *tree) owns(p procStat) bool {
 
 // members lists the live processes, parents first, and reaps the orphans that have ended.
 func (t *tree) members(leaderRuns bool) []member {
+	if !leaderRuns {
+		forest.accounted.CompareAndDelete(t.leader, t)
+	}
 	for {
 		if !leaderRuns && !hasChildren() {
 			t.known = nil
@@ -161,7 +194,7 @@ func (t *tree) walk(leaderRuns bool) (members []member, reaped bool) {
 		p.pid = t.leader
 		add(p, false)
 	}
-	for _, p := range children(os.Getpid()) {
+	for _, p := range t.strays(children) {
 		switch {
 		case leaderRuns && p.pid == t.leader, !t.owns(p):
 		case p.zombie && t.reap(p.pid):
@@ -177,6 +210,28 @@ func (t *tree) walk(leaderRuns bool) (members []member, reaped bool) {
 	}
 	t.known = known
 	return members, reaped
+}
+
+// strays lists children of ours among which this run's orphans must be. The
+// kernel hands an orphan to our first thread or, before Linux 3.19, to the one
+// that started its ancestor, so the other threads and runs need no look.
+func (t *tree) strays(children func(int) []procStat) (found []procStat) {
+	self := os.Getpid()
+	if !kernelListsChildren() {
+		return children(self)
+	}
+	pids := firstThreadChildren()
+	if oldKernel() && t.thread != self {
+		pids = append(pids, threadChildren(self, t.thread)...)
+	}
+	for _, pid := range pids {
+		if _, known := forest.accounted.Load(pid); !known {
+			if p, ok := readStat(pid); ok {
+				found = append(found, p)
+			}
+		}
+	}
+	return found
 }
 
 func (t *tree) reap(pid int) bool {

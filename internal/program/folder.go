@@ -7,11 +7,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"github.com/surtune/surtune/internal/record"
 	"github.com/surtune/surtune/internal/safefile"
 	"github.com/surtune/surtune/internal/spec"
 )
+
+const privateMode = 0o700
 
 // prepare makes the run's folder and puts the deck in it.
 func (a *attempt) prepare() error {
@@ -33,12 +36,20 @@ func (a *attempt) prepare() error {
 }
 
 func (a *attempt) preparePrivate(parent string) error {
-	if err := os.MkdirAll(parent, 0o777); err != nil {
-		return err
-	}
-	dir := filepath.Join(parent, "run-"+string(a.Run.ID))
-	if err := os.Mkdir(dir, 0o700); err != nil {
-		return err
+	parent = filepath.Clean(parent)
+	dir := a.Spares.take(parent)
+	// A spare may have been cleared away meanwhile.
+	if dir == "" || syscall.Access(dir, 0) != nil {
+		if err := os.MkdirAll(parent, 0o777); err != nil {
+			return err
+		}
+		dir = filepath.Join(parent, "run-"+string(a.Run.ID))
+		if a.Spares != nil {
+			dir = filepath.Join(parent, "run-"+string(record.NewID())) // it may outlast a second attempt at this run
+		}
+		if err := os.Mkdir(dir, privateMode); err != nil {
+			return err
+		}
 	}
 	if err := a.deck.place(dir, a.at); err != nil {
 		return errors.Join(err, removeFolder(dir))
@@ -60,6 +71,9 @@ func (a *attempt) finish(ran bool) {
 		return
 	}
 	if bad && a.Foreground && !a.tentative && !a.Traceless && !a.Unstartable && a.setAside() {
+		return
+	}
+	if a.Run.Status == record.OK && a.Spares.keep(filepath.Dir(a.dir), a.dir) {
 		return
 	}
 	if err := removeFolder(a.dir); err != nil {
