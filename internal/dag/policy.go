@@ -41,21 +41,40 @@ func (s Schedule) Makespan() float64 {
 
 // Options set up a policy. The zero value serves.
 type Options struct {
-	Seed uint64 // for the search of best
+	Weights *Weights // for learned and best; nil means the shipped ones
+	Seed    uint64   // for the search of best
+	Effort  float64  // multiplies the work of that search; 0 means 1
 }
 
 // Names lists the policies.
-func Names() []string { return []string{"heft", "heft-wm", "peft"} }
+func Names() []string { return []string{"heft", "heft-wm", "peft", "learned", "best"} }
+
+// The list policies.
+var (
+	HEFT   Policy = listPolicy(heftRanking)
+	heftWM Policy = listPolicy(weightedRanking)
+	peft   Policy = listPolicy(peftRanking)
+)
 
 // Named gives the policy with one of the Names.
-func Named(name string, _ Options) (Policy, bool) {
+func Named(name string, o Options) (Policy, bool) {
+	if o.Weights == nil {
+		o.Weights = Shipped()
+	}
+	if o.Effort == 0 {
+		o.Effort = 1
+	}
 	switch name {
 	case "heft":
-		return listPolicy(heftRanking), true
+		return HEFT, true
 	case "heft-wm":
-		return listPolicy(weightedRanking), true
+		return heftWM, true
 	case "peft":
-		return listPolicy(peftRanking), true
+		return peft, true
+	case "learned":
+		return o.Weights, true
+	case "best":
+		return best(o), true
 	}
 	return nil, false
 }

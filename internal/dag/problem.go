@@ -17,8 +17,16 @@ type Problem struct {
 	order             []int   // parents before children
 	ofKind            [][]int // processors
 	memory            []int   // of each processor, from 0; all are one if no edge has a cost
-	inMemory          [][]int // processors
+	classes           []class
+	classOf           []int   // each processor
+	inMemory          [][]int // classes
 	sharing           []kindPair
+}
+
+// class is a set of processors that no task can tell apart.
+type class struct {
+	kind, memory int
+	processors   []int
 }
 
 // kindPair counts the ordered pairs of processors of two kinds that share a memory.
@@ -99,20 +107,20 @@ func (p *Problem) groupProcessors() {
 			m, p.inMemory = len(p.inMemory), append(p.inMemory, nil)
 			numbers[proc.Memory] = m
 		}
-		p.memory = append(p.memory, m)
-		p.inMemory[m] = append(p.inMemory[m], i)
+		at := slices.IndexFunc(p.inMemory[m], func(c int) bool { return p.classes[c].kind == proc.Kind })
+		if at < 0 {
+			at, p.inMemory[m] = len(p.inMemory[m]), append(p.inMemory[m], len(p.classes))
+			p.classes = append(p.classes, class{kind: proc.Kind, memory: m})
+		}
+		c := p.inMemory[m][at]
+		p.memory, p.classOf = append(p.memory, m), append(p.classOf, c)
+		p.classes[c].processors = append(p.classes[c].processors, i)
 		p.ofKind[proc.Kind] = append(p.ofKind[proc.Kind], i)
 	}
 	pairs := make([]float64, p.kinds*p.kinds)
-	for _, together := range p.inMemory {
-		count := make([]float64, p.kinds)
-		for _, i := range together {
-			count[p.Processors[i].Kind]++
-		}
-		for _, i := range together {
-			for k, c := range count {
-				pairs[p.Processors[i].Kind*p.kinds+k] += c
-			}
+	for _, a := range p.classes {
+		for _, c := range p.inMemory[a.memory] {
+			pairs[a.kind*p.kinds+p.classes[c].kind] += float64(len(a.processors) * len(p.classes[c].processors))
 		}
 	}
 	for i, n := range pairs {

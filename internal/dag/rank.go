@@ -10,7 +10,10 @@ type ranking struct {
 	byRank []int     // tasks, the most urgent first
 	place  []int     // of each task in byRank
 	after  []float64 // by task and kind, a time to add to the task's end when processors are compared; may be nil
+	pinned []int     // the class that each task must run in, or unpinned; may be nil
 }
+
+const unpinned = -1
 
 // newRanking orders tasks by falling rank. Ranks that differ only by rounding
 // are ties, which the earlier task wins.

@@ -1,0 +1,120 @@
+package dag
+
+import (
+	"math"
+	"slices"
+)
+
+// guide is what the learned policy works out about a problem before it starts.
+type guide struct {
+	ranking
+	rank  []float64 // upward, with processors weighted by speed
+	step  float64   // the mean rise in rank from a task's heir to the task
+	heir  []link    // the child of highest rank; its task is -1 if there is none
+	tail  []float64 // by task and kind: the least time from the task's end to the graph's
+	path  []float64 // the same from the task's start, on its best kind
+	worth []float64 // the task's share of the area bound
+	due   []float64 // the worth of the tasks that outrank the heir
+	area  float64
+
+	traits []traits // by task and kind
+	band   []int8   // by task and kind: how well the kind suits the task, from 0; -1 if it cannot run there
+}
+
+// bands is the number of grades of suitability. Each offers its own
+// candidates, so a slow processor finds the tasks that suit it, whatever their rank.
+const bands = 4
+
+func newGuide(p *Problem) *guide {
+	n, chance, price := len(p.Tasks), p.chances(bySpeed), p.prices()
+	g := &guide{
+		rank: p.upwardRanks(chance), tail: p.optimistic(slices.Backward(p.order), &p.children, wholeCost),
+		heir: make([]link, n), path: make([]float64, n), worth: make([]float64, n), due: make([]float64, n),
+	}
+	g.ranking = newRanking(g.rank)
+	ahead := make([]float64, n)
+	for _, t := range g.byRank {
+		_, g.worth[t] = p.cheapest(t, price, -1)
+		ahead[t] = g.area
+		g.area += g.worth[t]
+	}
+	for t := range n {
+		g.path[t] = leastSum(p.row(p.costs, t), p.row(g.tail, t))
+		heir, due, rise := link{task: -1}, g.area, g.rank[t]
+		for _, child := range p.children.of(t) {
+			if heir.task < 0 || g.place[child.task] < g.place[heir.task] {
+				heir, due, rise = child, ahead[child.task], g.rank[t]-g.rank[child.task]
+			}
+		}
+		g.heir[t], g.due[t] = heir, due
+		g.step += rise / float64(n)
+	}
+	g.describe(p, chance, price)
+	return g
+}
+
+// describe fills in the traits and the bands.
+func (g *guide) describe(p *Problem, chance, price []float64) {
+	depth := make([]float64, len(p.Tasks)) // the longest path to each task's start
+	var longest, typical float64
+	for _, t := range p.order {
+		longest = max(longest, depth[t]+g.rank[t])
+		typical += slices.Min(p.row(p.costs, t)) / float64(len(p.Tasks))
+		end := depth[t] + p.expected(p.costs, chance, t)
+		for _, child := range p.children.of(t) {
+			depth[child.task] = max(depth[child.task], end+child.cost*p.apart(chance, t, child.task))
+		}
+	}
+	g.traits, g.band = make([]traits, len(p.costs)), make([]int8, len(p.costs))
+	misfit := make([]float64, len(p.Tasks))
+	for k := range p.kinds {
+		for t := range p.Tasks {
+			at := t*p.kinds + k
+			cost, least := p.costs[at], slices.Min(p.row(p.costs, t))
+			if misfit[t] = never; cost == never {
+				continue
+			}
+			_, elsewhere := p.cheapest(t, price, k)
+			misfit[t] = logRatio(cost*price[k], elsewhere, 6)
+			g.traits[at] = traits{
+				slowness:    logRatio(cost, least, 6) / 3,
+				dearness:    min(max(misfit[t]/1.5, -1.5), 1.5),
+				power:       logRatio(price[k]*float64(len(p.Processors)), 1, 4) / 3,
+				size:        logRatio(least, typical, 3) / 2,
+				criticality: 2*share(depth[t]+g.rank[t], longest) - 1,
+				fanOut:      squash(float64(len(p.children.of(t))), 3),
+				handover:    squash(g.heir[t].cost, cost),
+			}
+			if elsewhere == never { // with no rival kind, short tasks are told from long ones
+				misfit[t] = logRatio(least, typical, 3) - 3
+			}
+		}
+		g.grade(p, k, misfit)
+	}
+}
+
+// grade cuts the range of misfits on a kind, less outliers, into equal bands.
+func (g *guide) grade(p *Problem, kind int, misfit []float64) {
+	sorted := slices.Sorted(slices.Values(misfit))
+	able, _ := slices.BinarySearch(sorted, never)
+	for t, m := range misfit {
+		band := -1.0
+		if m < never {
+			lo, hi := sorted[able/50], sorted[able-1-able/50]
+			band = min(max(bands*(m-lo)/(hi-lo+1e-3), 0), bands-1)
+		}
+		g.band[t*p.kinds+kind] = int8(band)
+	}
+}
+
+// tiny keeps ratios of times that are both zero at zero.
+const tiny = 1e-200
+
+func share(part, whole float64) float64 { return part / (whole + tiny) }
+
+// squash maps x into (-1, 1), and scale to a half.
+func squash(x, scale float64) float64 { return x / (math.Abs(x) + scale + tiny) }
+
+func logRatio(a, b, limit float64) float64 {
+	return min(max(math.Log((a+tiny)/(b+tiny)), -limit), limit)
+}
