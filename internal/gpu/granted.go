@@ -117,6 +117,11 @@ func gridEngine(env []string) (ids []string, limited bool) {
 // Confine gives an environment in which a program sees only the devices with these IDs.
 func Confine(env, ids []string) []string { return confine(env, ids, isAMD(os.DirFS("/"), env)) }
 
+// Variables names those of an environment's variables that select devices.
+func Variables(env []string) []string {
+	return slices.DeleteFunc([]string{cudaVariable, "CUDA_DEVICE_ORDER", rocrVariable, hipVariable, openCLVariable}, func(name string) bool { return !isSet(env, name) })
+}
+
 // AMD reports whether the devices are AMD's and not NVIDIA's.
 func AMD(env []string) bool { return isAMD(os.DirFS("/"), env) }
 

@@ -27,6 +27,7 @@ type Command struct {
 	Grace       time.Duration // zero means DefaultGrace
 	MemoryLimit int64         // resident bytes of the whole tree; zero means none; Linux only
 	Cores       []int         // CPU ids to bind to; nil means ours; Linux only
+	Cgroup      string        // the folder of a version 2 cgroup to run in; Linux only
 
 	// Foreground makes the program part of our job: it shares our terminal and
 	// gets the signals that we get. Otherwise it has a session of its own, and
@@ -72,6 +73,8 @@ type Result struct {
 	// by Ctrl-Z and fg, so Wall says little about the program.
 	Suspended bool
 
+	// CgroupErr says why the program ran outside Command.Cgroup.
+	CgroupErr error
 	// OutputErr is the first error from Command.Stdout or Command.Stderr. That
 	// writer got nothing further, and the program saw a broken pipe.
 	OutputErr error

@@ -2,7 +2,9 @@ package process
 
 import (
 	"errors"
+	"os"
 	"runtime"
+	"strconv"
 	"syscall"
 	"time"
 )
@@ -34,6 +36,8 @@ func (r *run) start(path string, fds []uintptr) error {
 
 func (r *run) exec(path string, fds []uintptr) (err error) {
 	attr := &syscall.ProcAttr{Dir: r.Dir, Env: environment(r.Env), Files: fds, Sys: attributes(r.Foreground)}
+	direct, closeCgroup := startIn(r.Cgroup, attr.Sys)
+	defer closeCgroup()
 	file, args := path, r.Args
 	for pause := time.Millisecond; ; {
 		r.tree, err = plant(r.Foreground, func() (pid int, err error) {
@@ -43,7 +47,13 @@ func (r *run) exec(path string, fds []uintptr) (err error) {
 		})
 		switch {
 		case err == nil:
+			if r.Cgroup != "" && !direct {
+				r.result.CgroupErr = os.WriteFile(r.Cgroup+"/cgroup.procs", []byte(strconv.Itoa(r.pid)), 0o644)
+			}
 			return nil
+		case direct:
+			// Before Linux 5.7, a process can enter a cgroup only once it runs.
+			attr.Sys, direct = attributes(r.Foreground), false
 		case errors.Is(err, syscall.ENOEXEC) && file != shell && isText(within(r.Dir, path)):
 			file, args = shell, append([]string{shell, path}, r.Args[1:]...)
 		case errors.Is(err, syscall.ETXTBSY) && pause < time.Second:

@@ -11,6 +11,8 @@ func attributes(foreground bool) *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setsid: !foreground}
 }
 
+func startIn(string, *syscall.SysProcAttr) (arranged bool, done func()) { return false, func() {} }
+
 func outputPipe() (r, w *os.File, err error) { return os.Pipe() }
 
 func namelessFile() (*os.File, error) { return unlinkedFile() }

@@ -14,6 +14,17 @@ func attributes(foreground bool) *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setsid: !foreground, Pdeathsig: syscall.SIGKILL}
 }
 
+// startIn has a program start in a cgroup, if one is named.
+func startIn(cgroup string, attr *syscall.SysProcAttr) (arranged bool, done func()) {
+	if cgroup != "" {
+		if fd, err := unix.Open(cgroup, unix.O_PATH|unix.O_CLOEXEC, 0); err == nil {
+			attr.UseCgroupFD, attr.CgroupFD = true, fd
+			return true, func() { _ = unix.Close(fd) }
+		}
+	}
+	return false, func() {}
+}
+
 // outputPipe is os.Pipe, but spares the program's end a trip through the poller.
 func outputPipe() (r, w *os.File, err error) {
 	var ends [2]int

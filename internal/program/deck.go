@@ -159,6 +159,7 @@ func UnusedKnobs(s *spec.Spec, root state.Root) ([]spec.Variable, error) {
 	for _, e := range s.Env {
 		used = append(used, e.Value.Names()...)
 	}
+	used = append(used, s.ResourceNames()...)
 	for _, it := range d.items {
 		if it.template != nil {
 			used = append(used, it.template.Names()...)

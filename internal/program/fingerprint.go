@@ -58,6 +58,8 @@ func (r Runner) Coverage() (Coverage, error) {
 			f.texts[it.source] = false
 		}
 	}
+	f.addImage()
+	f.addModules()
 	for _, entry := range r.Spec.Depends {
 		if err := f.addDependency(entry); err != nil {
 			return Coverage{}, err
@@ -115,7 +117,7 @@ func (f *ingredients) addMentions(mentions []mention) {
 // addVariables takes in the variables that a word leaves to a shell, as in sh -c 'sim $STEPS'.
 func (f *ingredients) addVariables(word string) {
 	_ = os.Expand(word, func(name string) string {
-		if value, set := os.LookupEnv(name); set && !f.Typed && !f.setsItself(name) {
+		if value, set := process.Getenv(f.Env, name); set && !f.Typed && !f.setsItself(name) {
 			f.lines = append(f.lines, fmt.Sprintf("variable %s %t %q", name, set, value))
 		}
 		return ""
@@ -208,12 +210,12 @@ func smallFolder(dir string) bool {
 
 func (f *ingredients) addDependency(entry spec.Entry) error {
 	if name := strings.Trim(entry.Text, "${}"); strings.HasPrefix(entry.Text, "$") && spec.IsName(name) {
-		value, set := os.LookupEnv(name)
+		value, set := process.Getenv(f.Env, name)
 		f.lines = append(f.lines, fmt.Sprintf("variable %s %t %q", name, set, value))
 		f.addMentions(f.mentions(phrase{variable: name}, value))
 		return nil
 	}
-	name := os.ExpandEnv(entry.Text)
+	name := os.Expand(entry.Text, func(name string) string { value, _ := process.Getenv(f.Env, name); return value })
 	paths := find(f.Spec.Dir, name)
 	if len(paths) == 0 {
 		path, err := process.LookPath(name, f.Spec.Dir, f.env)

@@ -1,6 +1,7 @@
 package program
 
 import (
+	"context"
 	"io/fs"
 	"maps"
 	"os"
@@ -90,13 +91,15 @@ type finder struct {
 }
 
 func (r Runner) finder() finder {
-	f := finder{Runner: r, base: r.Spec.Dir, env: r.baseEnv()}
+	f := finder{Runner: r, base: r.Spec.Dir}
 	if r.Typed {
 		f.base = r.Dir
 	}
-	for _, e := range r.Spec.Env {
-		f.env = append(f.env, e.Name+"="+e.Value.String())
+	values := make([]string, len(r.Spec.Env))
+	for i, e := range r.Spec.Env {
+		values[i] = e.Value.String()
 	}
+	f.env, _ = r.environment(context.Background(), values) // the run will say that a module is missing
 	return f
 }
 
@@ -161,7 +164,8 @@ func tokens(text string) []string {
 }
 
 func (f finder) onPath(word string) []mention {
-	if word == "" || word[0] == '-' || strings.ContainsAny(word, "*/ "+unique) {
+	// A container has programs of its own.
+	if f.Spec.Container != nil || word == "" || word[0] == '-' || strings.ContainsAny(word, "*/ "+unique) {
 		return nil
 	}
 	path, err := process.LookPath(word, f.base, f.env)
@@ -175,9 +179,17 @@ func device(path string) bool {
 	return !strings.HasPrefix(path, "/dev/shm/") && slices.ContainsFunc([]string{"/dev", "/proc", "/sys"}, func(dir string) bool { return within(dir, path) })
 }
 
+// installedPath reports whether a path lies where a container has files of its own.
+func installedPath(path string) bool {
+	return slices.ContainsFunc([]string{"/bin", "/sbin", "/lib", "/lib64", "/usr", "/etc"}, func(dir string) bool { return within(dir, path) })
+}
+
 // paths gives the files and folders that a path or glob stands for.
 func (f finder) paths(word string) []mention {
 	if device(word) || filepath.Base(word) == "*" || word == "/" || written(f.Spec, word) {
+		return nil
+	}
+	if f.Spec.Container != nil && filepath.IsAbs(word) && installedPath(word) {
 		return nil
 	}
 	var found []mention

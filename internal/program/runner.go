@@ -82,6 +82,7 @@ type attempt struct {
 	env    []string
 	need   scheduler.Need
 	grant  scheduler.Grant
+	engine engine
 	cutoff float64
 	report output.Report // of the last command that ran
 }
@@ -117,29 +118,49 @@ func (r Runner) execute(ctx context.Context, assignment record.Assignment) (Outc
 }
 
 func (a *attempt) warnf(format string, args ...any) {
-	a.Warnings = append(a.Warnings, fmt.Sprintf(format, args...))
+	if warning := fmt.Sprintf(format, args...); !slices.Contains(a.Warnings, warning) {
+		a.Warnings = append(a.Warnings, warning)
+	}
 }
 
 // steps runs the set-up commands and then the program.
 func (a *attempt) steps(ctx context.Context) error {
-	a.env = a.baseEnv()
-	if !a.Typed {
-		a.env = append(a.env, "PWD="+a.dir)
-	}
-	for _, e := range a.Spec.Env {
-		value, err := a.Spec.Render(e.Value, a.at)
-		if err != nil {
+	values := make([]string, len(a.Spec.Env))
+	for i, e := range a.Spec.Env {
+		var err error
+		if values[i], err = a.Spec.Render(e.Value, a.at); err != nil {
 			return a.Spec.Errorf(0, "env %s: %v", e.Name, err)
 		}
-		a.env = append(a.env, e.Name+"="+value)
 	}
-	a.env = a.confine(a.env)
+	if err := a.equip(ctx, values); ctx.Err() != nil && err != nil {
+		a.end(record.Lost, ExitBadCall, "it was not started: %v", ctx.Err())
+		return nil
+	} else if err != nil {
+		a.end(record.Failed, process.NotFound, "%v", err)
+		a.Unstartable = true
+		return nil
+	}
 	for _, step := range a.Spec.Setup {
 		if succeeded, err := a.setup(ctx, step); err != nil || !succeeded {
 			return err
 		}
 	}
 	return a.main(ctx)
+}
+
+// equip readies the environment, whose `env:` has these values, and the container.
+func (a *attempt) equip(ctx context.Context, values []string) (err error) {
+	if a.env, err = a.environment(ctx, values); err != nil {
+		return err
+	}
+	if !a.Typed {
+		a.env = append(a.env, "PWD="+a.dir)
+	}
+	a.env = a.confine(a.env)
+	if a.engine, err = findEngine(a.Spec, a.env); err != nil {
+		return err
+	}
+	return a.engine.fetch(ctx)
 }
 
 func (a *attempt) setup(ctx context.Context, step spec.Command) (bool, error) {
@@ -177,16 +198,19 @@ func (a *attempt) main(ctx context.Context) error {
 	reader := output.NewReader(a.dir, a.Spec.Rules(), a.Spec.FailOn)
 	c := process.Command{Stdin: a.Stdin, LeaveRunning: a.Typed && a.Foreground}
 	c.Stdout, c.Stderr = a.streams(reader)
+	meters := a.startMeters()
 	result, started, err := a.launch(ctx, a.Spec.Run, in, c, a.cutoff)
+	if started && a.Ended != nil {
+		a.Ended()
+	}
+	unmetered := a.readMeters(meters, result)
 	if !started {
 		return err
-	}
-	if a.Ended != nil {
-		a.Ended()
 	}
 	a.report = reader.Finish()
 	a.measure(result)
 	a.judgeEnding(in, result, reader)
+	a.explainEnergy(unmetered)
 	a.judgeOutputs(in, reader)
 	return nil
 }
@@ -214,7 +238,7 @@ func (a *attempt) launch(ctx context.Context, from spec.Command, in invocation, 
 		defer func() { _ = f.Close() }() // it was only read
 		c.Stdin = f
 	}
-	if result, err = process.Run(ctx, c); err == nil {
+	if result, err = a.supervise(ctx, c); err == nil {
 		return result, true, nil
 	}
 	refusal, refused := errors.AsType[*process.StartError](err)

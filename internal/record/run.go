@@ -106,10 +106,11 @@ type Run struct {
 	// Count, if above 1, says that the record stands for so many like calls. Its cost is their mean.
 	Count int `json:"count,omitempty"`
 
-	Worker  string   `json:"worker,omitempty"`
-	Devices []string `json:"devices,omitempty"` // the GPUs that it was given
-	Queue   string   `json:"queue,omitempty"`
-	Attempt int      `json:"attempt,omitempty"` // on a server, from 1
+	Worker   string   `json:"worker,omitempty"`
+	Devices  []string `json:"devices,omitempty"`  // the GPUs that it was given
+	Advisory []string `json:"advisory,omitempty"` // the resources whose limits nothing enforced
+	Queue    string   `json:"queue,omitempty"`
+	Attempt  int      `json:"attempt,omitempty"` // on a server, from 1
 
 	Flow string `json:"flow,omitempty"` // the workflow that asked for it
 	Node string `json:"node,omitempty"` // its task there
@@ -129,6 +130,10 @@ type Cost struct {
 	CPUSeconds *float64 `json:"cpu_seconds,omitempty"`
 	PeakMemory *float64 `json:"peak_memory,omitempty"` // bytes
 	Joules     *float64 `json:"joules,omitempty"`
+
+	GPUJoules *float64 `json:"gpu_joules,omitempty"`
+	GPUMemory *float64 `json:"gpu_memory,omitempty"` // the peak, in bytes
+	GPUUse    *float64 `json:"gpu_use,omitempty"`    // the share of the time in which a kernel ran
 }
 
 // Elapsed gives the wall time in seconds, or 0 if it is unknown.

@@ -35,7 +35,7 @@ func (s *Spec) Assess(run record.Run) Assessment {
 		a.NoGoal = err
 		return a
 	}
-	scope := resultScope(at, run)
+	scope := s.resultScope(at, run)
 	a.Objectives, a.NoGoal = s.objectives(scope)
 	if run.Status != record.OK && run.Status != record.Invalid {
 		return a
@@ -66,13 +66,16 @@ func (s *Spec) Assess(run record.Run) Assessment {
 	return a
 }
 
-func resultScope(at Point, run record.Run) formula.Scope {
+func (s *Spec) resultScope(at Point, run record.Run) formula.Scope {
 	at.SetSeed(run.Seed)
 	for name, q := range run.Outputs {
 		at.scope.SetQuantity(name, q)
 	}
-	for name, measure := range map[string]*float64{Seconds: run.Seconds, CPUSeconds: run.CPUSeconds, PeakMemory: run.PeakMemory} {
-		if measure != nil {
+	for name, measure := range map[string]*float64{
+		Seconds: run.Seconds, CPUSeconds: run.CPUSeconds, PeakMemory: run.PeakMemory,
+		Joules: run.Joules, GPUJoules: run.GPUJoules, GPUMemory: run.GPUMemory,
+	} {
+		if measure != nil && !s.declares(name) {
 			at.scope.SetQuantity(name, record.Quantity{*measure})
 		}
 	}

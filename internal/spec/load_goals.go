@@ -19,9 +19,9 @@ func (p *parser) goals(top mapping) {
 		s.Where = append(s.Where, p.condition(n, "where (which may use inputs and knobs)", s.settingNames()))
 	}
 	for _, n := range p.Formulas(top.Get("require")) {
-		c := p.condition(n, "require", s.resultNames())
+		c := p.condition(n, "require", s.goalNames())
 		if p.Err == nil {
-			c.Small, c.Large = c.Sides(s.resultNames())
+			c.Small, c.Large = c.Sides(s.goalNames())
 		}
 		s.Require = append(s.Require, c)
 	}
@@ -36,12 +36,12 @@ func (p *parser) goals(top mapping) {
 	for _, entry := range top {
 		if key := entry.Key.Value; key == "minimize" || key == "maximize" {
 			for _, n := range p.Formulas(entry.Value) {
-				s.Objectives = append(s.Objectives, Objective{p.Formula(n, key, s.resultNames()), n.Line, key == "maximize"})
+				s.Objectives = append(s.Objectives, Objective{p.Formula(n, key, s.goalNames()), n.Line, key == "maximize"})
 			}
 		}
 	}
 	if len(s.Objectives) == 0 {
-		s.Objectives = []Objective{{Formula: p.Formula(&yaml.Node{Kind: yaml.ScalarNode, Value: Seconds}, "minimize", s.resultNames())}}
+		s.Objectives = []Objective{{Formula: p.Formula(&yaml.Node{Kind: yaml.ScalarNode, Value: Seconds}, "minimize", s.goalNames())}}
 	}
 }
 

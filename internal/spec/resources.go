@@ -125,6 +125,20 @@ func (s *Spec) gpus(at Point) (count float64, model string, err error) {
 	return min(count, maxCount), model, nil
 }
 
+// ResourceNames lists the inputs and knobs that decide what a run is given.
+func (s *Spec) ResourceNames() []string {
+	names := s.GPUModel.Names()
+	for _, a := range []Amount{s.Cores, s.GPUs, s.Nodes} {
+		if a.formula != nil {
+			names = append(names, a.formula.Names()...)
+		}
+	}
+	if s.UsesGPUs() {
+		names = append(names, DeviceKnob)
+	}
+	return names
+}
+
 // UsesGPUs reports whether any run may ask for a GPU.
 func (s *Spec) UsesGPUs() bool {
 	return s.GPUs.constant > 0 || s.GPUs.formula != nil || len(s.GPUModel.parts) > 0 || slices.ContainsFunc(s.Devices(), isGPU)

@@ -114,6 +114,12 @@ const (
 	Joules     = "joules"
 )
 
+// The measures of GPUs. An input, knob or output may take one of these names for itself.
+const (
+	GPUJoules = "gpu_joules"
+	GPUMemory = "gpu_memory"
+)
+
 // IsMeasure reports whether surtune measures something under that name.
 func IsMeasure(name string) bool { return slices.Contains(measures(), name) }
 
@@ -176,6 +182,27 @@ func (s *Spec) resultNames() []formula.Name {
 		names = append(names, formula.Name{Name: m, Type: formula.Numeric})
 	}
 	return names
+}
+
+// goalNames adds what only limits and objectives may mention.
+func (s *Spec) goalNames() []formula.Name {
+	names := s.resultNames()
+	for _, m := range []string{GPUJoules, GPUMemory} {
+		if !s.declares(m) {
+			names = append(names, formula.Name{Name: m, Type: formula.Numeric})
+		}
+	}
+	return names
+}
+
+func (s *Spec) declares(name string) bool {
+	return s.Input(name) != nil || s.Knob(name) != nil || slices.ContainsFunc(s.Outputs, func(o Output) bool { return o.Name == name })
+}
+
+// Measures reports whether a limit or an objective needs that measure.
+func (s *Spec) Measures(name string) bool {
+	return !s.declares(name) && (slices.ContainsFunc(s.Objectives, func(o Objective) bool { return slices.Contains(o.Names(), name) }) ||
+		slices.ContainsFunc(s.Require, func(c Condition) bool { return slices.Contains(c.Names(), name) }))
 }
 
 // HasTrialValues reports whether tuning shortens the runs.
