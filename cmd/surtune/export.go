@@ -21,11 +21,13 @@ import (
 
 func exportCommand() *cli.Command {
 	return &cli.Command{
-		Name: "export", Usage: "print the winner as a plain command line, or the runs as CSV or T4", ArgsUsage: "SPEC [input=value]...",
-		Description: "Examples:\n  surtune export poisson.yaml n=320\n  surtune export poisson.yaml -o runs.csv\n\n" +
-			"The command line works without surtune, from the spec's folder. For CSV and T4, name=value selects runs.",
+		Name: "export", Usage: "print the winner as a plain command line, the runs as CSV or T4, or the surrogate as ONNX", ArgsUsage: "SPEC [input=value]...",
+		Description: "Examples:\n  surtune export poisson.yaml n=320\n  surtune export poisson.yaml -o runs.csv\n" +
+			"  surtune export ions.yaml -o ions.onnx\n  surtune export results.model results.csv -o results.onnx\n\n" +
+			"The command line works without surtune, from the spec's folder. For CSV and T4, name=value selects runs.\n" +
+			"For ONNX, a model from fit may stand for SPEC, followed by a table of typical inputs if you have one.",
 		Flags: []cli.Flag{
-			&cli.StringFlag{Name: "format", Usage: "`FORMAT`: shell, csv or t4", DefaultText: "shell, or that of -o's ending: .sh, .csv or .json"},
+			&cli.StringFlag{Name: "format", Usage: "`FORMAT`: shell, csv, t4 or onnx", DefaultText: "shell, or that of -o's ending: .sh, .csv, .json or .onnx"},
 			&cli.StringFlag{Name: "o", Usage: "write to `FILE`"},
 			&cli.StringFlag{Name: "dir", Usage: "put the spec's files, with templates filled in, into `DIR`, and give a command line that runs there"},
 			seedFlag(), jsonFlag(),
@@ -42,7 +44,12 @@ func export(c *cli.Context) error {
 		path = ""
 	}
 	if format == "" {
-		format = map[string]string{"": "shell", ".sh": "shell", ".csv": "csv", ".json": "t4", ".t4": "t4"}[strings.ToLower(filepath.Ext(path))]
+		format = map[string]string{"": "shell", ".sh": "shell", ".csv": "csv", ".json": "t4", ".t4": "t4", ".onnx": "onnx"}[strings.ToLower(filepath.Ext(path))]
+	}
+	if format == "onnx" {
+		return exportNetwork(c, path)
+	} else if namesFittedModel(c) {
+		return spec.BadCall("a model from fit is exported as a network; give -o FILE.onnx")
 	}
 	t, err := openTarget(c)
 	switch {
@@ -51,7 +58,7 @@ func export(c *cli.Context) error {
 	case format == "shell":
 		return t.exportWinner(c, path)
 	case format != "csv" && format != "t4":
-		return spec.BadCall("which format? give --format shell, csv or t4")
+		return spec.BadCall("which format? give --format shell, csv, t4 or onnx")
 	case c.IsSet("dir"):
 		return spec.BadCall("--dir goes with the command line, not with %s", format)
 	case format == "t4":

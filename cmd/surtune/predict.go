@@ -25,15 +25,9 @@ func predict(c *cli.Context) error {
 	if len(words) != 2 || command != nil {
 		return spec.BadCall("usage: %s %s", c.Command.HelpName, c.Command.ArgsUsage)
 	}
-	data, err := os.ReadFile(words[0])
+	model, err := readFittedModel(words[0])
 	if err != nil {
-		return spec.BadCall("%v", err)
-	}
-	model, err := tablefit.Decode(data)
-	if err != nil && isSnapshot(data) {
-		return spec.BadCall("%s holds an app's models, which are for `surtune run --model`; predict takes a model from `surtune fit`", words[0])
-	} else if err != nil {
-		return spec.BadCall("%s: %v", words[0], err)
+		return err
 	}
 	t, err := table.Read(words[1])
 	if err != nil {
@@ -58,6 +52,20 @@ func predict(c *cli.Context) error {
 		err = out.Write(cells)
 	}
 	return out.Flush() // which repeats the error of a write
+}
+
+func readFittedModel(path string) (*tablefit.Model, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, spec.BadCall("%v", err)
+	}
+	model, err := tablefit.Decode(data)
+	if err != nil && isSnapshot(data) {
+		return nil, spec.BadCall("%s holds an app's models, which are for `surtune run --model`; predict takes a model from `surtune fit`", path)
+	} else if err != nil {
+		return nil, spec.BadCall("%s: %v", path, err)
+	}
+	return model, nil
 }
 
 // printPredictionsJSON prints an object a line, with the CSV's columns as its keys.
