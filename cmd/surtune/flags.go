@@ -2,6 +2,7 @@ package main
 
 import (
 	"math/rand/v2"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -43,10 +44,13 @@ func draftFrom(c *cli.Context, command []string) spec.Draft {
 	}
 }
 
+// goalFlags are the draft flags that `tune --over` also takes beside a spec.
+func goalFlags() []string { return []string{"where", "require", "minimize", "maximize"} }
+
 // drafted gives the first flag in use that stands for part of a spec, or "".
 func drafted(c *cli.Context) string {
 	for _, flag := range draftFlags() {
-		if name := flag.Names()[0]; c.IsSet(name) {
+		if name := flag.Names()[0]; c.IsSet(name) && !(c.IsSet("over") && slices.Contains(goalFlags(), name)) {
 			return "--" + name
 		}
 	}

@@ -20,13 +20,15 @@ func tuneCommand() *cli.Command {
 	return &cli.Command{
 		Name: "tune", Usage: "search the knobs, and confirm the winner on fresh runs",
 		ArgsUsage: "SPEC [input=value]...  |  --knob NAME=VALUES -- COMMAND...  |  --replay TABLE",
-		Description: "Examples:\n  surtune tune poisson.yaml n=320 --trials 30\n  surtune tune --knob block=16,32,64 -- ./sim -b {{block}}\n\n" +
+		Description: "Examples:\n  surtune tune poisson.yaml n=320 --trials 30\n  surtune tune --knob block=16,32,64 -- ./sim -b {{block}}\n" +
+			"  surtune tune ions.yaml --over conc --maximize contact --require 'mid < 0.7'\n\n" +
 			"An input that has neither a value nor a default is tuned across its range.\n" +
 			"Ctrl-C keeps all finished trials, and the same command continues from them.",
 		Flags: append([]cli.Flag{
 			&cli.IntFlag{Name: "trials", Aliases: []string{"n"}, Base: 10, Usage: "stop at `N` runs in all, confirmations included", DefaultText: "40, or no cap with --budget"},
 			&cli.StringFlag{Name: "budget", Usage: "stop after this `TIME`, such as 10m"},
 			&cli.StringFlag{Name: "across", Usage: "tune across the range of these `INPUTS` although they have defaults"},
+			&cli.StringFlag{Name: "over", Usage: "search these `INPUTS` instead of the knobs; --maximize, --minimize, --require and --where then go with a spec"},
 			jobsFlag(), seedFlag(), jsonFlag(),
 			&cli.StringFlag{Name: "replay", Usage: "tune over the recorded results in `TABLE`, and store nothing"},
 			&cli.StringSliceFlag{Name: "prior", Usage: "with --replay: also learn from this `TABLE` of results from elsewhere"},
@@ -40,6 +42,8 @@ func tune(c *cli.Context) error {
 	switch {
 	case err != nil:
 		return err
+	case c.IsSet("over"):
+		return tuneOver(c, request)
 	case c.IsSet("replay"):
 		return replayTable(c, request)
 	case c.IsSet("prior"):
@@ -68,16 +72,21 @@ func tune(c *cli.Context) error {
 	if tuned == nil {
 		return ended(err)
 	}
+	t.noteSitting(c, request, tuned, err != nil)
+	report := newTuneReport(t.App, request.Pinned, tuned.Report, tuned.Trials)
+	report.Ending = tuned.Ending
+	return ended(report.print(c))
+}
+
+// noteSitting says why a sitting made fewer trials than the user may expect.
+func (t *target) noteSitting(c *cli.Context, request campaign.Tuning, tuned *campaign.Tuned, interrupted bool) {
 	switch {
-	case err != nil:
+	case interrupted:
 		notice(c, "interrupted after %d trials, which are kept; the same command continues from them", len(tuned.Trials))
 		t.startLearner()
 	case tuned.Fresh == 0 && len(tuned.Trials) >= request.Trials && request.Trials > 0:
 		notice(c, "all %d trials were made before; raise --trials to search further, or give another --seed to start afresh", len(tuned.Trials))
 	}
-	report := newTuneReport(t.App, request.Pinned, tuned.Report, tuned.Trials)
-	report.Ending = tuned.Ending
-	return ended(report.print(c))
 }
 
 func tuningLimits(c *cli.Context) (campaign.Tuning, error) {
@@ -100,7 +109,7 @@ func (t *target) checkTunable(c *cli.Context) error {
 		if t.runner.Typed {
 			return spec.BadCall("there is nothing to tune; state a knob, as in `surtune tune --knob block=16,32,64 -- ./sim -b {{block}}`")
 		}
-		return s.Errorf(0, "there is nothing to tune; add `knobs:`")
+		return s.Errorf(0, "there is nothing to tune; add `knobs:`, or search inputs with --over")
 	}
 	for _, o := range s.Objectives {
 		if slices.Contains(o.Names(), spec.Joules) {
@@ -121,15 +130,24 @@ func (t *target) noteUnusedKnobs(c *cli.Context) error {
 	return err
 }
 
+// namedInputs gives the inputs that a flag lists.
+func (t *target) namedInputs(c *cli.Context, flag string) ([]string, error) {
+	names := strings.FieldsFunc(c.String(flag), func(r rune) bool { return r == ',' || r == ' ' })
+	for _, name := range names {
+		if _, given := t.given.Inputs[name]; given {
+			return nil, spec.BadCall("%s is both given a value and named in --%s; choose one", name, flag)
+		} else if t.Spec.Input(name) == nil {
+			return nil, spec.BadCall("--%s: %s has no input %q; %s", flag, t.Spec.Name, name, formula.Suggest(name, spec.Names(t.Spec.Inputs)))
+		}
+	}
+	return names, nil
+}
+
 // tuningInputs gives the inputs that tuning holds still.
 func (t *target) tuningInputs(c *cli.Context) (record.Values, error) {
-	across := strings.FieldsFunc(c.String("across"), func(r rune) bool { return r == ',' || r == ' ' })
-	for _, name := range across {
-		if _, given := t.given.Inputs[name]; given {
-			return nil, spec.BadCall("%s is both given a value and named in --across; choose one", name)
-		} else if t.Spec.Input(name) == nil {
-			return nil, spec.BadCall("--across: %s has no input %q; %s", t.Spec.Name, name, formula.Suggest(name, spec.Names(t.Spec.Inputs)))
-		}
+	across, err := t.namedInputs(c, "across")
+	if err != nil {
+		return nil, err
 	}
 	pinned, err := t.runner.CompleteInputs(t.given.Inputs, ".", func(v spec.Variable) bool {
 		return (v.Stated || len(v.Choices) == 1) && !slices.Contains(across, v.Name)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 )
 
 // site is a run that could be made, and a place where the surrogate should be right.
@@ -13,6 +14,8 @@ type site struct {
 	Request
 	u        []float64
 	features []float64
+	// spreads holds, under a candidate condition, each output's spread over the posterior.
+	spreads []float64
 }
 
 // sites pairs draws with conditions, half of them candidates if there are any.
@@ -24,21 +27,34 @@ func (q *posterior) sites(draws []draw, r *rand.Rand) (sites []site) {
 		if len(q.conditions) > count/2 {
 			c = q.conditions[r.IntN(len(q.conditions))]
 		}
+		var spreads []float64
 		if k%2 == 1 && len(q.Candidates) > 0 {
 			c = q.Candidates[r.IntN(len(q.Candidates))]
+			spreads = q.spreads(thin(draws, 16), c)
 		}
 		u := draws[order[k%len(order)]].u
 		values := q.values(u)
 		features := q.features(q.Point(values, c))
 		if q.allows(values, c) && !math.IsInf(q.hazards.logWeight([][]float64{features}), -1) {
-			sites = append(sites, site{Request{Values: values, Condition: c}, u, features})
+			sites = append(sites, site{Request{Values: values, Condition: c}, u, features, spreads})
 		}
 	}
 	return sites
 }
 
-// ignorance is one output's covariance among the sites, in units of a
-// measurement's error there.
+func (q *posterior) spreads(draws []draw, condition int) (spreads []float64) {
+	values := make([]float64, len(draws))
+	for _, c := range q.curves {
+		for i, d := range draws {
+			values[i], _ = c.at(q.features(q.Point(q.values(d.u), condition)))
+		}
+		spreads = append(spreads, stat.PopStdDev(values, nil))
+	}
+	return spreads
+}
+
+// ignorance is one output's covariance among the sites, in units of what matters
+// there: a measurement's error or, to rank a candidate, also a part of its spread.
 type ignorance struct {
 	covariance []float64
 	noise      []float64 // the variance of a run
@@ -56,7 +72,9 @@ func (q *posterior) ignoranceAt(sites []site, output int) ignorance {
 		value := c.value(scale[i])
 		sd := expected(s.u, value)
 		series := &q.series[output]
-		if k := slices.Index(series.places, slices.Index(q.conditions, s.Condition)); k >= 0 {
+		if k := slices.Index(series.places, slices.Index(q.conditions, s.Condition)); s.spreads != nil {
+			sd = math.Hypot(sd, s.spreads[output]/2)
+		} else if k >= 0 {
 			sd = series.errorAt(s.u) / math.Sqrt(series.weight[k])
 		}
 		scale[i], g.noise[i] = c.slope(value, value)/sd, square(c.scatter(value)/sd)+1e-9
@@ -132,7 +150,7 @@ func (q *posterior) blur(draws []draw) (blur float64) {
 
 // blurAtCandidates is the like for one measurement under a condition that could be next.
 func (q *posterior) blurAtCandidates(draws []draw, r *rand.Rand) (blur float64) {
-	sites := slices.DeleteFunc(q.sites(draws, r), func(s site) bool { return !slices.Contains(q.Candidates, s.Condition) })
+	sites := slices.DeleteFunc(q.sites(draws, r), func(s site) bool { return s.spreads == nil })
 	if len(sites) == 0 {
 		return 0
 	}

@@ -61,9 +61,10 @@ func (q *posterior) forecasts(draws []draw, condition int) (forecasts []forecast
 		}
 		var f forecast
 		for o, c := range q.curves {
-			value, sd := c.at(features)
+			// The surrogate's error is left out: runs will remove it once the measurement exists.
+			value, _ := c.at(features)
 			// An inferred error is held at one value, or learning it would count as gain.
-			sd = math.Hypot(sd, expected[o](likeliest, value))
+			sd := expected[o](likeliest, value)
 			f.mean, f.sd, f.logHeight = append(f.mean, value), append(f.sd, sd), f.logHeight-math.Log(sd)
 		}
 		forecasts = append(forecasts, f)

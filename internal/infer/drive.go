@@ -1,6 +1,10 @@
 package infer
 
-import "context"
+import (
+	"context"
+	"math/rand/v2"
+	"slices"
+)
 
 // Drive makes a whole study of a simulator that is a function, which gives nil
 // where it fails. The others are runs that were made before.
@@ -20,4 +24,18 @@ func (p *Problem) Drive(ctx context.Context, simulate func(point []float64) []fl
 			h.Own = append(h.Own, Run{point, simulate(point), r.Role == Check})
 		}
 	}
+}
+
+// Direct samples a density over the unit cube as a study samples its surrogate.
+// It serves for comparisons with sampling on the simulator itself.
+func Direct(ctx context.Context, logDensity func(u []float64) float64, dimensions int, seed uint64) (draws [][]float64, err error) {
+	s := sampler{logDensity, dimensions, rand.New(rand.NewPCG(seed, 0))}
+	chains, err := s.chains(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, d := range slices.Concat(chains...) {
+		draws = append(draws, d.u)
+	}
+	return draws, nil
 }

@@ -178,19 +178,3 @@ func (s *sampler) chains(ctx context.Context) ([][]draw, error) {
 	}
 	return chains, nil
 }
-
-// Direct samples a density over the unit cube as a study samples its surrogate.
-// It serves for comparisons with sampling on the simulator itself, and gives the
-// draws and their effective number.
-func Direct(ctx context.Context, logDensity func(u []float64) float64, dimensions int, seed uint64) (draws [][]float64, effective float64, err error) {
-	s := sampler{logDensity, dimensions, rand.New(rand.NewPCG(seed, 0))}
-	chains, err := s.chains(ctx)
-	if err != nil {
-		return nil, 0, err
-	}
-	for _, d := range slices.Concat(chains...) {
-		draws = append(draws, d.u)
-	}
-	_, effective = convergence(chains, 0)
-	return draws, effective, nil
-}

@@ -1,0 +1,86 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/surtune/surtune/internal/calibration"
+	"github.com/surtune/surtune/internal/campaign"
+	"github.com/surtune/surtune/internal/infer"
+	"github.com/surtune/surtune/internal/spec"
+)
+
+func init() { added = append(added, calibrateCommand) }
+
+func calibrateCommand() *cli.Command {
+	return &cli.Command{
+		Name: "calibrate", Usage: "infer the inputs that explain measurements, and what to measure next",
+		ArgsUsage: "SPEC --observed TABLE [input=value]...",
+		Description: "Examples:\n  surtune calibrate kinetics.yaml --observed measured.csv\n  surtune calibrate kinetics.yaml --observed measured.csv --next\n\n" +
+			"The table's columns are known inputs, measured outputs y and their standard deviations y_sd.\n" +
+			"An input with a range that is neither a column nor given a value is inferred.\n" +
+			"Ctrl-C keeps all finished runs, and the same command continues from them.",
+		Flags: []cli.Flag{
+			&cli.StringFlag{Name: "observed", Usage: "the `TABLE` of measurements"},
+			&cli.IntFlag{Name: "trials", Aliases: []string{"n"}, Base: 10, Usage: "make at most `N` runs in all, checks included", DefaultText: "40 for each input that varies"},
+			&cli.BoolFlag{Name: "next", Usage: "rank the conditions that could be measured next"},
+			&cli.StringFlag{Name: "candidates", Usage: "rank the rows of this `TABLE`, not a grid over the ranges; implies --next"},
+			jobsFlag(), seedFlag(), jsonFlag(),
+		},
+		Action: calibrate,
+	}
+}
+
+func calibrate(c *cli.Context) error {
+	t, err := openTarget(c)
+	if err != nil {
+		return err
+	}
+	observed, err := t.observed(c)
+	if err != nil {
+		return err
+	}
+	session, err := t.session(c)
+	if err != nil {
+		return err
+	}
+	ctx, ended := interruptible()
+	done, err := session.Calibrate(ctx, observed, c.Int("trials"))
+	session.Meter.Close()
+	switch {
+	case done != nil && ctx.Err() != nil && err != nil:
+		notice(c, "interrupted after %d runs, which are kept; the same command continues from them", len(done.Runs))
+		t.startLearner()
+	case errors.Is(err, infer.ErrTooFewValid):
+		err = fmt.Errorf("%w%s", err, commonestProblem(done.Runs))
+	case err == nil:
+		if err := calibration.Save(t.State, *done.Result); err != nil {
+			notice(c, "the result cannot be kept for the dashboard: %v", err)
+		}
+		err = printCalibration(c, *done.Result)
+	}
+	return ended(err)
+}
+
+// observed checks the whole request before any run is made.
+func (t *target) observed(c *cli.Context) (*campaign.Observed, error) {
+	switch {
+	case c.String("observed") == "":
+		return nil, spec.BadCall("which measurements? give --observed TABLE")
+	case c.IsSet("trials") && c.Int("trials") < infer.MinTrials:
+		return nil, spec.BadCall("--trials must be %d or more, not %d", infer.MinTrials, c.Int("trials"))
+	}
+	observed, err := campaign.ReadObserved(t.runner, c.String("observed"), t.given.Inputs)
+	if err != nil {
+		return nil, err
+	}
+	for _, message := range observed.Notices {
+		notice(c, "%s", message)
+	}
+	if c.Bool("next") || c.IsSet("candidates") {
+		err = observed.Propose(t.runner, c.String("candidates"))
+	}
+	return observed, err
+}
