@@ -98,7 +98,8 @@ func benchCalibrate(e env) error {
 	for _, x := range []experiment{
 		{"decay", 2, 0.02, 0, decay}, {"decay, noisy runs", 2, 0.02, 0.02, decay}, {"ringing", 3, 0.02, 0, ringing},
 	} {
-		var held, heldExactly, runs, direct, alarms int
+		var held, heldExactly, alarms float64
+		var runs, direct int
 		var widths []float64
 		for seed := range uint64(repeats) {
 			r := rand.New(rand.NewPCG(seed, 1))
@@ -122,15 +123,8 @@ func benchCalibrate(e env) error {
 			alarms += oneIf(c.Chance < 0.001 || slices.ContainsFunc(c.Checks, infer.Checked.Refutes))
 		}
 		percent := 100 / float64(repeats*x.unknowns)
-		fmt.Fprintf(w, "%s\t%.1f%%\t%.1f%%\t%.2f\t%d\t%d\t%.2f%%\t%d\n", x.name, float64(held)*percent, float64(heldExactly)*percent,
+		fmt.Fprintf(w, "%s\t%.1f%%\t%.1f%%\t%.2f\t%d\t%d\t%.2f%%\t%.0f\n", x.name, held*percent, heldExactly*percent,
 			middle(widths), runs/repeats, direct/repeats, 100*float64(runs)/float64(direct), alarms)
 	}
 	return w.Flush()
-}
-
-func oneIf(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
 }
