@@ -178,7 +178,7 @@ func (g *Gate) Judge(at *Glance, slow bool, draw float64, auditing int) Verdict 
 	case slow:
 		v = s.assess(at.X, nil)
 	default:
-		v = Verdict{Reason: reason, Detail: "no fast model can vouch for these inputs, and the slow one would cost more than the run"}
+		v = Verdict{Reason: reason, Detail: "the distilled network cannot vouch for these inputs"}
 	}
 	if v.Reason != Vouched {
 		return v

@@ -67,6 +67,9 @@ func (l *Learner) learnSurrogate(snap *snapshot.Snapshot, runs []record.Run, pre
 		options.Effort = models.Thorough
 	}
 	snap.Surrogate, err = surrogate.Learn(t.Problem(), t.Observations(teaching), current, options)
+	if err == nil && l.App.Resident() {
+		snap.Surrogate, err = snap.Surrogate.Distil(train.Trainer{})
+	}
 	return err
 }
 

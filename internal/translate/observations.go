@@ -10,12 +10,15 @@ import (
 func Teaching(s *spec.Spec, runs []record.Run, fingerprint string) []record.Run {
 	var teaching []record.Run
 	for _, r := range runs {
-		if r.Fingerprint == fingerprint && r.Source == record.FromRun && r.Status != record.Lost && !r.Short && r.Purpose != record.Manual && offered(s, r) {
+		if r.Fingerprint == fingerprint && r.Source == record.FromRun && !onlyCounted(r) && r.Status != record.Lost && !r.Short && r.Purpose != record.Manual && offered(s, r) {
 			teaching = append(teaching, r)
 		}
 	}
 	return Unsuperseded(teaching)
 }
+
+// onlyCounted reports whether a record says no more than that calls were made.
+func onlyCounted(r record.Run) bool { return r.Count > 0 && len(r.Inputs)+len(r.Knobs) == 0 }
 
 // offered reports whether today's spec could have chosen a run's knobs. A user
 // who narrows a knob, as when a long time step proves wrong, disowns such runs.

@@ -1,0 +1,103 @@
+package wrap
+
+import (
+	"slices"
+	"strings"
+	"unsafe"
+
+	"github.com/surtune/surtune/internal/record"
+	"github.com/surtune/surtune/surrogate"
+)
+
+// conclude shows the gate a finished run, and then records or counts it.
+func (f *Func[In, Knobs, Out]) conclude(d *desk, in *In, out *Out, a *attempt[Knobs]) {
+	if !f.recording() {
+		return
+	}
+	check, miss := f.test(in, out, a)
+	forecast, now := a.verdict.Forecast, a.start+a.took
+	own := a.campaign != "" || a.purpose == record.Explore || a.took >= slowRun
+	// Checks are sampled blind to their outcome, or the journal would misstate the
+	// miss rate. A miss outside the sample still teaches, but as no check.
+	if !own && check {
+		if own = f.checks.take(now); !own {
+			forecast = nil
+		}
+	}
+	switch {
+	case own:
+	case a.status != record.OK:
+		own = f.faults.take(now)
+	case miss || !check && f.shape.tolerant():
+		own = f.lessons.take(now)
+	case !check:
+		own = f.plain.take(now)
+	}
+	if f.shape.tolerant() {
+		f.gate.runTime.Store(int64(a.took) + 1)
+		f.keeper.spend(a.took, a.verdict.Action() == surrogate.Audit)
+	}
+	if !own {
+		d.stripe.add(classOf(a.status, a.verdict.Reason), 1, a.took)
+		return
+	}
+	f.store(in, out, a, forecast)
+	if miss && forecast != nil {
+		f.app.journal.soon() // other programs must learn of it too
+	}
+}
+
+// test enters a run in the gate's record.
+func (f *Func[In, Knobs, Out]) test(in *In, out *Out, a *attempt[Knobs]) (check, miss bool) {
+	if a.verdict.Forecast == nil || a.status == record.Lost || a.purpose == record.Explore {
+		return false, false
+	}
+	o := surrogate.Observation{X: make([]float64, len(f.shape.inputs)), Valid: a.status == record.OK, Forecast: a.verdict.Forecast}
+	if f.shape.inputs.point(o.X, unsafe.Pointer(in)); o.Valid {
+		o.Y = make([]float64, len(f.shape.answered))
+		f.shape.answered.read(o.Y, unsafe.Pointer(out))
+	}
+	if check, miss = f.shape.problem.Check(o); check {
+		f.gate.enter(o)
+	}
+	return check, miss
+}
+
+// maxReason bounds the text that a record keeps of an error.
+const maxReason = 1000
+
+func (f *Func[In, Knobs, Out]) store(in *In, out *Out, a *attempt[Knobs], forecast *surrogate.Forecast) {
+	result := f.result(in, out, a)
+	run := f.app.NewRun(a.purpose, result.Inputs)
+	run.Status, run.Knobs, run.Outputs, run.Cost = result.Status, result.Knobs, result.Outputs, result.Cost
+	run.Started, run.Campaign, run.Step = run.Started.Add(-a.took), a.campaign, a.step
+	if run.Decision.Knobs = a.reason; storable(forecast) {
+		run.Forecast = forecast
+	}
+	if v := a.verdict; v.Reason < answered && a.campaign == "" {
+		run.Decision.Refusal, run.Decision.Gate = v.Reason.String(), v.String()
+	}
+	if run.Reason = strings.ToValidUTF8(a.problem[:min(len(a.problem), maxReason)], ""); run.Status == record.OK {
+		run.Reason = run.Decision.String()
+	}
+	if objectives := f.app.Spec.Assess(run).Objectives; run.Status != record.Failed && !slices.ContainsFunc(objectives, notFinite) {
+		run.SetObjectives(objectives)
+	}
+	if a.run = &run; a.campaign != "" {
+		a.unrecorded = f.app.journal.keep(run)
+		return
+	}
+	f.app.journal.add(run)
+	// The first valid run tells the policy how long one takes, without which it does not explore.
+	if len(f.shape.knobs) > 0 && run.Status != record.Lost && (run.Purpose == record.Explore || run.Status != record.OK || !f.timed.Swap(true)) {
+		f.watch(run)
+		f.keeper.news.Store(true)
+	}
+}
+
+// storable reports whether JSON can hold a forecast. One that it cannot would block the whole queue.
+func storable(f *surrogate.Forecast) bool {
+	return f != nil && !slices.ContainsFunc(f.Outputs, func(e surrogate.Expected) bool {
+		return notFinite(e.Scale) || slices.ContainsFunc(e.Mean, notFinite) || slices.ContainsFunc(e.Spread, notFinite)
+	})
+}

@@ -1,0 +1,148 @@
+package wrap
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/surtune/surtune/surrogate"
+)
+
+// Func is a wrapped function. It is safe for concurrent use if the function is.
+type Func[In, Knobs, Out any] struct {
+	run      func(context.Context, In, Knobs) (Out, error)
+	app      *app
+	shape    *shape
+	gate     *gate
+	settings atomic.Pointer[settings[Knobs]]
+	keeper   *keeper
+	desks    sync.Pool
+
+	// These screen the constraints on inputs, the limits on results, and both for answers.
+	allowed, valid, answerable screen
+	// keyed says how the inputs select a cached setting.
+	keyed keying
+	// Runs are rationed by kind, so that a flood of one does not crowd out another.
+	checks, lessons, plain, trials, faults ration
+	// timed says that the policy has been shown a valid run.
+	timed atomic.Bool
+}
+
+// desk is the memory that one call works in.
+type desk struct {
+	*surrogate.Glance
+	stripe  *stripe
+	random  rand.PCG
+	looks   uint
+	weights []float64
+	slopes  []float64
+	_       [64]byte
+}
+
+func (d *desk) draw() float64 { return float64(d.random.Uint64()>>11) / (1 << 53) }
+
+// New wraps a function, and loads what is known about it. Its error is always a
+// fault of the Config or the types: trouble with the state folder or the server
+// only brings a warning. Call Close when done.
+func New[In, Knobs, Out any](c Config, run func(ctx context.Context, in In, knobs Knobs) (Out, error)) (*Func[In, Knobs, Out], error) {
+	s, err := describe[In, Knobs, Out](c)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.unmeasurable(); err != nil {
+		return nil, err
+	}
+	if run == nil {
+		return nil, fmt.Errorf("wrapping %q: the function is nil", c.Name)
+	}
+	f := &Func[In, Knobs, Out]{run: run, app: open(c, s), shape: s, gate: &gate{}, keyed: newKeying(s)}
+	onInputs := among(s.spec.Where, s.inputs)
+	f.allowed, f.valid = s.screen(onInputs), s.screen(s.spec.Require)
+	f.answerable = s.screen(append(onInputs, among(s.spec.Require, slices.Concat(s.inputs, s.answered))...))
+	f.checks.burst, f.lessons.burst, f.plain.burst, f.trials.burst, f.faults.burst = 400, 400, 100, 100, 100
+	f.desks.New = func() any {
+		d := &desk{stripe: f.app.journal.counts.next(), weights: make([]float64, len(s.answered)), slopes: make([]float64, len(s.inputs))}
+		if d.random.Seed(rand.Uint64(), rand.Uint64()); s.tolerant() {
+			d.Glance = surrogate.NewGlance(s.problem)
+		}
+		return d
+	}
+	f.adopt(f.app.Defaults())
+	f.keeper = startKeeper(f.app, s, f.gate, f.adopt)
+	return f, nil
+}
+
+// Call gives the function's result for the inputs: a surrogate's answer if the
+// gate vouches for it, and otherwise a real run with the best known knobs. An
+// answer has NaN for each output without a tolerance.
+//
+// The function's error or panic is recorded, and reaches the caller unchanged.
+// Call adds only the context's error, ErrInvalid, and an error for inputs that
+// Config.Where forbids.
+func (f *Func[In, Knobs, Out]) Call(ctx context.Context, in In) (Out, error) {
+	d := f.desks.Get().(*desk)
+	out, err := f.call(ctx, d, &in)
+	f.desks.Put(d)
+	return out, err
+}
+
+// Batch is Call for each of the inputs in turn, on the caller's goroutine, with
+// the results in out. It stops at the first error, and gives the number of
+// results before it.
+func (f *Func[In, Knobs, Out]) Batch(ctx context.Context, in []In, out []Out) (n int, err error) {
+	if len(out) < len(in) {
+		return 0, fmt.Errorf("a batch of %d inputs has room for only %d results", len(in), len(out))
+	}
+	d := f.desks.Get().(*desk)
+	defer f.desks.Put(d)
+	for i := range in {
+		if out[i], err = f.call(ctx, d, &in[i]); err != nil {
+			return i, err
+		}
+	}
+	return len(in), nil
+}
+
+func (f *Func[In, Knobs, Out]) call(ctx context.Context, d *desk, in *In) (out Out, err error) {
+	if err := ctx.Err(); err != nil {
+		return out, err
+	}
+	g := f.gate.current.Load()
+	if g == nil {
+		v := surrogate.Verdict{Reason: unjudged}
+		if f.shape.tolerant() {
+			v = surrogate.Verdict{Reason: surrogate.TooFewRuns, Detail: "nothing has been learned yet"}
+		}
+		return f.real(ctx, d, in, v)
+	}
+	var bound Out
+	watch := d.watch()
+	f.shape.inputs.point(d.X, unsafe.Pointer(in))
+	reason, draw, auditing := g.Look(d.Glance), d.draw(), int(f.gate.auditing.Load())
+	if reason == surrogate.Vouched && !g.Audits(d.Glance, draw, auditing) && f.answer(in, d.Mean, d.Bound, &out, &bound) {
+		d.answered(watch)
+		return out, nil
+	}
+	v := f.gate.judge(g, d.Glance, reason, draw, auditing)
+	if v.Action() != surrogate.Refuse && !f.answer(in, v.Mean, v.Bound, &out, &bound) {
+		v = v.Veto("the answer might break a limit")
+	}
+	if v.Action() == surrogate.Answer {
+		d.answered(watch)
+		return out, nil
+	}
+	return f.real(ctx, d, in, v)
+}
+
+// Close writes the remaining records, waits for learning that is due, and stops
+// all background work. Its error says why records were lost. Later calls run the
+// function, and are neither answered nor recorded.
+func (f *Func[In, Knobs, Out]) Close() error {
+	err := f.app.close()
+	f.keeper.close()
+	return err
+}

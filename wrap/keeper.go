@@ -1,0 +1,170 @@
+package wrap
+
+import (
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/surtune/surtune/internal/pipeline"
+	"github.com/surtune/surtune/wrap/internal/hook"
+)
+
+const (
+	pollPeriod = 250 * time.Millisecond
+	// restFactor times the length of a piece of background work passes before the
+	// next, unless real runs cost more meanwhile.
+	restFactor = 20
+	// auditDiscount lessens what audits count for there: learning does not spare them.
+	auditDiscount = 10
+)
+
+// keeper keeps a function's models fresh in the background: it has them learned,
+// and swaps in whatever any learner publishes.
+type keeper struct {
+	app   *app
+	shape *shape
+	gate  *gate
+	adopt func(*pipeline.Chooser)
+	learn func(pipeline.App, func(string)) error // nil if none is linked
+
+	// spent is the time that real runs took since the last learning, in nanoseconds.
+	spent atomic.Int64
+	// news says that the policy has trials or failures to learn from.
+	news atomic.Bool
+
+	mu       sync.Mutex // one piece of work at a time; it guards the fields below
+	files    []string   // of the journal, when last seen
+	snapshot os.FileInfo
+	// unlearned says that the journal has grown since learning was last considered.
+	unlearned bool
+	// cost is how long the last learning took, and rested the age at which more is free.
+	cost, rested time.Duration
+
+	stop, stopped chan struct{}
+	stopping      sync.Once
+}
+
+func startKeeper(a *app, s *shape, g *gate, adopt func(*pipeline.Chooser)) *keeper {
+	k := &keeper{app: a, shape: s, gate: g, adopt: adopt, stop: make(chan struct{}), stopped: make(chan struct{}), unlearned: true}
+	if a.off {
+		close(k.stopped)
+		return k
+	}
+	k.learn = hook.Learn
+	k.refresh(true)
+	go k.loop()
+	return k
+}
+
+func (k *keeper) spend(took time.Duration, audit bool) {
+	if audit {
+		took /= auditDiscount
+	}
+	k.spent.Add(int64(took))
+}
+
+func (k *keeper) loop() {
+	defer close(k.stopped)
+	for wait := pollPeriod; ; {
+		select {
+		case <-k.stop:
+			return
+		case <-time.After(wait):
+		}
+		k.mu.Lock()
+		start := age()
+		k.refresh(false)
+		wait = max(pollPeriod, restFactor*(age()-start))
+		if k.learnIfWorthwhile() {
+			k.refresh(false)
+		}
+		k.mu.Unlock()
+	}
+}
+
+// refresh takes in what has changed in the state folder. The gate has seen this
+// program's own runs already, so only a new snapshot or another program's runs replace it.
+func (k *keeper) refresh(all bool) {
+	var ours, foreign bool
+	news := k.news.Swap(false)
+	if news {
+		_ = k.app.journal.flush() // a failure has been warned of
+	}
+	k.files, ours, foreign = k.app.journal.survey(k.files)
+	k.unlearned = k.unlearned || ours || foreign
+	info, _ := os.Stat(k.app.State.Snapshot(k.app.Fingerprint)) // nil if there is none
+	all = all || !sameFile(info, k.snapshot)
+	if k.snapshot = info; !all && !foreign && !news {
+		return
+	}
+	m := k.app.Recall()
+	if k.shape.tolerant() && (all || foreign) {
+		g, missing := m.Gate()
+		if g != nil && !g.Surrogate().Problem().Equal(k.shape.problem) {
+			g = nil // no run was valid yet, so the length of the arrays was unknown
+		}
+		if g == nil && missing != "" && k.gate.current.Load() != nil && k.learn == nil {
+			k.app.warn("behind", "calls are run for real, since %s; `surtune learn %s` brings the answers back", missing, k.app.Spec.Name)
+		}
+		k.gate.replace(g)
+	}
+	if len(k.shape.knobs) > 0 {
+		k.adopt(m.Chooser())
+	}
+}
+
+func sameFile(a, b os.FileInfo) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return os.SameFile(a, b) && a.ModTime().Equal(b.ModTime())
+}
+
+// learnIfWorthwhile learns once real runs have cost as much as the last learning
+// did. Learning then costs at most as much again as the runs that it may spare.
+func (k *keeper) learnIfWorthwhile() bool {
+	if k.learn == nil || !k.unlearned || time.Duration(k.spent.Load()) < k.cost && age() < k.rested {
+		return false
+	}
+	start := age()
+	if k.unlearned = false; !k.app.Recall().LearningDue() {
+		k.rested = age() + restFactor*(age()-start)
+		return false
+	}
+	k.learnNow()
+	return true
+}
+
+func (k *keeper) learnNow() {
+	start := age()
+	if err := k.learn(k.app.App, func(message string) { k.app.warn("damage", "%s", message) }); err != nil {
+		k.app.warn("state", "the models could not be learned: %v", err)
+	}
+	k.cost = age() - start
+	k.rested = age() + restFactor*k.cost
+	k.spent.Store(0)
+}
+
+// catchUp stores all runs, has them learned, and swaps in the result.
+func (k *keeper) catchUp() {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.app.journal.flush() == nil && k.learn != nil && k.app.Recall().LearningDue() {
+		k.learnNow()
+	}
+	k.refresh(true)
+}
+
+// close learns what is due, so that the next start begins with it.
+func (k *keeper) close() {
+	k.stopping.Do(func() {
+		close(k.stop)
+		<-k.stopped
+		k.mu.Lock()
+		defer k.mu.Unlock()
+		k.unlearned = true
+		k.learnIfWorthwhile()
+		k.gate.replace(nil)
+	})
+}

@@ -1,0 +1,143 @@
+package wrap
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/surtune/surtune/internal/record"
+)
+
+const (
+	// maxQueued bounds the records that wait for the disk. At half of it they are written at once.
+	maxQueued = 4096
+	// The journal is written after a hundredth of the program's age, within these
+	// limits: promptly at first, and later without piling up files.
+	minFlushPeriod = 250 * time.Millisecond
+	maxFlushPeriod = time.Minute
+)
+
+// recorder writes runs to the journal in batches, away from the callers.
+type recorder struct {
+	app    *app
+	counts counts
+
+	mu    sync.Mutex
+	queue []record.Run
+
+	writing sync.Mutex      // held through a flush
+	written map[string]bool // the files of ours that foreign has not yet seen; under writing
+
+	hurry, stop, stopped chan struct{}
+	stopping             sync.Once
+}
+
+func newRecorder(a *app) *recorder {
+	r := &recorder{app: a, counts: newCounts(), hurry: make(chan struct{}, 1), stop: make(chan struct{}), stopped: make(chan struct{})}
+	go r.loop()
+	return r
+}
+
+func (r *recorder) loop() {
+	defer close(r.stopped)
+	for began := time.Now(); ; {
+		select {
+		case <-r.stop:
+			return
+		case <-r.hurry:
+		case <-time.After(min(max(time.Since(began)/100, minFlushPeriod), maxFlushPeriod)):
+		}
+		_ = r.flush() // it has warned, and keeps the runs for the next try
+	}
+}
+
+// add queues a run. If the disk has fallen too far behind, the run is only counted.
+func (r *recorder) add(run record.Run) {
+	if r.app.off {
+		return
+	}
+	r.mu.Lock()
+	queued := len(r.queue)
+	if queued < maxQueued {
+		r.queue = append(r.queue, run)
+	}
+	r.mu.Unlock()
+	if queued >= maxQueued {
+		r.counts.any().add(classOf(run.Status, unjudged), int64(run.Calls()), time.Duration(run.Elapsed()*float64(run.Calls())*1e9))
+	} else if queued == maxQueued/2 {
+		r.soon()
+	}
+}
+
+// keep queues a run of a campaign, and waits for the disk rather than lose it.
+func (r *recorder) keep(run record.Run) error {
+	r.mu.Lock()
+	r.queue = append(r.queue, run)
+	queued := len(r.queue)
+	r.mu.Unlock()
+	if queued >= maxQueued/4 {
+		return r.flush()
+	}
+	return nil
+}
+
+// soon asks for a flush without waiting for it.
+func (r *recorder) soon() {
+	select {
+	case r.hurry <- struct{}{}:
+	default:
+	}
+}
+
+// flush writes the queued runs, and the counts of all other calls.
+func (r *recorder) flush() error {
+	if r.app.off {
+		return nil
+	}
+	r.writing.Lock()
+	defer r.writing.Unlock()
+	r.mu.Lock()
+	queued := slices.Clone(r.queue)
+	r.mu.Unlock()
+	counted, settle := r.counts.records(r.app.App)
+	if len(queued)+len(counted) == 0 {
+		return nil
+	}
+	name, err := r.app.State.Journal().Append(append(queued, counted...)...)
+	if err != nil {
+		r.app.unusable(err)
+		return fmt.Errorf("recording the runs of %s: %w", r.app.Spec.Name, err)
+	}
+	if settle(); r.written != nil {
+		r.written[name] = true
+	}
+	r.mu.Lock()
+	r.queue = slices.Delete(r.queue, 0, len(queued))
+	r.mu.Unlock()
+	return nil
+}
+
+// survey lists the journal. It reports whether this process, and whether any
+// other, has added a file that is not among the known ones.
+func (r *recorder) survey(known []string) (listed []string, ours, foreign bool) {
+	r.writing.Lock()
+	defer r.writing.Unlock()
+	listed, err := r.app.State.Journal().List()
+	if err != nil {
+		listed = known
+	}
+	for _, name := range listed {
+		if _, found := slices.BinarySearch(known, name); !found {
+			ours, foreign = ours || r.written[name], foreign || !r.written[name]
+		}
+	}
+	r.written = map[string]bool{}
+	return listed, ours, foreign
+}
+
+func (r *recorder) close() error {
+	r.stopping.Do(func() { close(r.stop) })
+	<-r.stopped
+	return r.flush()
+}

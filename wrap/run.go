@@ -1,0 +1,122 @@
+package wrap
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+	"unsafe"
+
+	"github.com/surtune/surtune/internal/record"
+	"github.com/surtune/surtune/surrogate"
+)
+
+// attempt is one real run, before and after it is made.
+type attempt[Knobs any] struct {
+	*setting[Knobs]
+	verdict surrogate.Verdict
+	cutoff  float64 // seconds after which its context ends; 0 for never
+	// campaign and step place a run of Tune, Sweep or Train. Such runs are never rationed.
+	campaign string
+	step     int
+
+	start, took time.Duration
+	status      record.Status
+	problem     string
+	// run is its record, or nil if it was only counted.
+	run *record.Run
+	// unrecorded says why a campaign's run could not be stored.
+	unrecorded error
+}
+
+// real serves a call by running the function.
+func (f *Func[In, Knobs, Out]) real(ctx context.Context, d *desk, in *In, v surrogate.Verdict) (out Out, err error) {
+	// A test of the surrogate must be the run that the user would have got.
+	if explore := f.app.Spec.Explore; explore > 0 && v.Action() == surrogate.Refuse && d.draw() < explore && f.recording() && f.trials.take(age()) {
+		plan, err := f.settings.Load().chooser.Choose(f.shape.inputs.values(unsafe.Pointer(in)), true)
+		if err == nil && plan.Trusted != nil {
+			a := attempt[Knobs]{setting: f.settingOf(plan.Run), verdict: v, cutoff: plan.Cutoff}
+			if out, err = f.make(ctx, d, in, &a); a.status == record.OK || a.status == record.Lost {
+				return out, err
+			}
+		}
+	}
+	s, err := f.trusted(in)
+	if err != nil {
+		return out, err
+	}
+	if v.Action() == surrogate.Audit {
+		f.gate.auditing.Add(1)
+		defer f.gate.auditing.Add(-1)
+	}
+	return f.make(ctx, d, in, &attempt[Knobs]{setting: s, verdict: v})
+}
+
+func (f *Func[In, Knobs, Out]) recording() bool { return !f.app.off && !f.app.closed.Load() }
+
+// make runs the function, and learns from however it ends.
+func (f *Func[In, Knobs, Out]) make(ctx context.Context, d *desk, in *In, a *attempt[Knobs]) (out Out, err error) {
+	limited := ctx
+	if a.cutoff > 0 {
+		var cancel func()
+		limited, cancel = context.WithTimeout(ctx, time.Duration(a.cutoff*float64(time.Second)))
+		defer cancel()
+	}
+	returned := false
+	defer func() {
+		if returned {
+			return
+		}
+		fault := recover()
+		a.took, a.status, a.problem = age()-a.start, record.Failed, fmt.Sprint("panic: ", fault)
+		if fault == nil {
+			a.status, a.problem = record.Lost, "its goroutine was ended"
+		}
+		f.conclude(d, in, &out, a)
+		if fault != nil {
+			if a.run != nil {
+				_ = f.app.journal.flush() // the program may be about to die; a failure has been warned of
+			}
+			panic(fault)
+		}
+	}()
+	a.start = age()
+	out, err = f.run(limited, *in, a.knobs)
+	a.took, a.status, returned = age()-a.start, record.OK, true
+	switch {
+	case err == nil:
+		if a.problem = f.fault(in, &out, a); a.problem != "" {
+			a.status, err = record.Invalid, fmt.Errorf("%s: %w: %s", f.app.Spec.Name, ErrInvalid, a.problem)
+		}
+	case ctx.Err() != nil:
+		a.status, a.problem = record.Lost, "its context ended: "+err.Error()
+	case errors.Is(limited.Err(), context.DeadlineExceeded):
+		a.status, a.problem = record.Timeout, "stopped when it could no longer win"
+	default:
+		a.status, a.problem = record.Failed, err.Error()
+	}
+	f.conclude(d, in, &out, a)
+	return out, err
+}
+
+// fault says why a result is invalid, or gives "".
+func (f *Func[In, Knobs, Out]) fault(in *In, out *Out, a *attempt[Knobs]) string {
+	for i := range f.shape.numbers {
+		if number := &f.shape.numbers[i]; notFinite(number.number(unsafe.Pointer(out))) {
+			return fmt.Sprintf("output %q is not finite", number.name)
+		}
+	}
+	if f.valid.passes(unsafe.Pointer(in), unsafe.Pointer(out), nil) {
+		return ""
+	}
+	return f.app.Spec.Assess(f.result(in, out, a)).Problem
+}
+
+// result gives what the spec's formulas may ask of a run.
+func (f *Func[In, Knobs, Out]) result(in *In, out *Out, a *attempt[Knobs]) record.Run {
+	run := record.Run{Status: a.status, Inputs: f.shape.inputs.values(unsafe.Pointer(in)), Knobs: a.values, Outputs: record.Quantities{}}
+	if run.Seconds = new(a.took.Seconds()); a.status == record.OK || a.status == record.Invalid {
+		run.Outputs = f.shape.outputs.quantities(unsafe.Pointer(out))
+	}
+	return run
+}
