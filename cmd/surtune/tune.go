@@ -111,11 +111,6 @@ func (t *target) checkTunable(c *cli.Context) error {
 		}
 		return s.Errorf(0, "there is nothing to tune; add `knobs:`, or search inputs with --over")
 	}
-	for _, o := range s.Objectives {
-		if slices.Contains(o.Names(), spec.Joules) {
-			return s.Errorf(o.Line, "surtune cannot measure joules here, so it cannot optimise them; use cpu_seconds, or read the energy as an output")
-		}
-	}
 	if len(s.Require) == 0 {
 		notice(c, "there is no limit (`require`), so a setting that is fast because it is wrong could win")
 	}

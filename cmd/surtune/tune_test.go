@@ -258,9 +258,7 @@ func TestBadTuningCallsAreRefusedBeforeAnyRun(t *testing.T) {
 	p.surtune("tune", "app.yaml", "--trials", "0").exits(2).says("--trials must be 1 or more")
 	p.surtune("tune", "app.yaml", "--budget", "soon").exits(2).says("10m")
 	p.surtune("tune", "app.yaml", "--across", "m").exits(2).says(`no input "m"`)
-	p.edit("app.yaml", "minimize: cost", "minimize: joules")
-	p.surtune("tune", "app.yaml").exits(2).says("app.yaml:11", "joules")
-	p.edit("app.yaml", "minimize: joules", "")
+	p.edit("app.yaml", "minimize: cost", "")
 	p.edit("app.yaml", "./sim", "./absent")
 	p.surtune("tune", "app.yaml").exits(1).says("absent")
 	if runs := p.runs("app.yaml"); len(runs) > 0 {

@@ -78,8 +78,8 @@ func (in *inference) question() string {
 }
 
 // otherRuns gives the real runs of today's simulator that were made for other
-// reasons. Of those that went wrong it keeps only what cannot be the fault of
-// untried knobs or of a broken set-up.
+// reasons. It leaves out experiments with the knobs, and crashes that may be the
+// fault of a broken set-up.
 func (w *sweep) otherRuns() ([]record.Run, error) {
 	runs, err := w.Learner.Runs(index.Query{})
 	if err != nil {
@@ -93,8 +93,7 @@ func (w *sweep) otherRuns() ([]record.Run, error) {
 		worked[r.Campaign] = worked[r.Campaign] || !translate.Crashed(r)
 	}
 	return slices.DeleteFunc(runs, func(r record.Run) bool {
-		blameless := r.Purpose.Tuning() || r.Purpose == record.Explore || r.Purpose == record.Imported || translate.Crashed(r) && !worked[r.Campaign]
-		return r.Campaign == w.name || blameless && s.Assess(r).Status != record.OK
+		return r.Campaign == w.name || r.Purpose.Tuning() || r.Purpose == record.Explore || translate.Crashed(r) && !worked[r.Campaign]
 	}), nil
 }
 

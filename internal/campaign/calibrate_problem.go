@@ -73,6 +73,8 @@ func (in *inference) encode(runs []record.Run) (encoded []infer.Run, err error) 
 		if in.spec.Assess(r).Status == record.OK {
 			if run.Outputs, err = in.outputsOf(r); err != nil {
 				return nil, err
+			} else if run.Outputs == nil {
+				continue
 			}
 		}
 		encoded = append(encoded, run)
