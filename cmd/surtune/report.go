@@ -1,0 +1,55 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/surtune/surtune/internal/dashboard"
+	"github.com/surtune/surtune/internal/safefile"
+)
+
+func init() { added = append(added, reportCommand) }
+
+func reportCommand() *cli.Command {
+	return &cli.Command{
+		Name: "report", Usage: "write an app's dashboard pages as one HTML file that opens offline", ArgsUsage: "SPEC",
+		Description: "Example:\n  surtune report poisson.yaml -o poisson.html\n\n" +
+			"The file holds the commands and logs of the newest runs, so look at it before you pass it on.",
+		Flags:  []cli.Flag{&cli.StringFlag{Name: "o", Usage: "write to `FILE`, or to stdout for -", DefaultText: "APP.html"}},
+		Action: writeReport,
+	}
+}
+
+func writeReport(c *cli.Context) error {
+	t, err := openTarget(c)
+	if err != nil {
+		return err
+	}
+	path := cmp.Or(c.String("o"), t.Spec.Name+".html")
+	if err := errors.Join(t.takesNoValues(c), checkOverwrite(path, dashboard.IsReport)); err != nil {
+		return err
+	}
+	if err := t.identify(); err != nil {
+		return err
+	}
+	if _, _, err := t.learned(c); err != nil {
+		return err
+	}
+	page, err := dashboard.Report(t.App, time.Now())
+	if err != nil {
+		return err
+	}
+	if path == "-" {
+		_, err = c.App.Writer.Write(page)
+		return err
+	}
+	if err := safefile.Write(path, page); err != nil {
+		return fmt.Errorf("the report cannot be written: %w", err)
+	}
+	notice(c, "wrote %s (%.1f MB)", path, float64(len(page))/1e6)
+	return nil
+}

@@ -1,0 +1,62 @@
+package dashboard
+
+import (
+	"sync"
+	"time"
+)
+
+const (
+	// quick is the longest that a request waits for a value to be renewed.
+	quick = 100 * time.Millisecond
+	// rest is how many times as long as a slow renewal took the next one is put off.
+	rest = 2
+)
+
+// cached holds a value that grows dearer with the history. It is renewed only
+// while someone asks for it, and once that is slow, in the background: the
+// request gets the last value, and a later poll the new one.
+type cached[T any] struct {
+	mu    sync.Mutex
+	value *T
+	busy  chan struct{} // closed when the renewal in progress ends
+	took  time.Duration // of the last renewal that changed the value
+	ended time.Time
+}
+
+// get gives the value. renew gets the old one, nil at first, and gives it back if nothing has changed.
+func (c *cached[T]) get(renew func(old *T) *T) *T {
+	c.mu.Lock()
+	old, slow := c.value, c.took > quick
+	if c.busy == nil && (!slow || time.Since(c.ended) > rest*c.took) {
+		c.busy = make(chan struct{})
+		go c.renew(old, renew)
+	}
+	busy := c.busy
+	c.mu.Unlock()
+	switch {
+	case old == nil:
+		<-busy
+	case slow:
+		return old
+	default:
+		select {
+		case <-busy:
+		case <-time.After(quick):
+		}
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.value
+}
+
+func (c *cached[T]) renew(old *T, renew func(old *T) *T) {
+	began := time.Now()
+	value := renew(old)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if value != old {
+		c.value, c.took, c.ended = value, time.Since(began), time.Now()
+	}
+	close(c.busy)
+	c.busy = nil
+}

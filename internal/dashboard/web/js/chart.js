@@ -1,0 +1,135 @@
+// Charts in the page's colours, over Apache ECharts. Labels and tips come from
+// functions and DOM nodes, never from the library's HTML templates.
+import { download, h } from './dom.js';
+import { number } from './format.js';
+
+const drawn = new Map(); // from a chart's element to what releases it
+
+export function colour(name) {
+  return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+}
+
+// hue gives the colour and the symbol of the i-th of several series.
+export function hue(i) {
+  const names = ['blue', 'orange', 'green', 'purple', 'sky', 'red', 'grey'];
+  return { color: colour(names[i % names.length]), symbol: ['circle', 'triangle', 'rect', 'diamond'][i % 4] };
+}
+
+// chart draws an option once its element is on the page. A data item may have
+// a tip, which is a list of lines, and an open function for a click.
+export function chart(label, option, { height = 300, minWidth = 0 } = {}) {
+  const plot = h('div', { role: 'img', 'aria-label': label, style: { height: `${height}px`, minWidth: `${minWidth}px` } });
+  let instance;
+  const observer = new ResizeObserver(() => {
+    if (!plot.clientWidth) return;
+    if (instance) {
+      instance.resize();
+      return;
+    }
+    instance = echarts.init(plot, null, { renderer: 'svg' });
+    instance.setOption({ ...common(option), ...option });
+    instance.on('click', (item) => item.data?.open?.());
+  });
+  observer.observe(plot);
+  drawn.set(plot, () => {
+    observer.disconnect();
+    instance?.dispose();
+  });
+  const save = () => download(`${label}.svg`, 'image/svg+xml', instance.renderToSVGString());
+  return h('div.chart', null, plot, h('button', { type: 'button', 'aria-label': `Save as SVG: ${label}`, onclick: save }, 'SVG'));
+}
+
+// releaseCharts frees those that have left the page.
+export function releaseCharts() {
+  for (const [plot, release] of drawn) {
+    if (!plot.isConnected) {
+      release();
+      drawn.delete(plot);
+    }
+  }
+}
+
+function common({ series, parallel }) {
+  const named = series.filter((s) => s.name && s.data.length).map((s) => s.name);
+  const legend = named.length > 1;
+  return {
+    animation: false,
+    backgroundColor: colour('card'),
+    textStyle: { fontFamily: getComputedStyle(document.body).fontFamily, color: colour('muted') },
+    ...(!parallel && { grid: { ...frame, top: legend ? 34 : 10 } }),
+    legend: {
+      show: legend, data: named, type: 'scroll', top: 0, left: 0, right: 44, padding: [4, 0], itemWidth: 16, itemHeight: 10, itemGap: 14,
+      textStyle: { color: colour('muted') }, pageTextStyle: { color: colour('muted') }, pageIconColor: colour('muted'), pageIconInactiveColor: colour('line'), inactiveColor: colour('line'),
+    },
+    tooltip: {
+      confine: true, backgroundColor: colour('card'), borderColor: colour('line'), textStyle: { color: colour('text'), fontSize: 12 },
+      formatter: ({ data }) => (data?.tip ? h('div', null, data.tip.map((line, i) => h('div', null, i ? line : h('b', null, line)))) : ''),
+    },
+  };
+}
+
+export const frame = { left: 4, right: 14, bottom: 4, outerBoundsMode: 'same', outerBoundsContain: 'all' };
+
+// spansDecades tells whether values are better shown on a logarithmic axis.
+export function spansDecades(values) {
+  const known = values.filter((x) => x != null);
+  return known.length > 1 && known.every((x) => x > 0) && Math.max(...known) / Math.min(...known) > 30;
+}
+
+// axis makes an axis of numbers or, with levels, of names.
+export function axis(name, { log, levels, write = (x) => number(x, 8), ...rest } = {}) {
+  return {
+    type: levels ? 'category' : log ? 'log' : 'value', data: levels, scale: true,
+    name, nameLocation: 'middle', nameGap: 28, nameTextStyle: { color: colour('text') },
+    axisLine: { show: true, onZero: false, lineStyle: { color: colour('line') } },
+    axisTick: { show: false },
+    axisLabel: { color: colour('muted'), hideOverlap: true, ...(levels ? { width: 130, overflow: 'truncate' } : { formatter: (x) => write(x) }) },
+    splitLine: { show: !levels, lineStyle: { color: colour('grid') } },
+    ...rest,
+  };
+}
+
+export function points(name, data, color, symbol = 'circle', symbolSize = 8) {
+  return { type: 'scatter', name, data, symbol, symbolSize, itemStyle: { color, opacity: 0.85 }, z: 4 };
+}
+
+export function line(name, data, color, { dashed, ...rest } = {}) {
+  return {
+    type: 'line', name, data, showSymbol: false, symbol: 'none', itemStyle: { color }, z: 3,
+    lineStyle: { color, width: dashed ? 1.5 : 2, type: dashed ? 'dashed' : 'solid' }, ...rest,
+  };
+}
+
+// band shades between the low and high values of [x, low, high] rows.
+export function band(name, rows, color) {
+  const outline = [...rows.map(([x, low]) => [x, low]), ...rows.map(([x, , high]) => [x, high]).reverse()];
+  return {
+    type: 'custom', name, data: rows, encode: { x: 0, y: [1, 2] }, silent: true, clip: true, itemStyle: { color, opacity: 0.3 },
+    renderItem: ({ dataIndexInside }, api) => (dataIndexInside ? null : { type: 'polygon', shape: { points: outline.map((p) => api.coord(p)) }, style: { fill: color, opacity: 0.22 } }),
+  };
+}
+
+// whiskers draws a vertical bar for each [x, low, high] row.
+export function whiskers(name, rows, color, { width = 1.2, opacity = 0.7 } = {}) {
+  return {
+    type: 'custom', name, data: rows, encode: { x: 0, y: [1, 2] }, silent: true, clip: true, itemStyle: { color, opacity },
+    renderItem({ dataIndex }, api) {
+      const [x, low, high] = rows[dataIndex];
+      const [[x1, y1], [x2, y2]] = [api.coord([x, low]), api.coord([x, high])];
+      return { type: 'line', shape: { x1, y1: y1 + 1, x2, y2: y2 - 1 }, style: { stroke: color, lineWidth: width, opacity } };
+    },
+  };
+}
+
+// profile draws a field, within its error bounds if it has them.
+export function profile({ name, places, values, bounds }) {
+  const blue = colour('blue');
+  return chart(`Profile of ${name}`, {
+    xAxis: axis('place in the field', { min: 1, max: places.at(-1), minInterval: 1 }),
+    yAxis: axis(name),
+    series: [
+      line(bounds.length ? 'predicted' : name, places.map((x, i) => [x, values[i]]), blue),
+      band('error bound', bounds.map((bound, i) => [places[i], values[i] - bound, values[i] + bound]), blue),
+    ],
+  }, { height: 260 });
+}

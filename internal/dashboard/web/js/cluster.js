@@ -1,0 +1,72 @@
+// Workers, devices and queues, if there is a server, and when each run was made.
+import { badge, card, empty, grid, h, select, table, tile, tiles } from './dom.js';
+import { bytes, count, moment, number, percent, whole } from './format.js';
+import { gantt } from './gantt.js';
+import { change, param } from './route.js';
+
+export function clusterPage({ standing, latest, flows }) {
+  if (!standing) {
+    return [timeline(latest, flows, []), card({ title: 'Workers and queues' },
+      empty('These appear on the pages of a server, which shares runs among many machines.', 'surtune serve --access access.json'))];
+  }
+  const [workers, queues, jobs] = [standing.workers ?? [], standing.queues ?? [], standing.jobs ?? []];
+  const running = jobs.filter((job) => job.state === 'running');
+  const sum = (list, of) => list.reduce((total, item) => total + of(item), 0);
+  const devices = workers.flatMap((worker) => (worker.offer.devices ?? []).map((device) => ({ ...device, worker: worker.name })));
+  return [
+    h('section.card', null, tiles(
+      tile('Workers', whole(workers.length), `with ${count(sum(workers, (w) => w.offer.cores?.length ?? 0), 'core')}`),
+      tile('Devices', whole(devices.length), `${whole(devices.filter((d) => d.fault).length)} with a fault`),
+      tile('Running', whole(sum(queues, (q) => q.running)), 'jobs'),
+      tile('Waiting', whole(sum(queues, (q) => q.waiting)), `in ${count(queues.length, 'queue')}`))),
+    timeline(latest, flows, running),
+    workersCard(workers),
+    grid(queues.length > 0 && queuesCard(queues), devices.length > 0 && devicesCard(devices, running)),
+    jobs.length > 0 && jobsCard(jobs),
+  ];
+}
+
+function timeline(latest, flows, running) {
+  const title = 'Runs over time';
+  const flow = flows.find(({ name }) => name === param('flow'));
+  const begun = running.filter((job) => job.started).map((job) => {
+    const start = Date.parse(job.started) / 1000;
+    return { id: job.id, app: job.app, worker: job.worker, status: 'running', kind: 'job', start, seconds: Math.max(Date.now() / 1000 - start, 0) };
+  });
+  const bars = flow?.bars ?? [...latest, ...begun];
+  if (!bars.length) return card({ title }, empty('No run has been made yet.', 'surtune run SPEC'));
+  const options = [['', 'Latest runs'], ...flows.map(({ name }) => [name, `Flow ${name}`])];
+  return card({
+    title, about: `${flow ? 'A row is a task' : `The latest ${count(bars.length, 'real run')}`}. Drag the handles below to zoom; click a bar to open its run.`,
+    controls: flows.length > 0 && select('flow', 'Show', options, flow?.name ?? '', (name) => change({ flow: name })),
+  }, gantt(bars, flow ? (bar) => bar.node || bar.app : (bar) => bar.worker || bar.app));
+}
+
+function workersCard(workers) {
+  if (!workers.length) return card({ title: 'Workers' }, empty('No worker has joined. Start one on each machine.', 'SURTUNE_SERVER=access.json surtune worker'));
+  return card({ title: 'Workers' }, table('Workers', ['Name', 'Machine', 'Cores', 'Memory', 'Other resources', 'Running', 'Joined', 'Batch job'], workers.map(({ name, offer, running, joined, pilot }) => [
+    name, offer.kind, whole(offer.cores?.length ?? 0), offer.memory && bytes(offer.memory),
+    [offer.devices?.length && count(offer.devices.length, 'GPU'), ...(offer.named ?? []).map((a) => `${a.name}: ${a.count}`)].filter((part) => part).join(', '),
+    whole(running), moment(joined), [pilot, offer.expires && ` until ${moment(offer.expires)}`],
+  ])));
+}
+
+function queuesCard(queues) {
+  return card({ title: 'Queues and shares', about: 'A share is of the resource that the queue uses most.' },
+    table('Queues', ['Queue', 'Weight', 'Share', 'Running', 'Waiting'], queues.map((q) => [
+      q.name, number(q.weight), [h('meter', { value: q.share, 'aria-hidden': 'true' }), percent(q.share, 2)], whole(q.running), whole(q.waiting),
+    ])));
+}
+
+function devicesCard(devices, running) {
+  return card({ title: 'Devices' }, table('Devices', ['Worker', 'Device', 'Model', 'Memory', 'State'], devices.map((d) => {
+    const users = running.filter((job) => job.worker === d.worker && job.grant?.devices?.includes(d.id)).length;
+    return [d.worker, d.id, d.model, d.memory && bytes(d.memory), d.fault ? [badge('fault', 'bad'), ` ${d.fault}`] : users ? badge(count(users, 'job'), 'good') : badge('idle')];
+  })));
+}
+
+function jobsCard(jobs) {
+  return card({ title: 'Jobs', about: 'Those that run, then the oldest that wait.' }, table('Jobs', ['ID', 'App', 'Queue', 'State', 'Submitted', 'Worker', 'Why'], jobs.map((job) => [
+    h('code', null, job.id.slice(0, 8)), job.app, job.queue, badge(job.state, job.state === 'running' ? 'good' : 'plain'), moment(job.submitted), job.worker, job.reason,
+  ])));
+}

@@ -1,0 +1,50 @@
+// Numbers and times as people read them.
+
+export function number(x, digits = 4) {
+  if (x == null || !Number.isFinite(x)) return '–';
+  const size = Math.abs(x);
+  if (size !== 0 && (size < 1e-3 || size >= 1e7)) return Number(x.toPrecision(digits)).toExponential().replace('e+', 'e');
+  return size >= 10 ** digits ? x.toFixed(0) : String(Number(x.toPrecision(digits)));
+}
+
+// within writes x to the second digit of its error bound.
+export function within(x, bound) {
+  const digits = x && bound > 0 ? Math.floor(Math.log10(Math.abs(x))) - Math.floor(Math.log10(bound)) + 2 : 4;
+  return `${number(x, Math.min(Math.max(digits, 3), 8))} ± ${number(bound, 2)}`;
+}
+
+export const whole = (n) => n.toLocaleString('en-US');
+export const count = (n, noun) => `${whole(n)} ${noun}${n === 1 ? '' : 's'}`;
+export const percent = (share, digits = 3) => `${number(100 * share, digits)}%`;
+export const times = (factor) => `${number(factor, 3)}×`;
+export const sentence = (text) => text && text[0].toUpperCase() + text.slice(1) + (/[.?]$/.test(text) ? '' : '.');
+export const withUnit = (axis) => (axis.unit ? `${axis.name} (${axis.unit})` : axis.name);
+
+// unitFor picks the largest of some [size, name] units that x fills.
+function unitFor(x, units) {
+  return units.findLast(([size]) => Math.abs(x) >= size) ?? units[0];
+}
+
+function scaled(x, units) {
+  const [size, name] = unitFor(x, units);
+  return `${number(x / size, 3)} ${name}`;
+}
+
+const timeUnits = [[1e-6, 'µs'], [1e-3, 'ms'], [1, 's'], [60, 'min'], [3600, 'h']];
+export const timeUnit = (seconds) => unitFor(seconds / 3, timeUnits);
+export const duration = (seconds) => (seconds ? scaled(seconds, timeUnits) : '0 s');
+export const coreTime = (seconds) => scaled(seconds, [[1, 'core-s'], [60, 'core-min'], [3600, 'core-h']]);
+export const energy = (joules) => scaled(joules, [[1, 'J'], [1e3, 'kJ'], [3.6e6, 'kWh']]);
+export const bytes = (n) => scaled(n, [[1, 'B'], [2 ** 10, 'KiB'], [2 ** 20, 'MiB'], [2 ** 30, 'GiB']]);
+
+export function measured(x, unit) {
+  const write = { s: duration, J: energy, bytes }[unit];
+  return write && x != null ? write(x) : number(x);
+}
+
+// moment writes a time in the reader's zone, year first.
+export function moment(time) {
+  const date = new Date(time);
+  if (!(date.getFullYear() > 1)) return '';
+  return new Date(date - date.getTimezoneOffset() * 60000).toISOString().slice(0, 19).replace('T', ' ');
+}

@@ -1,0 +1,92 @@
+// Every app: what it gained, who answered its calls, and what needs attention.
+import { badge, callout, chips, empty, h, note, tile, tiles } from './dom.js';
+import { coreTime, count, energy, moment, number, percent, sentence, times, whole } from './format.js';
+import { href } from './route.js';
+
+export const firstSteps = [
+  'There are no runs here yet. Draft a spec from the command that you use today, then check it.',
+  'surtune init -- ./your-simulation ARGUMENTS',
+  'surtune check SPEC',
+];
+
+const sources = [
+  ['answered', 'answered by the surrogate', 'blue'],
+  ['audited', 'audits', 'sky'],
+  ['run', 'calls run', 'orange'],
+  ['trials', 'tuning trials', 'green'],
+  ['swept', 'sweep runs', 'purple'],
+  ['imported', 'imported', 'grey'],
+];
+
+export function overviewPage(apps) {
+  if (!apps.length) return h('section.card', null, empty(...firstSteps));
+  const troubled = (app) => Number(Boolean(app.alerts || app.problems));
+  const order = [...apps].sort((a, b) => troubled(b) - troubled(a) || a.name.localeCompare(b.name));
+  return [apps.length > 1 && totals(apps), order.map(appCard)];
+}
+
+function totals(apps) {
+  const sum = (of) => apps.reduce((total, app) => total + (of(app) ?? 0), 0);
+  const both = (part) => ({ core_seconds: sum((app) => app.savings?.[part]?.core_seconds), joules: sum((app) => app.savings?.[part]?.joules) });
+  const [answered, alerts] = [sum((app) => app.sources.answered), sum((app) => (app.alerts?.length ?? 0) + (app.problems?.length ?? 0))];
+  const calls = answered + sum((app) => app.sources.run + app.sources.audited);
+  return h('section.card', { 'aria-label': 'All apps' }, tiles(
+    tile('Alerts', whole(alerts), `in ${count(apps.length, 'app')}`),
+    tile('Calls answered', calls && percent(answered / calls), `${whole(answered)} of ${count(calls, 'call')}, with no run`),
+    savedTiles({ saved: both('saved'), invested: both('invested') })));
+}
+
+function savedTiles({ saved = {}, invested = {} } = {}) {
+  const spent = (x, write) => (x ? `for ${write(x)} of trials, sweeps and learning` : 'by tuned knobs and answers');
+  const metered = saved.joules || invested.joules;
+  return [
+    tile('Core-hours saved', saved.core_seconds && number(saved.core_seconds / 3600, 3), `${coreTime(saved.core_seconds ?? 0)}, ${spent(invested.core_seconds, coreTime)}`),
+    tile('Energy saved', saved.joules && energy(saved.joules), metered ? spent(invested.joules, energy) : 'energy is not measured here'),
+  ];
+}
+
+function appCard(app) {
+  const link = (page, text) => h('a', { href: href(page, { app: app.name }) }, text);
+  const runs = Object.entries(app.statuses ?? {}).map(([status, n]) => `${whole(n)} ${status}`).sort((a, b) => b.endsWith(' ok') - a.endsWith(' ok'));
+  return h('section.card', null,
+    h('div.bar', null, h('h2', null, app.name), h('span.grow', null, gateBadge(app.surrogate)),
+      app.tunable && link('tuning', 'Tuning'), app.surrogate && link('surrogate', 'Surrogate'), link('runs', 'Runs')),
+    app.problems?.map((problem) => callout('bad', 'Not all could be read.', sentence(problem))),
+    app.alerts?.map((alert) => callout('warn', sentence(alert.kind), alert.detail)),
+    tiles(tunedTile(app), surrogateTile(app), savedTiles(app.savings)),
+    app.tuned?.best && h('p', null, h('span.muted', null, 'Best knobs '), chips(app.tuned.best.knobs), h('span.muted', null, ` ${app.tuned.where}`)),
+    sourceBar(app.sources),
+    note(runs.length > 0 && `Real runs: ${runs.join(', ')}.`, app.latest && ` Latest call: ${moment(app.latest)}.`));
+}
+
+function gateBadge(surrogate) {
+  return surrogate && (surrogate.open ? badge('gate open', 'good') : badge(`not answering: ${surrogate.gate}`, 'warn'));
+}
+
+// speedupTile states a campaign's gain, and how sure it is.
+export function speedupTile(label, outcome) {
+  if (outcome.no_gain) return tile(label, 'none', 'nothing beat the default');
+  const interval = outcome.interval && `95% interval ${number(outcome.interval[0], 3)} to ${times(outcome.interval[1])}`;
+  const detail = [interval, !outcome.confirmed && 'not confirmed'].filter((part) => part).join('; ');
+  return tile(label, outcome.speedup && times(outcome.speedup), outcome.speedup ? detail : outcome.conclusion);
+}
+
+function tunedTile(app) {
+  if (app.tuned) return speedupTile(app.tuned.timed ? 'Speed-up from tuning' : 'Gain from tuning', app.tuned);
+  return tile('Speed-up from tuning', '', app.tunable ? ['next: ', h('code', null, `surtune tune ${app.handle}`)] : 'it has no knobs');
+}
+
+function surrogateTile({ surrogate, savings, handle }) {
+  const label = 'Speed-up from answers';
+  if (!surrogate) return tile(label, '', 'no output has a tolerance');
+  if (savings.avoided_seconds) return tile(label, times(savings.effective_speedup), `over ${count(savings.calls, 'call')}, with training and audits counted`);
+  return tile(label, '', surrogate.open ? 'no call has been answered yet' : ['next: ', h('code', null, `surtune sweep ${handle} -n 60`)]);
+}
+
+function sourceBar(counts) {
+  const present = sources.filter(([key]) => counts[key] > 0);
+  const swatch = (shade, flexGrow) => h('i', { style: { background: `var(--${shade})`, flexGrow } });
+  return present.length > 0 && h('div.stack', null,
+    h('div.shares', { 'aria-hidden': 'true' }, present.map(([key, , shade]) => swatch(shade, counts[key]))),
+    h('div.legend', null, present.map(([key, label, shade]) => h('span', null, swatch(shade), h('b', null, whole(counts[key])), ` ${label}`))));
+}

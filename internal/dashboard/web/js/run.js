@@ -1,0 +1,22 @@
+// One run: what was asked, what was decided and why, and what came of it.
+import { profile } from './chart.js';
+import { card, command, grid, h, statusBadge } from './dom.js';
+
+const decisions = ['gate', 'tuner', 'placement'];
+const origins = ['started', 'machine', 'worker', 'devices', 'queue', 'attempt', 'flow', 'task', 'fingerprint', 'kept', 'log'];
+
+export function runPage({ facts, fields, log }) {
+  const text = (label) => facts.find((fact) => fact.label === label)?.text;
+  const list = (belongs) => {
+    const chosen = facts.filter(({ label }) => belongs(label));
+    return chosen.length > 0 && h('dl.facts', null, chosen.map((fact) => [h('dt', null, fact.label), h('dd', null, fact.text)]));
+  };
+  const reasons = list((label) => decisions.includes(label));
+  const elsewhere = ['id', 'status', 'command', ...decisions, ...origins, reasons && text('status') === 'ok' && 'reason'];
+  return [
+    card({ title: text('id'), controls: statusBadge(text('status')) }, list((label) => !elsewhere.includes(label)), text('command') && command(text('command'))),
+    grid(reasons && card({ title: 'Why it was served this way' }, reasons), card({ title: 'Where and when' }, list((label) => origins.includes(label)))),
+    fields && grid(fields.map((field) => card({ title: field.name }, profile(field)))),
+    card({ title: 'End of the log', about: !log && 'Only the latest runs that went wrong keep a log.' }, log && h('pre', null, log)),
+  ];
+}

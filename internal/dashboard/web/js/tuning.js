@@ -1,0 +1,69 @@
+// What to run, how much it gains, and what the search saw on its way.
+import { callout, card, chips, command, empty, grid, h, note, select, statusBadge, table, tile, tiles } from './dom.js';
+import { count, duration, measured, number, percent, sentence, times, whole } from './format.js';
+import { speedupTile } from './overview.js';
+import { change, href, param } from './route.js';
+import { importanceCard, parallelCard, paretoCard, progressCard, scatterCard } from './tuning_charts.js';
+
+export function tuningPage({ handle, tunable, studies }, app) {
+  const campaigns = studies.filter((study) => study.outcome);
+  const advice = !campaigns.length && h('section.card', null, tunable
+    ? empty('This version of the program has not been tuned yet.', `surtune tune ${handle}`)
+    : empty('There is nothing to tune. List the settings that surtune may choose under knobs: in the spec, then search them.', `surtune tune ${handle}`));
+  if (!studies.length) return advice;
+  const study = studies.find(({ id }) => id === param('study')) ?? studies[0];
+  const machines = new Set(campaigns.map(({ outcome }) => outcome.machine)).size;
+  const name = ({ outcome, total }) => (outcome
+    ? `Campaign ${outcome.where}${machines > 1 ? ` on ${outcome.machine}` : ''} (${count(total, 'trial')})`
+    : `Every real run (${whole(total)})`);
+  return [
+    advice,
+    h('div.bar', null,
+      select('study', 'Show', studies.map((s) => [s.id, name(s)]), study.id, (id) => change({ study: id })),
+      study.trials.length < study.total && note(`The charts draw a sample of ${whole(study.trials.length)}.`)),
+    study.outcome && outcomeCard(study, handle),
+    grid(progressCard(study, app), study.outcome && importanceCard(study.outcome)),
+    grid(scatterCard(study, app), paretoCard(study, app)),
+    parallelCard(study),
+    campaigns.length > 0 && winnersCard(campaigns),
+    failuresCard(study, app),
+  ];
+}
+
+function outcomeCard({ outcome, axes, total }, handle) {
+  const { best, default: usual } = outcome;
+  if (!best) return card({ title: 'What to run' }, empty('No setting was valid. The causes are listed below; put them right and search again.', `surtune tune ${handle}`));
+  const goal = axes[0];
+  const result = (label, setting) => tile(`${label} ${goal.name}`, setting && !setting.problem && measured(setting.objectives[0], goal.unit),
+    setting ? setting.problem || `typical of ${count(setting.runs, 'run')}` : 'it was not measured');
+  const valueOf = (setting, name) => setting?.knobs.find((knob) => knob.name === name)?.value ?? '–';
+  const names = axes.filter(({ role, name }) => role === 'knob' && [best, usual].some((s) => valueOf(s, name) !== '–')).map(({ name }) => name);
+  const row = (name) => [name, h(valueOf(best, name) === valueOf(usual, name) ? 'span' : 'b', null, valueOf(best, name)), valueOf(usual, name)];
+  return card({ title: 'What to run', about: sentence(`tuned ${outcome.where} on ${outcome.machine}`) },
+    tiles(speedupTile(outcome.timed ? 'Speed-up' : `Gain in ${goal.name}`, outcome), result('Best', best), result('Default', usual),
+      tile('Cost of the search', duration(outcome.seconds), `${count(total, 'trial')}${outcome.payback ? `, repaid after ${count(outcome.payback, 'call')}` : ''}`)),
+    outcome.conclusion && (!outcome.confirmed || outcome.conclusion.includes(';')) && callout(outcome.no_gain ? 'plain' : 'warn', 'Verdict.', sentence(outcome.conclusion)),
+    outcome.margin > 0 && outcome.margin < 0.95 && callout('warn', 'Near a limit.', `The best setting may break it in ${percent(1 - outcome.margin, 2)} of runs.`),
+    grid(
+      table('Best and default knobs', ['Knob', outcome.across ? 'Chosen most often' : 'Best', 'Default'], names.map(row)),
+      h('div.stack', null,
+        outcome.call && [note('Through surtune, which fills in the knobs that it trusts:'), command(outcome.call)],
+        outcome.command && [note('The best trial’s own command:'), command(outcome.command)])));
+}
+
+function winnersCard(campaigns) {
+  const goal = campaigns[0].axes[0];
+  const rows = campaigns.flatMap(({ outcome: o }) => {
+    if (o.across) return o.across.map((s) => [chips(s.inputs), o.machine, chips(s.knobs), `${measured(s.objectives[0], goal.unit)} (predicted)`, '']);
+    const gain = o.speedup && `${times(o.speedup)}${o.interval ? ` (${number(o.interval[0], 3)} to ${number(o.interval[1], 3)})` : ''}`;
+    return o.best ? [[o.where.replace(/^at /, '') || 'none', o.machine, chips(o.best.knobs), measured(o.best.objectives[0], goal.unit), o.no_gain ? 'none' : gain]] : [];
+  });
+  return rows.length > 0 && card({ title: 'Best knobs by input and machine' }, table('Best knobs', ['Inputs', 'Machine', 'Knobs', goal.name, 'Gain (95% interval)'], rows));
+}
+
+function failuresCard({ failures, total }, app) {
+  if (!failures.length) return card({ title: 'Failures by cause', about: `None of the ${count(total, 'run')} went wrong.` });
+  return card({ title: 'Failures by cause' }, table('Failures', ['Runs', 'Status', 'Cause, as in the latest', 'Knobs that they share'], failures.map((cause) => [
+    whole(cause.count), statusBadge(cause.status), h('a', { href: href('run', { app, id: cause.example }) }, cause.reason || 'no reason was recorded'), chips(cause.common),
+  ])));
+}
