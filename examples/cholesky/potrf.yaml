@@ -1,0 +1,4 @@
+run: ./tile potrf {{a}}
+inputs:
+  a: {file: true}
+keep: [tile.bin]
