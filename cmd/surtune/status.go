@@ -137,6 +137,8 @@ func printSavings(out sheet, v *summary.Savings) {
 	}
 	if v.Avoided > 0 && v.BreakEven > 0 {
 		out.rowf("break-even", "after about %d more answers", v.BreakEven)
+	} else if v.Avoided > 0 && v.Speedup < 1 {
+		out.row("break-even", "never, since a look-up takes as long as a run")
 	}
 	if v.Saved.Joules > 0 {
 		out.rowf("energy saved", "about %s, for %s in trials and sweeps", progress.Energy(v.Saved.Joules), progress.Energy(v.Invested.Joules))

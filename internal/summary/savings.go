@@ -23,7 +23,8 @@ type Savings struct {
 	// Speedup is the time to run every call, over that of all training runs,
 	// real calls, audits, learning and look-ups.
 	Speedup float64 `json:"effective_speedup,omitempty"`
-	// BreakEven is how many more answers would bring Speedup up to 1.
+	// BreakEven is how many more answers would bring Speedup up to 1. It is 0 if
+	// none are needed, or if none would do, since a look-up takes as long as a run.
 	BreakEven int `json:"answers_to_break_even,omitempty"`
 
 	// Saved is what tuned knobs and answers have spared together, and Invested
@@ -137,14 +138,15 @@ func (v *Savings) addSurrogate(runs []record.Run, learning float64) {
 			valid.add(run)
 		}
 	}
-	mean, usual, spent, answers := valid.seconds/float64(max(valid.calls, 1)), valid.effort(), learning, 0
+	var answers average
+	mean, usual, spent := valid.seconds/float64(max(valid.calls, 1)), valid.effort(), learning
 	for _, run := range runs {
 		if !counts(run) {
 			continue
 		}
 		spent += run.Elapsed() * float64(run.Calls())
 		if run.Source == record.FromSurrogate && mean > 0 {
-			answers += run.Calls()
+			answers.add(run)
 			v.Saved.add(Effort{usual.CoreSeconds - effortOf(run).CoreSeconds, usual.Joules}, run.Calls())
 		}
 		if isCall(run) {
@@ -154,8 +156,9 @@ func (v *Savings) addSurrogate(runs []record.Run, learning float64) {
 			v.follow(float64(v.Calls) * mean / spent)
 		}
 	}
-	if v.Speedup > 0 {
-		v.Avoided, v.BreakEven = float64(answers)*mean, max(0, int(math.Ceil(spent/mean))-v.Calls)
+	v.Avoided = float64(answers.calls) * mean
+	if gain := mean - answers.seconds/float64(max(answers.calls, 1)); v.Speedup > 0 && v.Speedup < 1 && gain > 0 {
+		v.BreakEven = int(min(math.Ceil((spent-float64(v.Calls)*mean)/gain), math.MaxInt32))
 	}
 }
 

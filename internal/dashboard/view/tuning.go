@@ -40,6 +40,8 @@ type Axis struct {
 	Unit     string `json:"unit,omitempty"`
 	Log      bool   `json:"log,omitempty"`
 	Maximize bool   `json:"maximize,omitempty"`
+	// Range is the declared one, if there is any.
+	Range []Number `json:"range,omitempty"`
 	// Levels names the values of an axis that has no numbers; a run gives a place among them.
 	Levels []string `json:"levels,omitempty"`
 
@@ -144,6 +146,9 @@ func axesOf(s *spec.Spec) []Axis {
 
 func variableAxis(v spec.Variable, role string, values func(record.Run) record.Values) Axis {
 	axis := Axis{Name: v.Name, Role: role, Log: v.Log}
+	if smooth(v) {
+		axis.Range = []Number{Number(v.Min), Number(v.Max)}
+	}
 	named := v.Shape == spec.List && !v.Numeric()
 	if named {
 		for _, choice := range v.Choices {

@@ -50,7 +50,8 @@ export function releaseCharts() {
 }
 
 function common({ series, parallel }) {
-  const named = series.filter((s) => s.name && s.data.length).map((s) => s.name);
+  const named = series.filter((s) => s.name && s.data.length)
+    .map((s) => ({ name: s.name, ...(s.symbol === 'none' && { itemStyle: { opacity: 0 } }) }));
   const legend = named.length > 1;
   return {
     animation: false,
@@ -58,7 +59,7 @@ function common({ series, parallel }) {
     textStyle: { fontFamily: getComputedStyle(document.body).fontFamily, color: colour('muted') },
     ...(!parallel && { grid: { ...frame, top: legend ? 34 : 10 } }),
     legend: {
-      show: legend, data: named, type: 'scroll', top: 0, left: 0, right: 44, padding: [4, 0], itemWidth: 16, itemHeight: 10, itemGap: 14,
+      show: legend, data: named, type: 'scroll', top: 0, left: 0, right: 44, padding: [4, 0], itemWidth: 18, itemHeight: 10, itemGap: 14,
       textStyle: { color: colour('muted') }, pageTextStyle: { color: colour('muted') }, pageIconColor: colour('muted'), pageIconInactiveColor: colour('line'), inactiveColor: colour('line'),
     },
     tooltip: {
@@ -80,6 +81,7 @@ export function spansDecades(values) {
 export function axis(name, { log, levels, write = (x) => number(x, 8), ...rest } = {}) {
   return {
     type: levels ? 'category' : log ? 'log' : 'value', data: levels, scale: true,
+    ...(log && { min: ({ min }) => 10 ** Math.floor(Math.log10(min)), max: ({ max }) => 10 ** Math.ceil(Math.log10(max)) }),
     name, nameLocation: 'middle', nameGap: 28, nameTextStyle: { color: colour('text') },
     axisLine: { show: true, onZero: false, lineStyle: { color: colour('line') } },
     axisTick: { show: false },

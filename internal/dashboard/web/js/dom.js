@@ -58,7 +58,8 @@ export function select(id, label, options, chosen, choose) {
 }
 
 export function command(text) {
-  const code = h('code', null, text);
+  // A line may break between words, but not after the hyphen of a flag.
+  const code = h('code', null, text.split(/( )/).map((word) => (word.trim() ? h('span', null, word) : word)));
   async function copy({ target }) {
     try {
       await navigator.clipboard.writeText(text);

@@ -11,10 +11,10 @@ export const firstSteps = [
 
 const sources = [
   ['answered', 'answered by the surrogate', 'blue'],
-  ['audited', 'audits', 'sky'],
-  ['run', 'calls run', 'orange'],
-  ['trials', 'tuning trials', 'green'],
-  ['swept', 'sweep runs', 'purple'],
+  ['audited', 'audited', 'sky'],
+  ['run', 'run on a call', 'orange'],
+  ['trials', 'in tuning', 'green'],
+  ['swept', 'in sweeps', 'purple'],
   ['imported', 'imported', 'grey'],
 ];
 
@@ -39,8 +39,10 @@ function totals(apps) {
 function savedTiles({ saved = {}, invested = {} } = {}) {
   const spent = (x, write) => (x ? `for ${write(x)} of trials, sweeps and learning` : 'by tuned knobs and answers');
   const metered = saved.joules || invested.joules;
+  const hours = saved.core_seconds / 3600;
+  const exactly = hours && hours < 1 && `${coreTime(Math.abs(saved.core_seconds))} ${hours < 0 ? 'lost' : 'saved'}, `;
   return [
-    tile('Core-hours saved', saved.core_seconds && number(saved.core_seconds / 3600, 3), `${coreTime(saved.core_seconds ?? 0)}, ${spent(invested.core_seconds, coreTime)}`),
+    tile('Core-hours saved', hours > 0 && (hours < 0.01 ? '< 0.01' : number(hours, 3)), [exactly, spent(invested.core_seconds, coreTime)]),
     tile('Energy saved', saved.joules && energy(saved.joules), metered ? spent(invested.joules, energy) : 'energy is not measured here'),
   ];
 }
@@ -66,7 +68,8 @@ function gateBadge(surrogate) {
 // speedupTile states a campaign's gain, and how sure it is.
 export function speedupTile(label, outcome) {
   if (outcome.no_gain) return tile(label, 'none', 'nothing beat the default');
-  const interval = outcome.interval && `95% interval ${number(outcome.interval[0], 3)} to ${times(outcome.interval[1])}`;
+  const [low, high] = outcome.interval ?? [];
+  const interval = low && (low === high ? 'the same in every run' : `95% interval ${number(low, 3)} to ${times(high)}`);
   const detail = [interval, !outcome.confirmed && 'not confirmed'].filter((part) => part).join('; ');
   return tile(label, outcome.speedup && times(outcome.speedup), outcome.speedup ? detail : outcome.conclusion);
 }

@@ -21,7 +21,7 @@ export function surrogatePage(view, app) {
 
 function trustCard({ status: s, savings, obstacle, handle, behind }) {
   const calls = savings.calls;
-  return card({ title: 'Can it be trusted?', about: s.model && `Model: ${s.model}, from ${count(s.runs, 'run')}.` },
+  return card({ title: 'Can it be trusted?', about: s.model && `Model: ${s.model}.` },
     s.open
       ? callout('good', 'The gate is open.', `${percent(s.audit_rate)} of the calls that it could answer are run anyway, as random audits.`)
       : callout('warn', `Not answering: ${s.gate}.`, sentence(s.detail)),

@@ -83,15 +83,17 @@ export function learningCard({ accuracy, handle }) {
 export function payoffCard({ payoff, repaid, savings, handle }) {
   const title = 'Effective speed-up';
   if (!savings.avoided_seconds) return card({ title }, empty('No call has been answered yet, so nothing has been saved.', `surtune run ${handle} INPUT=VALUE`));
-  const about = repaid ? `It broke even after ${count(repaid, 'call')}.` : `It breaks even after about ${count(savings.answers_to_break_even ?? 1, 'more answer')}.`;
-  const even = repaid || savings.calls + (savings.answers_to_break_even ?? 1);
+  const more = savings.answers_to_break_even;
+  const even = repaid || (more ? savings.calls + more : 0);
+  const ahead = more ? `It breaks even after about ${count(more, 'more answer')}.` : 'It will not break even, since a look-up takes as long as a run.';
+  const about = repaid ? `It broke even after ${count(repaid, 'call')}.` : ahead;
   return card({ title, about: `Time to run every call, over all the time spent. ${about}` }, chart(title, {
     xAxis: axis('calls', { min: 0, minInterval: 1 }), yAxis: axis('speed-up (×)', { min: 0 }),
     series: [
       line('speed-up', payoff.map((value) => ({ value, tip: [times(value[1]), `after ${count(value[0], 'call')}`] })), colour('blue')),
-      line('projected', repaid ? [] : [payoff.at(-1), [even, 1]], colour('blue'), { dashed: true }),
+      line('projected', more ? [payoff.at(-1), [even, 1]] : [], colour('blue'), { dashed: true }),
       line('running every call', [0, Math.max(even, savings.calls)].map((n) => [n, 1]), colour('muted'), { dashed: true }),
-      points('break-even', [{ value: [even, 1], tip: ['Break-even', count(even, 'call')] }], colour('green'), 'diamond', 13),
+      points('break-even', even ? [{ value: [even, 1], tip: ['Break-even', count(even, 'call')] }] : [], colour('green'), 'diamond', 13),
     ],
   }));
 }

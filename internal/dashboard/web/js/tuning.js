@@ -2,8 +2,9 @@
 import { callout, card, chips, command, empty, grid, h, note, select, statusBadge, table, tile, tiles } from './dom.js';
 import { count, duration, measured, number, percent, sentence, times, whole } from './format.js';
 import { speedupTile } from './overview.js';
+import { parallelCard } from './parallel.js';
 import { change, href, param } from './route.js';
-import { importanceCard, parallelCard, paretoCard, progressCard, scatterCard } from './tuning_charts.js';
+import { importanceCard, paretoCard, progressCard, scatterCard } from './tuning_charts.js';
 
 export function tuningPage({ handle, tunable, studies }, app) {
   const campaigns = studies.filter((study) => study.outcome);

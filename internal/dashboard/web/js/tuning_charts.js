@@ -1,11 +1,11 @@
 // The charts of a study: a set of runs, each with a value for every axis.
 import { axis, chart, colour, line, points, spansDecades } from './chart.js';
-import { card, empty, h, scroller, select } from './dom.js';
-import { measured, number, percent, withUnit } from './format.js';
+import { card, empty, select } from './dom.js';
+import { measured, percent, withUnit } from './format.js';
 import { change, go, param } from './route.js';
 
-const valuesOf = (study, i) => study.trials.map((trial) => trial.values[i]).filter((x) => x != null);
-const varies = (study, i) => new Set(valuesOf(study, i)).size > 1;
+export const valuesOf = (study, i) => study.trials.map((trial) => trial.values[i]).filter((x) => x != null);
+export const varies = (study, i) => new Set(valuesOf(study, i)).size > 1;
 
 function axisOf(study, i, more) {
   const a = study.axes[i];
@@ -14,7 +14,7 @@ function axisOf(study, i, more) {
   return axis(withUnit(a), { log, levels: a.levels, ...(!log && values.every(Number.isInteger) && { minInterval: 1 }), ...more });
 }
 
-function tip(study, trial) {
+export function tip(study, trial) {
   const lines = study.axes.map((a, i) => trial.values[i] != null && `${a.name} = ${a.levels?.[trial.values[i]] ?? measured(trial.values[i], a.unit)}`);
   return [`Run ${trial.number}: ${trial.status} (${trial.purpose})`, ...lines.filter((text) => text).slice(0, 16)];
 }
@@ -109,31 +109,4 @@ export function paretoCard(study, app) {
       line('front', front, colour('green'), { step: 'end', showSymbol: true, symbol: 'emptyRect', symbolSize: 12 }),
     ],
   }));
-}
-
-export function parallelCard(study) {
-  const role = (name) => [...study.axes.keys()].filter((i) => study.axes[i].role === name && varies(study, i));
-  const order = [...role('input'), ...role('knob'), ...role('objective')];
-  if (order.length < 2) return null;
-  const sign = study.axes[0].maximize ? -1 : 1;
-  const valid = study.trials.filter((t) => t.status === 'ok').sort((a, b) => sign * (a.values[0] - b.values[0]));
-  const top = Math.ceil(valid.length / 5);
-  const series = (name, trials, shade, lineStyle) => ({
-    type: 'parallel', name, color: colour(shade), lineStyle: { color: colour(shade), ...lineStyle }, inactiveOpacity: 0.04, activeOpacity: 0.9, progressive: 0,
-    data: trials.map((trial) => ({ value: order.map((i) => (study.axes[i].levels ? study.axes[i].levels[trial.values[i]] : trial.values[i]) ?? null), tip: tip(study, trial) })),
-  });
-  const faint = study.trials.length > 200 ? 0.2 : 0.55;
-  const plot = chart('Parallel coordinates', {
-    parallel: { left: 40, right: 80, top: 62, bottom: 14 },
-    parallelAxis: order.map((i, dim) => axisOf(study, i, {
-      dim, nameLocation: 'end', nameGap: 14, splitLine: { show: false }, axisLine: { lineStyle: { color: colour('muted') } },
-      axisLabel: { color: colour('text'), textBorderColor: colour('card'), textBorderWidth: 3, ...(!study.axes[i].levels && { formatter: (x) => number(x, 6) }) },
-    })),
-    series: [
-      series('went wrong', study.trials.filter((t) => t.status !== 'ok'), 'orange', { type: 'dashed', width: 1, opacity: faint }),
-      series('valid', valid.slice(top), 'grey', { width: 1, opacity: faint }),
-      series('best fifth', valid.slice(0, top), 'blue', { width: 2, opacity: faint + 0.25 }),
-    ],
-  }, { height: 340, minWidth: 110 * order.length });
-  return card({ title: 'Parallel coordinates', about: 'A line is a run. Drag along an axis to pick some out.' }, scroller('Parallel coordinates', h('div', null, plot)));
 }
