@@ -56,7 +56,7 @@ func (s *Surrogate) Distil(trainer network.Trainer) (*Surrogate, error) {
 		}
 	}
 	var best *Student
-	for _, size := range []struct{ width, steps int }{{64, 2500}, {128, 8000}} {
+	for _, size := range []struct{ width, steps int }{{64, 5000}, {128, 8000}} {
 		st, err := lesson.teach(trainer, size.width, size.steps)
 		if err != nil {
 			return s, fmt.Errorf("distilling the surrogate: %w", err)
@@ -111,7 +111,7 @@ func (l lesson) teach(trainer network.Trainer, width, steps int) (*Student, erro
 		}
 	}
 	var err error
-	if st.Layers, err = trainer.Train(network.Task{X: x, Y: y, Hidden: []int{width, width}, Steps: steps, Batch: 96}); err != nil {
+	if st.Layers, err = trainer.Train(network.Task{X: x, Y: y, Hidden: []int{width, width}, Steps: steps, Batch: 64}); err != nil {
 		return nil, err
 	}
 	head, err := network.NewHead(st.Layers, x)

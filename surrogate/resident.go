@@ -126,7 +126,7 @@ func (g *Gate) Look(at *Glance) Reason {
 	switch reason := g.consult(at); {
 	case reason != Vouched:
 		return reason
-	case g.ledger.owed(false) == 0:
+	case g.ledger.owed(false) == 0, g.ledger.owed(true) == 0 && g.s.hasRun(at.warped):
 		return g.hazardAt(at.warped)
 	case g.ledger.Missed:
 		return ClosedByAudits
@@ -192,11 +192,20 @@ func (g *Gate) Judge(at *Glance, slow bool, draw float64, auditing int) Verdict 
 	return s.admit(v, at.X, &g.ledger, Since{Auditing: auditing}, draw)
 }
 
+// hasRun reports whether the warped point w is one of the sites.
+func (s *Surrogate) hasRun(w []float64) bool {
+	for i := range s.state.Sites {
+		if slices.Equal(s.state.Sites[i].X, w) {
+			return true
+		}
+	}
+	return false
+}
+
 // studentVerdict words a glance that the student vouches for.
 func (s *Surrogate) studentVerdict(at *Glance) Verdict {
 	p, st := s.state.Problem, s.state.Student
-	f := &Forecast{Model: st.ID, Epoch: s.state.Epoch}
-	f.Repeat = slices.ContainsFunc(s.state.Sites, func(t site) bool { return t.X[0] == at.warped[0] && slices.Equal(t.X, at.warped) })
+	f := &Forecast{Model: st.ID, Epoch: s.state.Epoch, Repeat: s.hasRun(at.warped)}
 	for o, mean := range p.split(slices.Clone(at.Mean)) {
 		out := p.Outputs[o]
 		e := Expected{Name: out.Name, Mean: mean, Scale: st.Widths[o].Scale}

@@ -104,8 +104,8 @@ func (k *keeper) refresh(all bool) {
 		if g != nil && !g.Surrogate().Problem().Equal(k.shape.problem) {
 			g = nil // no run was valid yet, so the length of the arrays was unknown
 		}
-		if g == nil && missing != "" && k.gate.current.Load() != nil && k.learn == nil {
-			k.app.warn("behind", "calls are run for real, since %s; `surtune learn %s` brings the answers back", missing, k.app.Spec.Name)
+		if g == nil && missing != "" && len(k.files) > 0 && k.learn == nil {
+			k.app.warn("behind", "no call is answered until `surtune learn %s` has run, or package wrap/learn is imported: %s", k.app.Spec.Name, missing)
 		}
 		k.gate.replace(g)
 	}
