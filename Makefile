@@ -2,14 +2,28 @@ PREFIX ?= $(HOME)/.local
 GOLANGCI_LINT ?= golangci-lint
 export CGO_ENABLED = 0
 
-.PHONY: build install demo test lint bench clean
+# Only surtune-gpu and the CUDA example need cgo. Without Linux and a C compiler they are left out.
+HAVE_CGO := $(shell [ "$$(go env GOOS)" = linux ] && command -v "$$(go env CC | cut -d' ' -f1)")
+CGO = CGO_ENABLED=1 CGO_CFLAGS='-O1 -w'
+
+# A CUDA 12 toolkit, from NVIDIA or conda-forge.
+CUDA ?= /usr/local/cuda
+CUDA_TARGET = $(firstword $(wildcard $(CUDA)/targets/*-linux) $(CUDA))
+CGO_CUDA = CGO_ENABLED=1 CGO_CFLAGS='-O1 -w -I$(CUDA_TARGET)/include' CGO_LDFLAGS='-L$(CUDA_TARGET)/lib/stubs -L$(CUDA)/lib64/stubs'
+STENCIL = examples/stencil
+
+.PHONY: build install demo test test-cluster lint bench cuda test-cuda gpu-check clean
 
 build:
 	go build -trimpath -o bin/surtune ./cmd/surtune
+ifneq ($(HAVE_CGO),)
+	$(CGO) go build -trimpath -o bin/surtune-gpu ./cmd/surtune-gpu || echo "surtune-gpu is left out; all else works."
+endif
 
 install: build
 	install -d "$(DESTDIR)$(PREFIX)/bin"
 	install -m 755 bin/surtune "$(DESTDIR)$(PREFIX)/bin/surtune"
+	if [ -x bin/surtune-gpu ]; then install -m 755 bin/surtune-gpu "$(DESTDIR)$(PREFIX)/bin/surtune-gpu"; fi
 	@case ":$$PATH:" in *":$(PREFIX)/bin:"*) ;; *) echo "Add $(PREFIX)/bin to your PATH." ;; esac
 
 demo: build
@@ -17,15 +31,49 @@ demo: build
 
 test:
 	go test -trimpath -timeout 30m ./...
+ifneq ($(HAVE_CGO),)
+	$(CGO) go test -trimpath ./cmd/surtune-gpu
+endif
+
+# The slow tests of real batch systems and containers: those in files with the tag `cluster`.
+CLUSTER_FILES = $(shell grep -rlE '^//go:build .*\bcluster\b' --include='*_test.go' .)
+test-cluster:
+	go test -trimpath -timeout 60m -p 1 -tags cluster $(sort $(dir $(CLUSTER_FILES))) \
+		-run "^($$(sed -n 's/^func \(Test[A-Za-z0-9_]*\)(t .*/\1/p' $(CLUSTER_FILES) | paste -sd'|' -))$$"
 
 lint:
-	$(GOLANGCI_LINT) run
+	$(GOLANGCI_LINT) run --build-tags cluster
 	go vet -trimpath ./...
+ifneq ($(HAVE_CGO),)
+	$(CGO) $(GOLANGCI_LINT) run ./cmd/surtune-gpu
+endif
 
 # make bench [NAME='kernel overhead'] [DATA=folder of recorded tables] [SEEDS=30]
 SEEDS ?= 30
 bench: build
 	go run -trimpath ./internal/bench -surtune bin/surtune -data '$(DATA)' -seeds $(SEEDS) $(NAME)
 
+# Volta's PTX runs on every later GPU.
+$(STENCIL)/gpu/step.ptx: $(STENCIL)/gpu/step.cu
+	@[ -x $(CUDA)/bin/nvcc ] || { echo "There is no nvcc under $(CUDA); name a CUDA 12 toolkit with CUDA=folder."; exit 1; }
+	$(CUDA)/bin/nvcc -ptx -arch=compute_70 -Wno-deprecated-gpu-targets -o $@ $<
+
+cuda: $(STENCIL)/gpu/step.ptx
+	go build -trimpath -o $(STENCIL)/stencil-cpu ./$(STENCIL)/cpu
+	$(CGO_CUDA) go build -trimpath -tags cuda -o $(STENCIL)/stencil-gpu ./$(STENCIL)/gpu
+
+# This needs no GPU.
+test-cuda: cuda
+	$(CUDA)/bin/ptxas -arch=sm_90 -o /dev/null $(STENCIL)/gpu/step.ptx
+	$(CGO_CUDA) go vet -trimpath -tags cuda ./$(STENCIL)/...
+	go test -trimpath -count 1 -tags cuda ./$(STENCIL)
+
+gpu-check: build cuda
+	tar -czf bin/gpu-check.tgz -C bin surtune surtune-gpu -C ../$(STENCIL) stencil-cpu stencil-gpu stencil.yaml
+	cat $(STENCIL)/gpu-check.sh bin/gpu-check.tgz >bin/gpu-check
+	rm bin/gpu-check.tgz
+	chmod +x bin/gpu-check
+	@echo "Copy bin/gpu-check to a host with an NVIDIA GPU, and run it there."
+
 clean:
-	rm -rf bin
+	rm -rf bin $(STENCIL)/stencil-cpu $(STENCIL)/stencil-gpu $(STENCIL)/gpu/step.ptx
