@@ -143,7 +143,7 @@ func (q *posterior) mostTelling(draws []draw, count int, r *rand.Rand) (requests
 func (q *posterior) blur(draws []draw) (blur float64) {
 	draws = thin(draws, 200)
 	for _, d := range draws {
-		blur += q.compare(d.u).blur / float64(len(draws))
+		blur += q.compare(d.u, 0).blur / float64(len(draws))
 	}
 	return blur
 }

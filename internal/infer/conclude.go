@@ -65,7 +65,7 @@ func (p *Problem) Conclude(ctx context.Context, h History) (*Conclusion, error) 
 		return nil, err
 	}
 	s := sampler{q.logDensity, q.dimensions, p.random(math.MaxInt)}
-	chains, err := s.chains(ctx)
+	chains, err := s.chains(ctx, q.hints(h.all()))
 	if err != nil {
 		return nil, err
 	}
@@ -81,9 +81,9 @@ func (p *Problem) Conclude(ctx context.Context, h History) (*Conclusion, error) 
 	for _, d := range draws {
 		c.Samples = append(c.Samples, p.values(d.u))
 	}
-	c.Modes, c.ChiSquare = q.modes(draws), q.compare(best(all).u).chiSquare
+	c.Modes, c.ChiSquare = q.modes(draws), q.compare(best(all).u, 0).chiSquare
 	for _, d := range thin(draws, 200) {
-		c.ChiSquare = min(c.ChiSquare, q.compare(d.u).chiSquare)
+		c.ChiSquare = min(c.ChiSquare, q.compare(d.u, 0).chiSquare)
 	}
 	c.Chance = distuv.ChiSquared{K: float64(len(p.Measurements))}.Survival(c.ChiSquare)
 	if before, checks := h.split(); len(checks) > 0 {
@@ -94,6 +94,18 @@ func (p *Problem) Conclude(ctx context.Context, h History) (*Conclusion, error) 
 		c.Checks = unaware.judge(checks, best(all).u)
 	}
 	return c, ctx.Err()
+}
+
+// hints gives the places of the latest runs, where the surrogate is surest.
+func (q *posterior) hints(runs []Run) (hints [][]float64) {
+	for _, r := range runs[max(len(runs)-latestRuns, 0):] {
+		u := slices.Repeat([]float64{0.5}, q.dimensions)
+		for k, i := range q.Unknown {
+			u[k] = toUnit(q.Inputs[i], r.Point[i])
+		}
+		hints = append(hints, u)
+	}
+	return hints
 }
 
 func (p *Problem) marginals(draws []draw) []Marginal {

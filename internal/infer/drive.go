@@ -2,6 +2,7 @@ package infer
 
 import (
 	"context"
+	"math"
 	"math/rand/v2"
 	"slices"
 )
@@ -29,8 +30,9 @@ func (p *Problem) Drive(ctx context.Context, simulate func(point []float64) []fl
 // Direct samples a density over the unit cube as a study samples its surrogate.
 // It serves for comparisons with sampling on the simulator itself.
 func Direct(ctx context.Context, logDensity func(u []float64) float64, dimensions int, seed uint64) (draws [][]float64, err error) {
-	s := sampler{logDensity, dimensions, rand.New(rand.NewPCG(seed, 0))}
-	chains, err := s.chains(ctx)
+	heated := func(u []float64, heat float64) float64 { return logDensity(u) * math.Exp(-heat) }
+	s := sampler{heated, dimensions, rand.New(rand.NewPCG(seed, 0))}
+	chains, err := s.chains(ctx, nil)
 	if err != nil {
 		return nil, err
 	}

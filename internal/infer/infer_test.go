@@ -102,6 +102,12 @@ func TestARidgeAndAnIdleInputAreNotIdentified(t *testing.T) {
 	}
 }
 
+func TestAPeakFarNarrowerThanTheSurrogatesErrorIsKept(t *testing.T) {
+	f := func(x []float64) []float64 { return []float64{5*x[0]*math.Exp(-3*x[1]*x[2]) + x[2]} }
+	c, _ := study(t, timed([]surrogate.Input{unit, unit}, f, []float64{0.8, 0.14}, 1e-4, 0.2, 0.4, 0.6, 0.8, 1), f, 70)
+	holds(t, c, 1e-3, 0.8, 0.14)
+}
+
 func TestMirrorImagesAreTwoModes(t *testing.T) {
 	f := func(x []float64) []float64 { return []float64{square(x[0]-0.5) + x[1]*x[2]} }
 	c, _ := study(t, timed([]surrogate.Input{unit, unit}, f, []float64{0.8, 0.5}, 0.005, 0, 1), f, 80)

@@ -78,6 +78,13 @@ func (s *series) errorAt(u []float64) float64 {
 	return s.size * leastError * math.Pow(greatestError/leastError, u[s.errorAxis])
 }
 
+func (s *series) leastError() float64 {
+	if s.errorAxis < 0 {
+		return 1
+	}
+	return s.size * leastError
+}
+
 // featuresAt gives the features under each measured condition.
 func (q *posterior) featuresAt(values []float64) [][]float64 {
 	x := make([][]float64, len(q.conditions))
@@ -96,11 +103,13 @@ type agreement struct {
 	blur float64
 }
 
-func (q *posterior) logDensity(u []float64) float64 { return q.compare(u).logDensity }
+func (q *posterior) logDensity(u []float64, heat float64) float64 {
+	return q.compare(u, heat).logDensity
+}
 
 // compare integrates over the surrogate's error, which is jointly normal across
 // the conditions of one output and independent between outputs.
-func (q *posterior) compare(u []float64) (a agreement) {
+func (q *posterior) compare(u []float64, heat float64) (a agreement) {
 	values := q.values(u)
 	all := q.featuresAt(values)
 	if a.logDensity = q.hazards.logWeight(all); math.IsInf(a.logDensity, -1) || !q.allows(values, q.conditions...) {
@@ -113,7 +122,7 @@ func (q *posterior) compare(u []float64) (a agreement) {
 		for _, place := range s.places {
 			x = append(x, all[place])
 		}
-		n, sigma := len(x), s.errorAt(u)
+		n, sigma := len(x), math.Sqrt(square(s.errorAt(u))+square(s.leastError())*math.Expm1(heat))
 		residual, covariance := c.joint(x)
 		work := make([]float64, 2*n)
 		slope, noise, blur := work[:n], work[n:], 0.0

@@ -74,7 +74,7 @@ func (q *posterior) lowestBetween(a, b []float64) float64 {
 		for k := range u {
 			u[k] = a[k] + share*(b[k]-a[k])
 		}
-		lowest = min(lowest, q.logDensity(u))
+		lowest = min(lowest, q.logDensity(u, 0))
 	}
 	return lowest
 }
