@@ -40,7 +40,10 @@ func analyse(h *history, old *analysis) (a *analysis) {
 		sum.Surrogate.Open, sum.Surrogate.Gate, sum.Surrogate.Detail = false, "models not ready", a.gate.Behind()
 	}
 	a.card, a.bars = view.NewCard(app, runs, sum), view.Bars(app.State.Name, runs)
-	a.tuning, a.surrogate = view.NewTuning(app.Spec, runs, sum), view.NewSurrogate(app, runs, sum)
+	if old != nil && old.of.app.Fingerprint == app.Fingerprint {
+		a.surrogate = old.surrogate
+	}
+	a.tuning, a.surrogate = view.NewTuning(app.Spec, runs, sum), view.NewSurrogate(app, runs, sum, a.surrogate)
 	a.card.Problems, a.surrogate.Behind = h.problems(), a.gate.Behind() != ""
 	return a
 }

@@ -28,16 +28,16 @@ func Facts(s *spec.Spec, run record.Run) []Fact {
 		attempt = strconv.Itoa(run.Attempt)
 	}
 	if run.Approximate {
-		approximate = "its inputs rest on a surrogate's answer"
+		approximate = "it is a surrogate's answer, or rests on one"
 	}
 	return slices.DeleteFunc([]Fact{
 		{"id", string(run.ID)}, {"started", run.Started.Local().Format("2006-01-02 15:04:05 MST")},
 		{"source", fmt.Sprintf("%s (%s)", run.Source, run.Purpose)}, {"stands for", calls}, {"status", string(run.Status)}, {"reason", run.Reason},
 		{"inputs", Values(s, run.Inputs)}, {"knobs", Values(s, run.Knobs)}, {"outputs", Outputs(run)},
-		{"command", spec.Join(run.Command)}, {"cost", Cost(run.Cost)},
+		{"command", spec.Join(run.Command)}, {"cost", Cost(run.Cost)}, {"gpu", gpuCost(run.Cost)},
 		{"gate", run.Decision.Gate}, {"tuner", run.Decision.Knobs}, {"placement", run.Decision.Placement},
 		{"machine", Machine(run.Machine)}, {"worker", run.Worker}, {"devices", strings.Join(run.Devices, ", ")},
-		{"queue", run.Queue}, {"attempt", attempt}, {"flow", run.Flow}, {"task", run.Node}, {"approximate", approximate},
+		{"not enforced", strings.Join(run.Advisory, ", ")}, {"queue", run.Queue}, {"attempt", attempt}, {"flow", run.Flow}, {"task", run.Node}, {"approximate", approximate},
 		{"fingerprint", run.Fingerprint}, {"kept", run.Kept}, {"log", run.Log},
 	}, func(f Fact) bool { return f.Text == "" })
 }
@@ -95,6 +95,20 @@ func Quantity(q record.Quantity) string {
 		return progress.Number(q[0])
 	}
 	return fmt.Sprintf("[%d values, %s to %s]", len(q), progress.Number(slices.Min(q)), progress.Number(slices.Max(q)))
+}
+
+func gpuCost(cost record.Cost) string {
+	var parts []string
+	if cost.GPUUse != nil {
+		parts = append(parts, fmt.Sprintf("busy for %.0f%% of the time", 100**cost.GPUUse))
+	}
+	if cost.GPUMemory != nil {
+		parts = append(parts, fmt.Sprintf("%.0f MiB at the peak", *cost.GPUMemory/(1<<20)))
+	}
+	if cost.GPUJoules != nil {
+		parts = append(parts, progress.Energy(*cost.GPUJoules))
+	}
+	return strings.Join(parts, ", ")
 }
 
 // Cost writes what was measured of a run.

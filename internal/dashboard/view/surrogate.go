@@ -18,6 +18,8 @@ import (
 const (
 	plottedForecasts = 6000 // over all outputs
 	plottedPoints    = 500  // of one series
+	// enoughForecasts make a learning curve, so that no model needs fitting for it.
+	enoughForecasts = 40
 )
 
 // Surrogate is the page on an app's surrogate.
@@ -34,6 +36,10 @@ type Surrogate struct {
 	Savings  *summary.Savings `json:"savings"`
 	Payoff   [][2]Number      `json:"payoff"` // calls, effective speed-up
 	Repaid   int              `json:"repaid"`
+	// Refitted says that the learning curves come from models that were fitted for this page.
+	Refitted bool `json:"refitted"`
+
+	refit *refit
 }
 
 // Accuracy sets one output's forecasts, each made before its run, beside the results.
@@ -42,7 +48,9 @@ type Accuracy struct {
 	Field  bool       `json:"field"` // its points are each run's worst value
 	Total  int        `json:"total"`
 	Points []Forecast `json:"points"`
-	// Curve gives the runs made so far, and the median error in tolerances of the forecasts around then.
+	// HeldOut holds the predictions of a model that was fitted for this page without those runs.
+	HeldOut []Forecast `json:"held_out,omitempty"`
+	// Curve gives numbers of runs, and the median error in tolerances after so many.
 	Curve [][2]Number `json:"curve"`
 }
 
@@ -68,8 +76,8 @@ type Audit struct {
 	Bound  Number    `json:"bound"` // on the miss rate, with 95% confidence
 }
 
-// NewSurrogate gives the surrogate page from all of an app's runs.
-func NewSurrogate(app pipeline.App, runs []record.Run, sum summary.App) Surrogate {
+// NewSurrogate gives the surrogate page from all of an app's runs. The page as it last was may spare some work.
+func NewSurrogate(app pipeline.App, runs []record.Run, sum summary.App, last Surrogate) Surrogate {
 	page := Surrogate{Handle: Handle(app.Spec), Status: sum.Surrogate, Savings: sum.Savings, Audits: []Audit{}, Payoff: [][2]Number{}}
 	if sum.Surrogate == nil {
 		return page
@@ -81,14 +89,20 @@ func NewSurrogate(app pipeline.App, runs []record.Run, sum summary.App) Surrogat
 	for _, p := range thin(sum.Savings.Payoff, plottedPoints) {
 		page.Payoff = append(page.Payoff, [2]Number{Number(p.Calls), Number(p.Speedup)})
 	}
-	page.compare(app.Spec, translate.Teaching(app.Spec, runs, app.Fingerprint))
+	teaching := translate.Teaching(app.Spec, runs, app.Fingerprint)
+	t := translate.Surrogate{Spec: app.Spec, Layout: translate.LayoutOf(app.Spec, teaching)}
+	if page.compare(t, teaching); sum.Surrogate.Model != "" && page.Accuracy[0].Total < enoughForecasts {
+		page.Refitted, page.refit = true, newRefit(t, teaching[min(sum.Surrogate.Stale, len(teaching)):], last.refit)
+		for o := range page.Accuracy {
+			page.Accuracy[o].Curve, page.Accuracy[o].HeldOut = page.refit.curves[o], page.refit.heldOut[o]
+		}
+	}
 	return page
 }
 
 // compare goes through the runs that had a forecast.
-func (page *Surrogate) compare(s *spec.Spec, teaching []record.Run) {
-	t := translate.Surrogate{Spec: s, Layout: translate.LayoutOf(s, teaching)}
-	problem, outputs := t.Problem(), s.Tolerated()
+func (page *Surrogate) compare(t translate.Surrogate, teaching []record.Run) {
+	problem, outputs := t.Problem(), t.Spec.Tolerated()
 	forecasts := make([][]Forecast, len(outputs))
 	var audits []Audit
 	var misses int
@@ -156,19 +170,23 @@ func worstForecast(run record.Run, output spec.Output) (worst Forecast, ok bool)
 
 // learningCurve takes the median of groups of forecasts, which grow with the history.
 func learningCurve(forecasts []Forecast) [][2]Number {
-	const smallest, growth = 3, 5
+	const smallest, growth = 5, 4
 	curve := [][2]Number{}
 	for seen := 0; len(forecasts)-seen >= smallest; {
 		group := forecasts[seen:]
 		if size := max(smallest, seen/growth); len(group) >= size+smallest {
 			group = group[:size]
 		}
-		errs := make([]Number, len(group))
-		for i, f := range group {
-			errs[i] = f.Error
-		}
-		slices.Sort(errs)
-		curve, seen = append(curve, [2]Number{Number(group[len(group)/2].runs), errs[len(errs)/2]}), seen+len(group)
+		curve, seen = append(curve, [2]Number{Number(group[len(group)/2].runs), medianError(group)}), seen+len(group)
 	}
 	return curve
+}
+
+func medianError(forecasts []Forecast) Number {
+	errs := make([]Number, len(forecasts))
+	for i, f := range forecasts {
+		errs[i] = f.Error
+	}
+	slices.Sort(errs)
+	return errs[len(errs)/2]
 }

@@ -1,7 +1,7 @@
 // The inputs that `surtune calibrate` inferred from measurements.
 import { axis, chart, colour, points, spansDecades, whiskers } from './chart.js';
 import { callout, card, chips, empty, grid, h, select, statusBadge, table, tile, tiles } from './dom.js';
-import { count, moment, number, percent, sentence, whole } from './format.js';
+import { count, moment, number, percent, whole } from './format.js';
 import { change, href, param } from './route.js';
 
 const bins = 30;
@@ -17,9 +17,9 @@ export function calibrationPage({ result: r, handle, outdated, problem }, app) {
     card({ title: 'Inferred inputs', about: `From ${r.observed} on ${moment(r.made)}, with ${count(r.runs, 'run')} made for it and ${whole(r.reused)} reused.` },
       callout(...verdict, `The best chi-square is ${number(r.chi_square, 3)}, with a p-value of ${number(r.p_value, 2)}.`),
       outdated && callout('warn', 'Outdated.', 'The program or its files have changed since.'),
-      r.warnings?.map((warning) => callout('warn', 'Warning.', sentence(warning))),
+      r.warnings?.map((warning) => callout('warn', 'Warning.', warning)),
       tiles(r.names.map((name) => inputTile(name, r.inputs[name])))),
-    r.samples && card({ title: 'Marginals', about: 'The posterior of each input. Dark bars lie within its 90% interval.', controls: rangeMenu() },
+    r.samples && card({ title: 'Marginals', about: 'The posterior of each input. Faint bars lie outside its 90% interval.', controls: rangeMenu() },
       h('div.grid.small', null, r.names.map((name, i) => marginal(name, r.inputs[name], r.samples.map((row) => row[i]))))),
     r.samples && r.names.length > 1 && grid(jointCard(r), correlationCard(r)),
     r.modes && card({ title: 'Separate explanations' }, table('Modes', ['Probability', ...r.names],
@@ -31,7 +31,7 @@ export function calibrationPage({ result: r, handle, outdated, problem }, app) {
 
 function inputTile(name, input) {
   const range = input.choices ? `probability ${percent(Math.max(...input.choices.map((c) => c.probability)), 2)}` : `90% interval ${written(input.lo)} to ${written(input.hi)}`;
-  return tile(name, written(input.median), `${range}${input.identified ? '' : '; not identified'}; R-hat ${number(input.r_hat, 3)}`);
+  return tile(name, written(input.median), `${range}${input.identified ? '' : '; not identified'}; R-hat ${input.r_hat.toFixed(3)}`);
 }
 
 function rangeMenu() {

@@ -4,6 +4,8 @@ import { download, h } from './dom.js';
 import { number } from './format.js';
 
 const drawn = new Map(); // from a chart's element to what releases it
+const handled = new Map(); // from a chart's label to its zoom, brushes and hidden series
+for (const event of ['hashchange', 'controlchange']) addEventListener(event, () => handled.clear());
 
 export function colour(name) {
   return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
@@ -29,6 +31,7 @@ export function chart(label, option, { height = 300, minWidth = 0 } = {}) {
     instance = echarts.init(plot, null, { renderer: 'svg' });
     instance.setOption({ ...common(option), ...option });
     instance.on('click', (item) => item.data?.open?.());
+    keepHandling(instance, label);
   });
   observer.observe(plot);
   drawn.set(plot, () => {
@@ -37,6 +40,16 @@ export function chart(label, option, { height = 300, minWidth = 0 } = {}) {
   });
   const save = () => download(`${label}.svg`, 'image/svg+xml', instance.renderToSVGString());
   return h('div.chart', null, plot, h('button', { type: 'button', 'aria-label': `Save as SVG: ${label}`, onclick: save }, 'SVG'));
+}
+
+// keepHandling repeats what the user did to the chart that this one replaces, and notes what they do now.
+function keepHandling(instance, label) {
+  if (!handled.has(label)) handled.set(label, new Map());
+  const actions = handled.get(label);
+  for (const action of actions.values()) instance.dispatchAction(action, { silent: true });
+  instance.on('datazoom', ({ start, end }) => actions.set('zoom', { type: 'dataZoom', start, end }));
+  instance.on('legendselectchanged', ({ name, selected }) => actions.set(`legend ${name}`, { type: selected[name] ? 'legendSelect' : 'legendUnSelect', name }));
+  instance.on('axisareaselected', ({ parallelAxisId, intervals }) => actions.set(parallelAxisId, { type: 'axisAreaSelect', parallelAxisId, intervals }));
 }
 
 // releaseCharts frees those that have left the page.
@@ -69,7 +82,7 @@ function common({ series, parallel }) {
   };
 }
 
-export const frame = { left: 4, right: 14, bottom: 4, outerBoundsMode: 'same', outerBoundsContain: 'all' };
+export const frame = { left: 4, right: 14, bottom: 6, outerBoundsMode: 'same', outerBoundsContain: 'all' };
 
 // spansDecades tells whether values are better shown on a logarithmic axis.
 export function spansDecades(values) {

@@ -35,11 +35,14 @@ function timeline(latest, flows, running) {
   });
   const bars = flow?.bars ?? [...latest, ...begun];
   if (!bars.length) return card({ title }, empty('No run has been made yet.', 'surtune run SPEC'));
+  // The tasks of a wide node share a row.
+  const wide = new Set(bars.map((bar) => bar.node)).size > 16;
+  const taskRow = (bar) => (bar.node ?? bar.app).split(wide ? /[[#]/ : '#')[0];
   const options = [['', 'Latest runs'], ...flows.map(({ name }) => [name, `Flow ${name}`])];
   return card({
-    title, about: `${flow ? 'A row is a task' : `The latest ${count(bars.length, 'real run')}`}. Drag the handles below to zoom; click a bar to open its run.`,
+    title, about: `${flow ? `The flow’s latest ${count(bars.length, 'call')}` : `The latest ${count(bars.length, 'real run')}`}. Drag the handles below to zoom; click a bar to open its run.`,
     controls: flows.length > 0 && select('flow', 'Show', options, flow?.name ?? '', (name) => change({ flow: name })),
-  }, gantt(bars, flow ? (bar) => bar.node || bar.app : (bar) => bar.worker || bar.app));
+  }, gantt(bars, flow ? taskRow : (bar) => bar.worker || bar.app));
 }
 
 function workersCard(workers) {

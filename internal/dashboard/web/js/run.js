@@ -3,7 +3,7 @@ import { profile } from './chart.js';
 import { card, command, grid, h, statusBadge } from './dom.js';
 
 const decisions = ['gate', 'tuner', 'placement'];
-const origins = ['started', 'machine', 'worker', 'devices', 'queue', 'attempt', 'flow', 'task', 'fingerprint', 'kept', 'log'];
+const origins = ['started', 'machine', 'worker', 'devices', 'not enforced', 'queue', 'attempt', 'flow', 'task', 'fingerprint', 'kept', 'log'];
 
 export function runPage({ facts, fields, log }) {
   const text = (label) => facts.find((fact) => fact.label === label)?.text;

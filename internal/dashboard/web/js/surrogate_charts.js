@@ -1,10 +1,10 @@
-// The surrogate's record. Each forecast was made before its run, so none is flattered by hindsight.
+// The surrogate's record. No prediction here is by a model that had seen the run.
 import { axis, chart, colour, hue, line, points, spansDecades, whiskers } from './chart.js';
 import { card, empty, select } from './dom.js';
 import { count, moment, number, percent, times, whole, within } from './format.js';
 import { change, go, param } from './route.js';
 
-const noForecasts = (handle) => empty('No run has followed a forecast yet. More runs will test the model.', `surtune sweep ${handle} -n 60`);
+const noForecasts = (handle) => empty('There are too few runs to test a model on.', `surtune sweep ${handle} -n 60`);
 
 // outputMenu gives the chosen one of some names, and the menu if there is a choice.
 function outputMenu(id, names) {
@@ -15,21 +15,24 @@ function outputMenu(id, names) {
 export function accuracyCard({ accuracy, handle }, app) {
   const title = 'Predicted against actual';
   const [name, menu] = outputMenu('accuracy-output', accuracy.map((a) => a.name));
-  const { points: all, field, total } = accuracy.find((a) => a.name === name);
-  if (!all.length) return card({ title }, noForecasts(handle));
-  const values = all.flatMap((p) => [p.actual, p.predicted]);
+  const { points: all, held_out: heldOut = [], field, total } = accuracy.find((a) => a.name === name);
+  const values = [...all, ...heldOut].flatMap((p) => [p.actual, p.predicted]);
+  if (!values.length) return card({ title }, noForecasts(handle));
   const log = spansDecades(values);
-  const series = (label, belongs, shade, symbol) => points(label, all.filter(belongs).map((p) => ({
+  const series = (label, some, shade, symbol) => points(label, some.map((p) => ({
     value: [p.actual, p.predicted], open: () => go('run', { app, id: p.id }),
     tip: [label, `predicted ${within(p.predicted, p.bound)}`, `actual ${number(p.actual, 6)}`, `off by ${number(p.error, 2)} tolerances`],
   })), colour(shade), symbol, 7);
-  const about = `${count(total, 'forecast')}, each made before its run${field ? '; a point is the field’s worst value' : ''}.`;
-  return card({ title, about, controls: menu }, chart(title, {
+  const about = [
+    total && `${count(total, 'forecast')} made before the run`, heldOut.length && `${count(heldOut.length, 'run')} held out of a refit`, field && 'a point is the field’s worst value',
+  ].filter((part) => part).join('; ');
+  return card({ title, about: `${about}.`, controls: menu }, chart(title, {
     xAxis: axis(`actual ${name}`, { log }), yAxis: axis(`predicted ${name}`, { log }),
     series: [
-      series('not vouched for', (p) => !p.vouched, 'grey', 'rect'),
-      series('vouched for', (p) => p.vouched && p.error <= 1, 'blue', 'circle'),
-      series('vouched for, and missed', (p) => p.vouched && !(p.error <= 1), 'red', 'triangle'),
+      series('held out', heldOut, 'green', 'diamond'),
+      series('not vouched for', all.filter((p) => !p.vouched), 'grey', 'rect'),
+      series('vouched for', all.filter((p) => p.vouched && p.error <= 1), 'blue', 'circle'),
+      series('vouched for, and missed', all.filter((p) => p.vouched && p.error > 1), 'red', 'triangle'),
       line('', [Math.min(...values), Math.max(...values)].map((x) => [x, x]), colour('muted'), { dashed: true }),
       whiskers('', all.filter((p) => p.vouched && (!log || p.predicted > p.bound)).map((p) => [p.actual, p.predicted - p.bound, p.predicted + p.bound]), colour('blue')),
     ],
@@ -46,30 +49,34 @@ export function auditsCard({ audits, status, handle }, app) {
     tip: [`Audit ${whole(a.count)}: ${name}`, moment(a.at), `${a.misses} missed so far; at most ${percent(a.bound)}`],
   })), colour(shade), symbol, size);
   const last = audits.at(-1);
-  const top = Math.min(100, 10 * Math.ceil(Math.max(4 * status.risk, 2 * last.bound, ...audits.slice(audits.length >> 3).map((a) => (1.1 * a.misses) / a.count)) * 10));
+  const top = Math.min(100, 10 * Math.ceil(10 * Math.max(4 * status.risk, 2 * last.bound, ...audits.map((a) => a.misses / a.count))));
+  const margin = Math.max(0.04 * (at(last) - at(audits[0])), audits.length > 1 ? 200 : 5000);
+  const [min, max] = [at(audits[0]) - margin, at(last) + margin];
+  const steps = (value) => [...audits.map((a) => [at(a), value(a)]), [max, value(last)]];
   const short = at(last) - at(audits[0]) < 86400e3;
   const clock = (time) => (short ? moment(time).slice(11) : moment(time).slice(5, 16));
   return card({ title, about: 'The share of random audits so far that were outside tolerance.' }, chart(title, {
-    xAxis: axis(short ? `time on ${moment(last.at).slice(0, 10)}` : 'date and time', { type: 'time', write: clock, splitNumber: 4 }),
+    xAxis: axis(short ? `time on ${moment(last.at).slice(0, 10)}` : 'date and time', { type: 'time', min, max, minInterval: 1000, write: clock, splitNumber: 4 }),
     yAxis: axis('miss rate (%)', { min: 0, max: top }),
     series: [
       marks('passed', false, 'blue', 'circle', 6), marks('missed', true, 'red', 'triangle', 11),
-      line('', audits.map((a) => [at(a), rate(a)]), colour('blue'), { step: 'end' }),
-      line('95% upper bound', audits.map((a) => [at(a), 100 * a.bound]), colour('sky'), { step: 'end' }),
-      line('allowed risk', [audits[0], last].map((a) => [at(a), 100 * status.risk]), colour('red'), { dashed: true }),
+      line('', steps(rate), colour('blue'), { step: 'end' }),
+      line('95% upper bound', steps((a) => 100 * a.bound), colour('sky'), { step: 'end' }),
+      line('allowed risk', [min, max].map((time) => [time, 100 * status.risk]), colour('red'), { dashed: true }),
     ],
   }));
 }
 
-export function learningCard({ accuracy, handle }) {
+export function learningCard({ accuracy, refitted, handle }) {
   const title = 'Learning curve';
-  const curves = accuracy.filter((a) => a.curve.length).slice(0, 12);
+  const curves = accuracy.filter((a) => a.curve?.length).slice(0, 12);
   if (!curves.length) return card({ title }, noForecasts(handle));
   const runs = curves.flatMap((a) => a.curve.map(([n]) => n));
   const log = spansDecades(runs);
   const floor = 1e-9; // an exact forecast has no place on a logarithmic axis
-  return card({ title, about: 'The median error of the forecasts made at each stage.' }, chart(title, {
-    xAxis: axis('real runs so far', { log, ...(!log && { min: 0, minInterval: 1 }) }),
+  const about = refitted ? 'The median error on held-out runs, of models refitted to part of the rest.' : 'The median error of the forecasts made at each stage.';
+  return card({ title, about }, chart(title, {
+    xAxis: axis('runs learned from', { log, ...(!log && { min: 0, minInterval: 1 }) }),
     yAxis: axis('error ÷ tolerance', { log: true }),
     series: [
       ...curves.map(({ name, curve }, i) => line(name, curve.map(([n, error]) => ({

@@ -106,7 +106,7 @@ export function paretoCard(study, app) {
     xAxis: axisOf(study, 0), yAxis: axisOf(study, y),
     series: [
       ...byStatus(study, app, (trial) => [trial.values[0], trial.values[y]]),
-      line('front', front, colour('green'), { step: 'end', showSymbol: true, symbol: 'emptyRect', symbolSize: 12 }),
+      line('front', front, colour('green'), { step: 'end', showSymbol: true, symbol: 'rect', symbolSize: 13, itemStyle: { color: colour('card'), borderColor: colour('green'), borderWidth: 1.5 } }),
     ],
   }));
 }
