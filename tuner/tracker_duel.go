@@ -59,16 +59,26 @@ func (t *Tracker) apart(a, b []float64) float64 {
 
 // turn gives the value about a share of the range from v, and a different one unless v is at that end.
 func (d *Dimension) turn(v, share float64) float64 {
-	u := d.position(v)
-	if d.Kind == Ordered {
-		u = (float64(d.rank(int(v))) + 0.5) / d.size() // the middle of its share in at
-	}
+	from := d.position(v)
 	for share = math.Copysign(max(math.Abs(share), 1e-3), share); math.Abs(share) < 2; share *= 1.5 {
-		if w := d.at(u + share); w != v && (d.position(w) > d.position(v)) == (share > 0) {
+		if w := d.nearest(from + share); (d.position(w)-from)*share > 0 {
 			return w
 		}
 	}
 	return v
+}
+
+// nearest inverts position, for a dimension of numbers.
+func (d *Dimension) nearest(u float64) float64 {
+	switch u = min(max(u, 0), 1); {
+	case d.Kind == Real:
+		return d.at(u)
+	case d.Kind == Ordered:
+		return d.at((math.Round(u*(d.size()-1)) + 0.5) / d.size())
+	case d.Log:
+		return math.Round(d.Min * math.Pow(d.Max/d.Min, u))
+	}
+	return math.Round(d.Min+u*(d.Max-d.Min)) + 0 // adding zero turns -0 into 0
 }
 
 // other gives a random name that is not v, if there is one.

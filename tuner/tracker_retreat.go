@@ -48,7 +48,7 @@ func (t *Tracker) stepBack() error {
 			knobs[n/2] = t.space.Knobs[n/2].at(float64(n % 2))
 		}
 		if t.space.settle(t.inputs, knobs) && !slices.Contains(b.tried, keyOf(knobs)) {
-			t.next, b.tried = knobs, append(b.tried, keyOf(knobs))
+			t.next, b.tried, b.stage = knobs, append(b.tried, keyOf(knobs)), b.stage+1
 			return nil
 		}
 	}

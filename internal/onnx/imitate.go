@@ -28,8 +28,8 @@ type Teacher struct {
 
 const (
 	// closeEnough, as a share of each output's spread, ends the search for a larger network.
-	closeEnough = 0.005
-	// wideRange is the ratio of a positive column's ends beyond which its logarithm is used.
+	closeEnough = 0.003
+	// wideRange is the ratio of a positive column's ends beyond which its logarithm may serve better.
 	wideRange = 50
 )
 
@@ -109,7 +109,7 @@ func (t Teacher) point(r *rand.Rand) []float64 {
 	stride := 0.4 * r.NormFloat64()
 	for j, c := range t.Inputs {
 		warp, unwarp := math.Log, math.Exp
-		if !c.wide() {
+		if !c.wide() || r.IntN(2) == 0 {
 			warp = func(v float64) float64 { return v }
 			unwarp = warp
 		}
@@ -139,8 +139,12 @@ func (n *Network) scale(t Teacher, xs, ys [][]float64) error {
 		for level := range c.Levels {
 			n.features = append(n.features, feature{scaling{center: 0.5, scale: 0.5}, j, level})
 		}
-		if c.Levels == nil {
-			s, err := scalingOf(c.Name, xs, j)
+		// Nothing tells whether the outputs follow a wide input or its logarithm, so it gives both.
+		for _, log := range []bool{false, true} {
+			if c.Levels != nil || log && !c.wide() {
+				break
+			}
+			s, err := scalingOf(c.Name, column(xs, j), log)
 			if err != nil {
 				return err
 			}
@@ -148,7 +152,9 @@ func (n *Network) scale(t Teacher, xs, ys [][]float64) error {
 		}
 	}
 	for j, name := range t.Outputs {
-		s, err := scalingOf(name, ys, j)
+		y := column(ys, j)
+		log := Column{Min: slices.Min(y), Max: slices.Max(y)}.wide() && 2*math.Abs(stat.Skew(each(y, math.Log), nil)) < stat.Skew(y, nil)
+		s, err := scalingOf(name, y, log)
 		if err != nil {
 			return err
 		}
@@ -157,10 +163,13 @@ func (n *Network) scale(t Teacher, xs, ys [][]float64) error {
 	return nil
 }
 
-func scalingOf(name string, rows [][]float64, j int) (scaling, error) {
-	values := each(rows, func(row []float64) float64 { return row[j] })
+func column(rows [][]float64, j int) []float64 {
+	return each(rows, func(row []float64) float64 { return row[j] })
+}
+
+func scalingOf(name string, values []float64, log bool) (scaling, error) {
 	lo, hi := slices.Min(values), slices.Max(values)
-	s := scaling{log: Column{Min: lo, Max: hi}.wide()}
+	s := scaling{log: log}
 	if size := max(-lo, hi); size > 1e37 || size > 0 && size < 1e-30 || s.log && lo < 1e-37 {
 		return s, fmt.Errorf("%s spans %g to %g, which single precision cannot hold; give it in another unit", name, lo, hi)
 	}
@@ -182,7 +191,7 @@ func (n *Network) score(names []string, xs, ys [][]float64) error {
 	predicted := each(xs, predict)
 	n.Outputs = nil
 	for j, name := range names {
-		s, truth := Score{Name: name}, each(ys, func(y []float64) float64 { return y[j] })
+		s, truth := Score{Name: name}, column(ys, j)
 		for i, y := range truth {
 			miss := math.Abs(predicted[i][j] - y)
 			s.RMSE, s.Worst = s.RMSE+miss*miss/float64(len(xs)), max(s.Worst, miss)

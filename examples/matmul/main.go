@@ -1,0 +1,70 @@
+// Command matmul multiplies matrices with block sizes and threads that were
+// learned as a function of the matrices' size.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"log"
+	"runtime"
+	"time"
+
+	"github.com/surtune/surtune/wrap"
+)
+
+type problem struct {
+	N int `surtune:"int: [48, 1024], log: true"`
+}
+
+type knobs struct {
+	Rows    int `surtune:"choices: [32, 12, 24, 48, 96, 192]"`
+	Depth   int `surtune:"choices: [32, 16, 64, 128]"`
+	Cols    int `surtune:"choices: [32, 16, 64, 128, 256]"`
+	Threads int `surtune:"choices: [1, 2, 4, 8, 16]"`
+}
+
+type speed struct{ Gflops float64 }
+
+// measure gives the rate of the fastest of several products, since a small one
+// takes microseconds, and whatever else the machine does only ever slows one.
+func measure(n int, k knobs) speed {
+	a, b, c := random(n, 1), random(n, 2), random(n, 3)
+	best := time.Hour
+	for began, runs := time.Now(), 0; runs < 3 || time.Since(began) < 10*time.Millisecond; runs++ {
+		start := time.Now()
+		multiply(c, a, b, k)
+		best = min(best, time.Since(start))
+	}
+	return speed{2 * float64(n*n*n) / float64(best.Nanoseconds())}
+}
+
+func tuned(ctx context.Context, trials int) (*wrap.Func[problem, knobs, speed], error) {
+	f, err := wrap.New(wrap.Config{
+		Name: "matmul", Version: "1", Maximize: "gflops", Where: []string{fmt.Sprint("threads <= ", runtime.GOMAXPROCS(0))},
+	}, func(_ context.Context, p problem, k knobs) (speed, error) { return measure(p.N, k), nil })
+	if err != nil {
+		return nil, err
+	}
+	return f, f.Tune(ctx, trials)
+}
+
+func main() {
+	trials := flag.Int("trials", 150, "measurements to tune with, over all sizes")
+	flag.Parse()
+	f, err := tuned(context.Background(), *trials)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println("   n  rows  depth  cols  threads  GFLOP/s  with the defaults")
+	for _, n := range []int{60, 150, 400, 900} {
+		k, err := f.Knobs(problem{n})
+		if err != nil {
+			log.Fatal(err)
+		}
+		fmt.Printf("%4d  %4d  %5d  %4d  %7d  %7.1f  %17.1f\n", n, k.Rows, k.Depth, k.Cols, k.Threads, measure(n, k).Gflops, measure(n, knobs{32, 32, 32, 1}).Gflops)
+	}
+	if err := f.Close(); err != nil {
+		log.Fatal(err)
+	}
+}

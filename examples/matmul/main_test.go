@@ -1,0 +1,102 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"runtime"
+	"slices"
+	"testing"
+)
+
+func everySetting(maxThreads int) (all []knobs) {
+	for threads := 1; threads <= min(maxThreads, 16); threads *= 2 {
+		for _, rows := range []int{12, 24, 32, 48, 96, 192} {
+			for depth := 16; depth <= 128; depth *= 2 {
+				for cols := 16; cols <= 256; cols *= 2 {
+					all = append(all, knobs{rows, depth, cols, threads})
+				}
+			}
+		}
+	}
+	return all
+}
+
+func TestEverySettingGivesTheProduct(t *testing.T) {
+	const n = 53 // which no block size divides
+	a, b, c, want := random(n, 1), random(n, 2), random(n, 3), [n][n]float64{}
+	for i := range n {
+		for j := range n {
+			for l := range n {
+				want[i][j] += a.Row(i)[l] * b.Row(l)[j]
+			}
+		}
+	}
+	for _, k := range everySetting(4) {
+		multiply(c, a, b, k)
+		for i := range n {
+			if !slices.EqualFunc(c.Row(i), want[i][:], func(x, y float64) bool { return math.Abs(x-y) < 1e-12 }) {
+				t.Fatalf("%+v gives a wrong row %d", k, i)
+			}
+		}
+	}
+}
+
+func TestTuningGivesAnAllowedSetting(t *testing.T) {
+	t.Setenv("SURTUNE_DIR", t.TempDir())
+	f, err := tuned(t.Context(), 4)
+	if err != nil {
+		t.Fatal(err)
+	}
+	k, err := f.Knobs(problem{100})
+	if cmp.Or(err, f.Close()) != nil || !slices.Contains(everySetting(runtime.GOMAXPROCS(0)), k) {
+		t.Errorf("knobs %+v, %v", k, err)
+	}
+}
+
+// race measures settings in turns, and gives each one's best rate.
+func race(n, turns int, settings []knobs) map[knobs]float64 {
+	rates := map[knobs]float64{}
+	for range turns {
+		for _, k := range settings {
+			rates[k] = max(rates[k], measure(n, k).Gflops)
+		}
+	}
+	return rates
+}
+
+func BenchmarkAgainstExhaustive(b *testing.B) {
+	const campaigns, trials, finalists = 3, 150, 8
+	sizes, chosen := []int{50, 90, 170, 333, 610, 1000}, map[int][]knobs{}
+	for range campaigns {
+		b.Setenv("SURTUNE_DIR", b.TempDir())
+		f, err := tuned(b.Context(), trials)
+		if err != nil {
+			b.Fatal(err)
+		}
+		for _, n := range sizes {
+			k, err := f.Knobs(problem{n})
+			if chosen[n] = append(chosen[n], k); err != nil {
+				b.Fatal(err)
+			}
+		}
+		if err := f.Close(); err != nil {
+			b.Fatal(err)
+		}
+	}
+	all, standard := everySetting(runtime.GOMAXPROCS(0)), knobs{32, 32, 32, 1}
+	fmt.Printf("n\tbest of %d settings\tGFLOP/s\tdefault's share\tshare of each campaign's choice\n", len(all))
+	for _, n := range sizes {
+		// The leaders are measured afresh beside our choices, or the best would be the luckiest.
+		rates := race(n, 1, all)
+		slices.SortFunc(all, func(a, b knobs) int { return cmp.Compare(rates[b], rates[a]) })
+		final := slices.Concat(all[:finalists], chosen[n], []knobs{standard})
+		rates = race(n, 5, final)
+		best := slices.MaxFunc(final, func(a, b knobs) int { return cmp.Compare(rates[a], rates[b]) })
+		fmt.Printf("%d\t%v\t%.1f\t%.2f", n, best, rates[best], rates[standard]/rates[best])
+		for _, k := range chosen[n] {
+			fmt.Printf("\t%.3f", rates[k]/rates[best])
+		}
+		fmt.Println()
+	}
+}
