@@ -1,6 +1,6 @@
 run: ./stencil-{{device}} -n {{n}} {{bx}} {{by}} {{rows}}
 inputs:
-  n: {int: [32, 4096], log: true, default: 512}
+  n: {int: [32, 4096], log: true}
 knobs:
   device: [cpu, gpu]
   bx: {choices: [16, 8, 32, 64, 128, 256], flag: -bx, when: 'device == "gpu"'}

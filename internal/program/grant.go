@@ -4,6 +4,7 @@ import (
 	"math"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/surtune/surtune/internal/gpu"
 	"github.com/surtune/surtune/internal/machine"
@@ -41,11 +42,11 @@ func (a *attempt) hold(grant *scheduler.Grant) (err error) {
 	if grant != nil {
 		a.grant = *grant
 	}
-	if count := int(math.Ceil(a.need.GPUs)); len(a.grant.Devices) == 0 && count > 0 {
+	if count := int(math.Ceil(a.need.GPUs)); len(a.grant.Devices) == 0 && count > 0 && !a.picksItsOwnGPUs() {
 		if suitable := spec.Suitable(a.Offer, a.need); len(suitable) >= count {
 			a.grant.Devices = suitable[:count]
 		} else if a.Offer.Kind != "" {
-			a.warnf("the run asks for %s, and %d such can be seen here", describeGPUs(a.need), len(suitable))
+			a.warnf("the run asks for %s, but %d can be used here; starting it anyway", describeGPUs(a.need), len(suitable))
 		}
 		if a.need.GPUs < 1 {
 			a.grant.Share = a.need.GPUs
@@ -56,6 +57,10 @@ func (a *attempt) hold(grant *scheduler.Grant) (err error) {
 		a.grant.Cores = nil
 	}
 	return nil
+}
+
+func (a *attempt) picksItsOwnGPUs() bool {
+	return slices.ContainsFunc(a.Spec.Env, func(e spec.Setting) bool { return strings.HasSuffix(e.Name, "_VISIBLE_DEVICES") })
 }
 
 func describeGPUs(need scheduler.Need) string {

@@ -71,6 +71,7 @@ func TestRunSeesItsGrantAndNoMore(t *testing.T) {
 		{"gpus: 1", gpus, &scheduler.Grant{Devices: []string{"2"}}, "[2] [] 0"},
 		{"gpus: 0.5", gpus, &scheduler.Grant{Devices: []string{"2"}, Share: 0.5}, "[2] [gpus] 0"},
 		{"gpus: 2", gpus, nil, "[1,2] [] 0"},
+		{"gpus: 1}\nenv: {CUDA_VISIBLE_DEVICES: 2", gpus, nil, "[2] [] 0"},
 		{"gpus: 3", gpus, nil, "[unset] [] 1"},
 		{"cores: 1", gpus, &scheduler.Grant{}, "[] [cores] 0"},
 		{"", scheduler.Offer{}, &scheduler.Grant{Cores: []int{1 << 20}}, "[unset] [] 0"},
