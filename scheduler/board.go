@@ -29,6 +29,8 @@ type Board struct {
 	blocked   []*lane // in this pass, in rank order
 	unsettled bool    // a hold has changed, so a blocked lane may no longer be
 	held      []*worker
+	eventful  bool // a job has come or gone since the last Place
+	openings  openings
 	cursor    int // where the next search for a worker to hold begins
 }
 
@@ -66,7 +68,7 @@ func (b *Board) Join(id WorkerID, o Offer) {
 	at := slices.IndexFunc(b.groups, func(g *group) bool { return g.kind == o.Kind && g.nodes == max(o.Nodes, 1) })
 	if at < 0 {
 		at = len(b.groups)
-		b.groups = append(b.groups, &group{kind: o.Kind, nodes: max(o.Nodes, 1), pools: map[resource]*line{}})
+		b.groups = append(b.groups, &group{kind: o.Kind, nodes: max(o.Nodes, 1), pools: map[resource]*pool{}})
 	}
 	g := b.groups[at]
 	g.add(w)
@@ -76,6 +78,7 @@ func (b *Board) Join(id WorkerID, o Offer) {
 	for _, j := range w.jobs {
 		b.track(j)
 	}
+	b.openings.add(w)
 	b.unpark(w)
 }
 
@@ -147,7 +150,8 @@ func (b *Board) Restore(j Job, p Placement) {
 
 func (b *Board) admit(given Job) *job {
 	b.turns++
-	j := &job{Job: given, turn: b.turns, shape: shapeOf(given.Options), routed: math.Inf(1)}
+	b.eventful = true
+	j := &job{Job: given, turn: b.turns, shape: shapeOf(&given), routed: math.Inf(1)}
 	if old := b.jobs[j.ID]; old != nil {
 		j.turn = old.turn
 		b.Remove(j.ID)
@@ -170,6 +174,7 @@ func (b *Board) Remove(id JobID) {
 		return
 	}
 	delete(b.jobs, id)
+	b.eventful = true
 	if j.lane != nil {
 		b.dequeue(j)
 		return
@@ -184,6 +189,7 @@ func (b *Board) Remove(id JobID) {
 	if w.group != nil {
 		j.pool.remove(j)
 		w.group.update(w)
+		b.openings.add(w)
 	} else if len(w.jobs) == 0 {
 		delete(b.workers, w.id)
 	}
@@ -210,8 +216,10 @@ func (b *Board) track(j *job) {
 	o, pools := &j.Options[j.placed.Option], j.worker.group.pools
 	r, _ := b.names.scarcest(&o.Need)
 	if pools[r] == nil {
-		pools[r] = new(line)
+		pools[r] = new(pool)
 	}
 	j.pool = pools[r]
 	j.pool.add(j.start+o.Seconds, j)
+	j.pool.pace.fade(0.98)
+	j.pool.pace.add(o.Seconds)
 }

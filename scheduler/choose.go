@@ -39,15 +39,23 @@ func (b *Board) choose(j *job) choice {
 	if c.rival >= 0 {
 		next = j.Options[c.rival].Seconds
 	}
+	patience := here
 	for _, i := range busy {
 		if there := j.Options[i].Seconds; there < next && b.could(j, i) {
-			if wait := b.wait(j, i); wait+there < next {
-				c.rival, c.wait, next = i, wait, wait+there
+			wait, typical := b.wait(j, i)
+			// While other jobs could take the free worker, a short job weighs its wait as a run of
+			// typical length would. The busy device then goes to those that it speeds up most.
+			scale := 1.0
+			if j.queue.undecided > 1 && there > 0 {
+				scale = max(typical/there, 1)
+			}
+			if cost := wait/scale + there; cost < next {
+				c.rival, c.wait, next, patience = i, wait, cost, scale*here
 			}
 		}
 	}
 	// A job that has already waited as long as it would have run trusts the estimate no more.
-	if next < worthWaiting*here && b.now-j.routed < here {
+	if next < worthWaiting*here && b.now-j.routed < patience {
 		return choice{option: c.rival, rival: -1}
 	}
 	return c
@@ -80,7 +88,7 @@ func (b *Board) find(j *job, i int) *worker {
 		if !g.free[1].covers(&least) || !g.serves(j, i) {
 			continue
 		}
-		if _, over := b.overCap(q, &o.Need, q.held, q.spoken); over {
+		if _, over := b.overCap(q, &o.Need, q.held, j.lane.yielded(j)); over {
 			return nil
 		}
 		// A worker that was held for this job comes first, or it would have drained for nothing.
@@ -91,7 +99,7 @@ func (b *Board) find(j *job, i int) *worker {
 		}
 		slot := g.free.first(1, &least, func(slot int) bool {
 			w := g.workers[slot]
-			return w.free.fits(&o.Need) && w.lasts(o, b.now) && w.admits(j, o, b.now)
+			return w.free.fits(&o.Need) && w.lasts(o, b.now) && !j.avoids(w) && w.admits(j, o, b.now)
 		})
 		if slot >= 0 {
 			return g.workers[slot]
@@ -108,14 +116,16 @@ func (b *Board) could(j *job, i int) bool {
 	}
 	least := leastFor(o, b.now)
 	for _, g := range b.groups {
-		if g.serves(j, i) && g.whole.first(1, &least, func(slot int) bool { return g.workers[slot].could(o, b.now) }) >= 0 {
+		if g.serves(j, i) && g.whole.first(1, &least, func(slot int) bool { return g.workers[slot].could(j, o, b.now) }) >= 0 {
 			return true
 		}
 	}
 	return false
 }
 
-func (w *worker) could(o *Option, now float64) bool { return w.whole.fits(&o.Need) && w.lasts(o, now) }
+func (w *worker) could(j *job, o *Option, now float64) bool {
+	return w.whole.fits(&o.Need) && w.lasts(o, now) && !j.avoids(w)
+}
 
 // awaited gives the option that a waiting job most likely gets, or -1 if it can get none.
 func (b *Board) awaited(j *job) int {
@@ -129,65 +139,4 @@ func (b *Board) awaited(j *job) int {
 		}
 	}
 	return best
-}
-
-// wait estimates how long an option that cannot start now would wait: until a run
-// that holds its scarcest resource ends, and the work ahead of it is done.
-func (b *Board) wait(j *job, i int) float64 {
-	o := &j.Options[i]
-	r, _ := b.names.scarcest(&o.Need)
-	capacity, soonest := 0.0, math.Inf(1)
-	for _, g := range b.groups {
-		if !g.serves(j, i) {
-			continue
-		}
-		capacity += g.total.of(r)
-		if pool := g.pools[r]; pool != nil {
-			for _, e := range (*pool)[:min(len(*pool), 7)] {
-				// A run that is late, or of unknown length, is taken to be half way.
-				soonest = min(soonest, math.Abs(e.key-b.now))
-			}
-		}
-	}
-	if math.IsInf(soonest, 1) {
-		soonest = b.pace.typical()
-	}
-	if limit := j.queue.caps.of(r); limit > 0 {
-		capacity = min(capacity, limit)
-	}
-	own := b.backlog(j.queue, o.Kind, r, j)
-	ahead := own
-	for _, q := range b.queues {
-		if q != j.queue && own > 0 {
-			ahead += min(b.backlog(q, o.Kind, r, nil), own*q.Weight/j.queue.Weight)
-		}
-	}
-	return soonest + ahead/max(capacity, slack)
-}
-
-// backlog sums a queue's work that waits for a resource on a kind of worker: all
-// of it, or what is ahead of a job. It takes a lane's turns to be evenly spread.
-func (b *Board) backlog(q *queue, kind string, r resource, aheadOf *job) float64 {
-	sum := 0.0
-	for _, l := range q.lanes {
-		if l.route < 0 {
-			continue
-		}
-		head := l.head()
-		o := &head.Options[l.route]
-		if theirs, _ := b.names.scarcest(&o.Need); theirs != r || o.Kind != kind && o.Kind != "" && kind != "" {
-			continue
-		}
-		part := 1.0
-		switch {
-		case aheadOf == nil, head.Priority > aheadOf.Priority:
-		case head.Priority < aheadOf.Priority, head.turn >= aheadOf.turn:
-			part = 0
-		case aheadOf.turn <= l.last:
-			n := float64(len(l.jobs))
-			part = max(float64(aheadOf.turn-head.turn)/float64(l.last-head.turn)*(n-1), 1) / n
-		}
-		sum += part * l.work
-	}
-	return sum
 }

@@ -31,7 +31,7 @@ func (b *Board) reason(j *job, c choice) string {
 			text += " after a wait of " + lasting(c.wait)
 		}
 	}
-	if h := c.worker.hold; h != nil && h.lane.head() != j {
+	if h := c.worker.hold; h != nil && h.lane.head() != j && h.outlasts(o, b.now) && c.wait == 0 {
 		text += "; backfilled ahead of " + string(h.lane.head().ID)
 	}
 	return text

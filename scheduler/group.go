@@ -11,8 +11,13 @@ type group struct {
 	total   amounts
 	// free and whole find a worker that has room now, and one that would if it were idle.
 	free, whole tree
-	// pools holds the running jobs by their scarcest resource, soonest end first.
-	pools map[resource]*line
+	pools       map[resource]*pool
+}
+
+// pool holds the running jobs that have one scarcest resource, soonest end first.
+type pool struct {
+	line
+	pace pace // of their predicted times
 }
 
 func (g *group) add(w *worker) {

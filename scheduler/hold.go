@@ -18,7 +18,8 @@ type hold struct {
 }
 
 const (
-	holdsPerLane = 4
+	// holdsPerQueue bounds the room that stands idle. A queue's first blocked job gets a hold even so.
+	holdsPerQueue = 4
 	// holdSample is how many workers are compared for the one that drains first.
 	holdSample = 12
 )
@@ -38,7 +39,8 @@ func (w *worker) admits(j *job, o *Option, now float64) bool {
 	if j == head || j.queue == head.queue && j.Priority > head.Priority || h.outlasts(o, now) {
 		return true
 	}
-	if h.later.cores < max(o.Need.Cores, 1)+max(h.wants().Need.Cores, 1) {
+	if h.later.cores < max(o.Need.Cores, 1)+max(h.wants().Need.Cores, 1) ||
+		w.offer.Memory > 0 && h.later.memory < o.Need.Memory+h.wants().Need.Memory {
 		return false
 	}
 	left, grant := h.later.clone(), w.grant(&o.Need)
@@ -53,10 +55,14 @@ func (b *Board) protect(w *worker, overtaker *job) bool {
 		return false
 	}
 	for _, l := range b.blocked {
-		if len(l.holds) >= min(len(l.jobs), holdsPerLane, 1+len(b.workers)/4) || l.head() == overtaker {
+		if l.queue.holds >= holdsPerQueue && (l != l.queue.stalled || len(l.holds) > 0) ||
+			len(l.holds) >= min(len(l.jobs), 1+len(b.workers)/4) || l.head() == overtaker {
 			continue
 		}
-		i := b.awaited(l.head())
+		i := l.route
+		if i < 0 {
+			i = b.awaited(l.head())
+		}
 		if i < 0 || !b.worthHolding(w, l, i) {
 			continue
 		}
@@ -66,6 +72,7 @@ func (b *Board) protect(w *worker, overtaker *job) bool {
 			j.stays = !slices.Contains(d.leaving, j)
 		}
 		l.holds, b.held = append(l.holds, held), append(b.held, held)
+		l.queue.holds++
 		if held == w {
 			return true
 		}
@@ -77,8 +84,8 @@ func (b *Board) protect(w *worker, overtaker *job) bool {
 func (b *Board) worthHolding(w *worker, l *lane, option int) bool {
 	j := l.head()
 	o := &j.Options[option]
-	_, over := b.overCap(j.queue, &o.Need, j.queue.held)
-	return !over && w.group.serves(j, option) && w.could(o, b.now)
+	_, over := b.overCap(j.queue, &o.Need, j.queue.held, l.yielded(j))
+	return !over && w.group.serves(j, option) && w.could(j, o, b.now)
 }
 
 func (b *Board) soonestDrained(w *worker, l *lane, option int) (*worker, drain) {
@@ -149,5 +156,15 @@ func (b *Board) reviewHolds() {
 func (b *Board) release(w *worker) {
 	l := w.hold.lane
 	l.holds, b.held = without(l.holds, w), without(b.held, w)
+	l.queue.holds--
 	w.hold, b.unsettled = nil, true
+	b.openings.add(w)
+}
+
+// reopenHolds notes that a lane's holds now wait for another head.
+func (b *Board) reopenHolds(l *lane) {
+	for _, w := range l.holds {
+		b.openings.add(w)
+		b.unsettled = true
+	}
 }

@@ -20,6 +20,8 @@ type Job struct {
 	// Retry puts the job ahead of others of its priority, since it has waited once already.
 	Retry   bool     `json:"retry,omitempty"`
 	Options []Option `json:"options"`
+	// Avoid lists workers that must not get it, such as those that lack its program.
+	Avoid []WorkerID `json:"avoid,omitempty"`
 	// Predict, if set, gives the Seconds of an option. The board asks again each time it
 	// weighs the job, so what is learned while a job waits counts. It must not use the board.
 	Predict func(option int) float64 `json:"-"`
@@ -55,9 +57,11 @@ type job struct {
 	work   float64 // its part of lane.work
 	routed float64 // when it began to wait for the lane's option by choice
 	round  int     // the last call of Place that moved it
+	stuck  bool    // it did not start, when so many openings had been seen
+	seen   int
 
 	worker *worker
-	pool   *line
+	pool   *pool
 	placed Placement
 	start  float64
 	use    amounts
@@ -95,6 +99,8 @@ func (j *Job) suits(i int, kind string) bool {
 	}
 	return kind == "" || !slices.ContainsFunc(j.Options, func(o Option) bool { return o.Kind == kind })
 }
+
+func (j *Job) avoids(w *worker) bool { return slices.Contains(j.Avoid, w.id) }
 
 // span gives how long a run will hold its grant, or 0 if nothing says.
 func (o *Option) span() float64 {

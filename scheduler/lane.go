@@ -12,8 +12,9 @@ import (
 type lane struct {
 	laneKey
 	jobs    line
-	work    float64 // of its route's scarcest resource, times seconds
-	last    int64   // the latest turn that it has held
+	backlog *backlog // nil unless it has a route
+	work    float64  // of its route's scarcest resource, times seconds
+	last    entry    // the lowest in rank that it has held
 	holds   []*worker
 	blocked int // the last pass in which its head could not start
 }
@@ -32,6 +33,18 @@ const (
 
 func (l *lane) head() *job { return l.jobs[0].job }
 
+// tail is one of the jobs that come late.
+func (l *lane) tail() *job { return l.jobs[len(l.jobs)-1].job }
+
+// yielded gives the part of the caps that a job must leave to its queue's first blocked job. One
+// for which a worker is held leaves none, or each of the two could wait for the other.
+func (l *lane) yielded(j *job) amounts {
+	if l.head() == j && (len(l.holds) > 0 || l == l.queue.stalled) {
+		return nil
+	}
+	return l.queue.spoken
+}
+
 // rank orders the lanes of one queue by their heads.
 func rank(a, b *lane) int {
 	if a.jobs[0].before(b.jobs[0]) {
@@ -41,7 +54,8 @@ func rank(a, b *lane) int {
 }
 
 // shapeOf is equal for jobs whose options agree, memory to within a factor of 2.
-func shapeOf(options []Option) string {
+func shapeOf(j *Job) string {
+	options := j.Options
 	key := make([]byte, 0, 128)
 	word := func(s string) { key = append(append(key, s...), 0) }
 	number := func(v uint64) { key = append(strconv.AppendUint(key, v, 32), 0) }
@@ -58,6 +72,9 @@ func shapeOf(options []Option) string {
 			word(a.Name)
 			number(math.Float64bits(a.Count))
 		}
+	}
+	for _, id := range j.Avoid {
+		word(string(id))
 	}
 	return string(key)
 }
@@ -79,11 +96,22 @@ func (b *Board) enqueue(j *job, route int) {
 	if l == nil {
 		l = &lane{laneKey: key}
 		b.lanes[key] = l
+		if route >= 0 {
+			b.enlist(l, &j.Options[route])
+		}
 		j.queue.lanes = append(j.queue.lanes, l)
 	}
-	j.lane, j.work = l, 0
+	j.lane, j.work, j.stuck = l, 0, false
+	if route == undecided {
+		j.queue.undecided++
+	}
 	l.jobs.add(-float64(j.Priority), j)
-	l.last = max(l.last, j.turn)
+	if j.at == 0 && len(l.jobs) > 1 {
+		b.reopenHolds(l)
+	}
+	if e := l.jobs[j.at]; len(l.jobs) == 1 || l.last.before(e) {
+		l.last = entry{key: e.key, turn: e.turn}
+	}
 	j.queue.waiting++
 	b.weigh(j)
 }
@@ -104,24 +132,33 @@ func (b *Board) weigh(j *job) {
 	}
 	_, units := b.names.scarcest(&o.Need)
 	l.work += units*seconds - j.work
+	l.backlog.work += units*seconds - j.work
 	j.work = units * seconds
 }
 
 // dequeue takes a job out of its lane.
 func (b *Board) dequeue(j *job) {
 	l := j.lane
+	wasHead := j.at == 0
 	l.jobs.remove(j)
-	l.work -= j.work
+	if l.route >= 0 {
+		l.work -= j.work
+		l.backlog.work -= j.work
+	}
 	j.lane = nil
 	j.queue.waiting--
-	if len(l.holds) > 0 {
-		b.unsettled = true
+	if l.route == undecided {
+		j.queue.undecided--
+	}
+	if wasHead {
+		b.reopenHolds(l)
 	}
 	for len(l.holds) > len(l.jobs) {
 		b.release(l.holds[len(l.holds)-1])
 	}
 	if len(l.jobs) == 0 {
 		delete(b.lanes, l.laneKey)
+		l.delist()
 		j.queue.lanes = without(j.queue.lanes, l)
 		j.queue.open = without(j.queue.open, l)
 	}
@@ -142,7 +179,7 @@ func (b *Board) unpark(w *worker) {
 			}
 			for _, e := range l.jobs {
 				for i := range e.job.Options {
-					if e.job.suits(i, w.offer.Kind) && w.whole.fits(&e.job.Options[i].Need) {
+					if e.job.suits(i, w.offer.Kind) && !e.job.avoids(w) && w.whole.fits(&e.job.Options[i].Need) {
 						woken = append(woken, e.job)
 						break
 					}

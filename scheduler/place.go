@@ -1,7 +1,6 @@
 package scheduler
 
 import (
-	"math"
 	"slices"
 	"time"
 )
@@ -26,17 +25,18 @@ func (b *Board) Place(now time.Time) []Placement {
 	var placed []Placement
 	for b.unsettled = true; b.unsettled && b.anyRoom(); {
 		b.openPass()
-		for b.anyRoom() {
-			q := b.leastServed()
-			if q == nil {
-				break
-			}
+		for q := b.leastServed(); q != nil; q = b.leastServed() {
 			if j := b.advance(q, now); j != nil {
 				placed = append(placed, j.placed)
+				if !b.anyRoom() {
+					break
+				}
+				b.rate()
 			}
 		}
 	}
 	b.settle()
+	b.eventful = false
 	return placed
 }
 
@@ -49,22 +49,22 @@ func (b *Board) openPass() {
 	b.pass++
 	b.blocked, b.unsettled = b.blocked[:0], false
 	for _, q := range b.queues {
-		q.spoken = nil
-		q.open = append(q.open[:0], q.lanes...)
-		slices.SortFunc(q.open, rank)
+		q.stalled, q.spoken = nil, nil
+		slices.SortFunc(q.lanes, rank)
+		q.open = slices.Clone(q.lanes)
 	}
+	b.rate()
 }
 
 // leastServed gives the queue whose turn it is, or nil if every lane is blocked.
 func (b *Board) leastServed() *queue {
 	var best *queue
-	least := math.Inf(1)
 	for _, q := range b.queues {
 		if len(q.open) == 0 {
 			continue
 		}
-		if served := b.served(q); best == nil || served < least || served == least && q.Weight > best.Weight {
-			best, least = q, served
+		if best == nil || q.served < best.served || q.served == best.served && q.Weight > best.Weight {
+			best = q
 		}
 	}
 	return best
@@ -73,19 +73,21 @@ func (b *Board) leastServed() *queue {
 // advance works on a queue's first open lane, and gives the job that it started, if any.
 func (b *Board) advance(q *queue, now time.Time) *job {
 	l := q.open[0]
-	q.open = slices.Delete(q.open, 0, 1)
+	q.open = q.open[1:]
 	j := l.head()
 	if l.blocked == b.pass {
 		// The head keeps waiting, but a job at the back has longer to wait, and may do better elsewhere.
-		j = l.jobs[len(l.jobs)-1].job
+		j = l.tail()
 	}
-	b.try(j, now)
+	if !b.stillStuck(j) {
+		b.try(j, now)
+	}
 	moved := j.lane != l
 	switch {
 	case l.route == parked:
 	case !moved && l.blocked != b.pass:
 		b.block(l)
-		moved = len(l.jobs) > 1 && l.route >= 0 && len(j.Options) > 1
+		moved = len(l.jobs) > 1 && l.route >= 0 && len(j.Options) > 1 && !b.stillStuck(l.tail())
 	case moved && j.lane != nil && j.lane.route >= 0 && j.lane.blocked != b.pass && !slices.Contains(q.open, j.lane):
 		b.block(j.lane)
 	}
@@ -113,7 +115,11 @@ func (q *queue) reopen(l *lane) {
 func (b *Board) block(l *lane) {
 	l.blocked = b.pass
 	b.blocked = append(b.blocked, l)
-	if q := l.queue; q.caps != nil && q.spoken == nil {
+	if q := l.queue; q.stalled == nil {
+		q.stalled = l
+		if q.caps == nil {
+			return
+		}
 		if i := b.awaited(l.head()); i >= 0 {
 			q.spoken = b.names.needed(&l.head().Options[i].Need)
 		}
@@ -135,6 +141,7 @@ func (b *Board) try(j *job, now time.Time) {
 	}
 	for {
 		c := b.choose(j)
+		j.stuck, j.seen = true, b.openings.count
 		switch {
 		case c.option < 0:
 			if awaited := b.awaited(j); awaited < 0 {

@@ -74,6 +74,7 @@ func (b *Board) impossible(j *Job, i int, q *queue, promised []Offer) string {
 		return ""
 	}
 	var offers []*Offer
+	var avoided []string
 	for k := range promised {
 		if o := &promised[k]; o.Kind == "" || j.suits(i, o.Kind) {
 			if o.Holds(*n) {
@@ -91,10 +92,16 @@ func (b *Board) impossible(j *Job, i int, q *queue, promised []Offer) string {
 				continue
 			}
 			if w.whole.fits(n) {
-				return ""
+				if !j.avoids(w) {
+					return ""
+				}
+				avoided = append(avoided, string(w.id))
 			}
 			offers = append(offers, &w.offer)
 		}
+	}
+	if len(avoided) > 0 {
+		return "the only workers that have that could not start it: " + strings.Join(avoided, ", ")
 	}
 	if len(offers) == 0 {
 		return "no worker is of a kind that it can use"

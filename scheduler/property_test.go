@@ -61,6 +61,9 @@ func (w *world) randomOffer() Offer {
 func (w *world) randomJob() Job {
 	w.ids++
 	j := Job{ID: JobID(fmt.Sprint(w.ids)), Queue: oneOf(w.rng, "a", "a", "b", "c"), Priority: oneOf(w.rng, 0, 0, 0, 1, -1), Retry: w.rng.IntN(20) == 0}
+	if w.rng.IntN(10) == 0 {
+		j.Avoid = []WorkerID{"w0", "w3"}
+	}
 	for range oneOf(w.rng, 1, 1, 2, 3) {
 		n := Need{Cores: oneOf(w.rng, 0, 1, 1, 2, 4, 8), Memory: w.rng.Int64N(3) * w.rng.Int64N(12), GPUs: oneOf(w.rng, 0, 0, 0, 0.1, 0.5, 1, 2)}
 		switch w.rng.IntN(12) {
@@ -152,7 +155,7 @@ func (w *world) checkGrant(p Placement) {
 		len(p.Grant.Cores) != wantCores, wantCores < o.Need.Cores, p.Grant.Memory != o.Need.Memory, devices != o.Need.GPUs,
 		max(o.Need.Nodes, 1) != max(offer.Nodes, 1),
 		!offer.Expires.IsZero() && !at(w.now+o.Seconds).Before(offer.Expires),
-		p.Reason == "":
+		slices.Contains(j.Avoid, p.Worker), p.Reason == "":
 		w.Fatalf("at %v, %+v\nfor %+v\non %+v", w.now, p, j, offer)
 	}
 }

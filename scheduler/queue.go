@@ -18,18 +18,23 @@ type Queue struct {
 
 type queue struct {
 	Queue
-	declared bool
-	caps     amounts // nil if it has none
-	lanes    []*lane
-	waiting  int
-	held     amounts
+	declared  bool
+	caps      amounts // nil if it has none
+	lanes     []*lane
+	backlogs  []*backlog
+	waiting   int
+	undecided int // of those that wait
+	holds     int
+	held      amounts
 
 	shares amounts // held, as parts of the whole, when Place last returned
 	usage  amounts // shares integrated over the recent past
 	busy   bool    // it had jobs when Place last returned
 
-	open   []*lane // those not yet found blocked in this pass, in rank order
-	spoken amounts // the part of the caps that its first blocked job will need
+	open    []*lane // those not yet found blocked in this pass, in rank order
+	served  float64
+	stalled *lane   // the first found blocked in this pass
+	spoken  amounts // the part of the caps that its first blocked job will need
 }
 
 func (b *Board) addQueue(config Queue) *queue {
@@ -89,6 +94,11 @@ func (p *pace) add(seconds float64) {
 	p.squares += seconds * seconds
 }
 
+func (p *pace) fade(kept float64) {
+	p.sum *= kept
+	p.squares *= kept
+}
+
 func (p *pace) typical() float64 {
 	if p.sum <= 0 {
 		return 0
@@ -106,8 +116,7 @@ func (b *Board) accrue(elapsed float64) {
 	if typical := b.pace.typical(); typical > 0 {
 		kept = max(math.Exp(-elapsed/(remembered*typical)), 1e-6)
 	}
-	b.pace.sum *= kept
-	b.pace.squares *= kept
+	b.pace.fade(kept)
 	for _, q := range b.queues {
 		for r := range q.usage {
 			q.usage[r] *= kept
@@ -127,8 +136,12 @@ func (b *Board) level(q *queue) {
 	for r := ofCores; int(r) < len(b.total); r++ {
 		least := math.Inf(1)
 		for _, other := range b.queues {
+			used := other.usage.of(r)
+			if r < ofGPUs {
+				used = max(other.usage.of(ofCores), other.usage.of(ofMemory))
+			}
 			if other.busy {
-				least = min(least, other.usage.of(r)/other.Weight)
+				least = min(least, used/other.Weight)
 			}
 		}
 		if !math.IsInf(least, 1) {
@@ -154,17 +167,25 @@ func (b *Board) share(q *queue, r resource) float64 {
 	return 0
 }
 
-// served is a queue's dominant share over its weight (Ghodsi et al., NSDI 2011). The share
-// counts the recent past and one typical run ahead, since what is held at one moment
-// cannot split one GPU three to one.
-func (b *Board) served(q *queue) float64 {
+// rate sets each queue's dominant share over its weight (Ghodsi et al., NSDI 2011), with two
+// departures. A share counts the recent past and one typical run ahead, since what is held
+// at one moment cannot split one GPU three to one. And devices count only while one is free,
+// or a queue could be given every GPU and be kept off the cores for it.
+func (b *Board) rate() {
+	var freeGPU, freeNamed bool
+	for _, g := range b.groups {
+		freeGPU, freeNamed = freeGPU || g.free[1].gpus > slack, freeNamed || g.free[1].named > slack
+	}
 	ahead := b.pace.typical()
 	if ahead == 0 {
 		ahead = 1
 	}
-	most := 0.0
-	for r := ofCores; int(r) < len(b.total); r++ {
-		most = max(most, q.usage.of(r)+ahead*b.share(q, r))
+	for _, q := range b.queues {
+		q.served = 0
+		for r := ofCores; int(r) < len(b.total); r++ {
+			if r < ofGPUs || r == ofGPUs && freeGPU || r >= firstNamed && freeNamed {
+				q.served = max(q.served, (q.usage.of(r)+ahead*b.share(q, r))/q.Weight)
+			}
+		}
 	}
-	return most / q.Weight
 }

@@ -152,15 +152,15 @@ func (t *Timings) Predict(f Features, key string) float64 {
 	return math.Exp(c.predict(&x, dims))
 }
 
-// predict fits a plane by ridge regression, with weights that fall as the fourth power of distance.
+// predict fits a plane by ridge regression, with weights that fall as the sixth power of distance.
 func (c *curve) predict(x *point, dims int) float64 {
-	const blur, ridge = 0.02, 1e-3
+	const blur, ridge = 0.05, 3e-4
 	var weights [maxCells]float64
 	var mean point
 	total, meanY := 0.0, 0.0
 	for i := range c.cells {
 		d := distance(x, &c.cells[i].x, dims) + blur
-		weights[i] = math.Sqrt(c.cells[i].count) / (d * d)
+		weights[i] = math.Sqrt(c.cells[i].count) / (d * d * d)
 		total += weights[i]
 	}
 	for i := range c.cells {
