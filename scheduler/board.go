@@ -28,8 +28,7 @@ type Board struct {
 	pass      int     // counts the passes over the lanes
 	blocked   []*lane // in this pass, in rank order
 	unsettled bool    // a hold has changed, so a blocked lane may no longer be
-	held      []*worker
-	eventful  bool // a job has come or gone since the last Place
+	eventful  bool    // a job has come or gone since the last Place
 	openings  openings
 	cursor    int // where the next search for a worker to hold begins
 }

@@ -72,9 +72,11 @@ func (b *Board) Why(id JobID) string {
 	if len(l.holds) > 0 {
 		return text + "; worker " + string(l.holds[0].id) + " is being kept for it"
 	}
-	for _, w := range b.held {
-		if w.group.serves(j, i) && w.free.fits(&o.Need) {
-			return text + "; worker " + string(w.id) + " is being kept for " + string(w.hold.lane.head().ID)
+	for _, other := range b.queues {
+		for _, w := range other.holds {
+			if w.group.serves(j, i) && w.free.fits(&o.Need) {
+				return text + "; worker " + string(w.id) + " is being kept for " + string(w.hold.lane.head().ID)
+			}
 		}
 	}
 	return text

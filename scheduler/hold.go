@@ -18,7 +18,7 @@ type hold struct {
 }
 
 const (
-	// holdsPerQueue bounds the room that stands idle. A queue's first blocked job gets a hold even so.
+	// holdsPerQueue bounds the room that stands idle.
 	holdsPerQueue = 4
 	// holdSample is how many workers are compared for the one that drains first.
 	holdSample = 12
@@ -55,8 +55,15 @@ func (b *Board) protect(w *worker, overtaker *job) bool {
 		return false
 	}
 	for _, l := range b.blocked {
-		if l.queue.holds >= holdsPerQueue && (l != l.queue.stalled || len(l.holds) > 0) ||
-			len(l.holds) >= min(len(l.jobs), 1+len(b.workers)/4) || l.head() == overtaker {
+		q := l.queue
+		var lowest *worker // the hold that must make way
+		if len(q.holds) == holdsPerQueue {
+			lowest = slices.MaxFunc(q.holds, func(a, b *worker) int { return rank(a.hold.lane, b.hold.lane) })
+			if len(l.jobs) == 0 || rank(l, lowest.hold.lane) > 0 {
+				continue
+			}
+		}
+		if len(l.holds) >= min(len(l.jobs), 1+len(b.workers)/4) || l.head() == overtaker {
 			continue
 		}
 		i := l.route
@@ -66,13 +73,15 @@ func (b *Board) protect(w *worker, overtaker *job) bool {
 		if i < 0 || !b.worthHolding(w, l, i) {
 			continue
 		}
+		if lowest != nil {
+			b.release(lowest)
+		}
 		held, d := b.soonestDrained(w, l, i)
 		held.hold = &hold{lane: l, option: i, due: d.due, later: d.later}
 		for _, j := range held.jobs {
 			j.stays = !slices.Contains(d.leaving, j)
 		}
-		l.holds, b.held = append(l.holds, held), append(b.held, held)
-		l.queue.holds++
+		l.holds, q.holds = append(l.holds, held), append(q.holds, held)
 		if held == w {
 			return true
 		}
@@ -146,17 +155,18 @@ func (j *job) end() float64 {
 
 // reviewHolds releases the workers that their lanes' heads can no longer use.
 func (b *Board) reviewHolds() {
-	for i := len(b.held) - 1; i >= 0; i-- {
-		if w := b.held[i]; !b.worthHolding(w, w.hold.lane, w.hold.option) {
-			b.release(w)
+	for _, q := range b.queues {
+		for i := len(q.holds) - 1; i >= 0; i-- {
+			if w := q.holds[i]; !b.worthHolding(w, w.hold.lane, w.hold.option) {
+				b.release(w)
+			}
 		}
 	}
 }
 
 func (b *Board) release(w *worker) {
 	l := w.hold.lane
-	l.holds, b.held = without(l.holds, w), without(b.held, w)
-	l.queue.holds--
+	l.holds, l.queue.holds = without(l.holds, w), without(l.queue.holds, w)
 	w.hold, b.unsettled = nil, true
 	b.openings.add(w)
 }

@@ -45,14 +45,16 @@ func (b *Board) anyRoom() bool {
 }
 
 func (b *Board) openPass() {
-	b.reviewHolds()
 	b.pass++
-	b.blocked, b.unsettled = b.blocked[:0], false
+	b.blocked = b.blocked[:0]
 	for _, q := range b.queues {
 		q.stalled, q.spoken = nil, nil
 		slices.SortFunc(q.lanes, rank)
-		q.open = slices.Clone(q.lanes)
+		q.open = append(q.spare[:0], q.lanes...)
+		q.spare = q.open
 	}
+	b.reviewHolds()
+	b.unsettled = false
 	b.rate()
 }
 

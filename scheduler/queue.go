@@ -24,7 +24,7 @@ type queue struct {
 	backlogs  []*backlog
 	waiting   int
 	undecided int // of those that wait
-	holds     int
+	holds     []*worker
 	held      amounts
 
 	shares amounts // held, as parts of the whole, when Place last returned
@@ -32,6 +32,7 @@ type queue struct {
 	busy   bool    // it had jobs when Place last returned
 
 	open    []*lane // those not yet found blocked in this pass, in rank order
+	spare   []*lane // the memory of open
 	served  float64
 	stalled *lane   // the first found blocked in this pass
 	spoken  amounts // the part of the caps that its first blocked job will need

@@ -20,16 +20,17 @@ func benchPlacementScale(e env) error {
 	w := tabwriter.NewWriter(e.out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(w, "jobs\tµs a placement: 100 workers, 10,000 waiting\t1,000 and 100,000\tratio\tcores busy")
 	for _, mix := range []struct {
-		name string
-		draw func(*rand.Rand) scheduler.Job
-	}{{"one core each", likeJob}, {"mixed", mixedJob}} {
+		name     string
+		draw     func(*rand.Rand) scheduler.Job
+		measured int
+	}{{"one core each", likeJob, 200_000}, {"mixed", mixedJob, 30_000}} {
 		var small, large []float64
 		var busy [2]float64
 		for seed := range uint64(3) {
 			var cost float64
-			cost, busy[0] = placementCost(100, mix.draw, seed)
+			cost, busy[0] = placementCost(100, mix.draw, mix.measured, seed)
 			small = append(small, cost)
-			cost, busy[1] = placementCost(1000, mix.draw, seed)
+			cost, busy[1] = placementCost(1000, mix.draw, mix.measured, seed)
 			large = append(large, cost)
 		}
 		slices.Sort(small)
@@ -61,8 +62,8 @@ func mixedJob(rng *rand.Rand) scheduler.Job {
 }
 
 // placementCost gives microseconds of CPU a placement, and the part of the cores that was busy.
-func placementCost(workers int, draw func(*rand.Rand) scheduler.Job, seed uint64) (cost, busy float64) {
-	const coresEach, measured = 16, 10_000
+func placementCost(workers int, draw func(*rand.Rand) scheduler.Job, measured int, seed uint64) (cost, busy float64) {
+	const coresEach = 16
 	rng := rand.New(rand.NewPCG(seed, 0))
 	board := scheduler.NewBoard([]scheduler.Queue{{Name: "a", Weight: 3}, {Name: "b", Weight: 2}, {Name: "c"}})
 	for i := range workers {
@@ -103,5 +104,5 @@ func placementCost(workers int, draw func(*rand.Rand) scheduler.Job, seed uint64
 	run(coresEach * workers)
 	runtime.GC()
 	spent := cpuTime(func() { busy = run(measured) })
-	return float64(spent.Microseconds()) / measured, busy
+	return float64(spent.Microseconds()) / float64(measured), busy
 }
