@@ -26,11 +26,10 @@ function runsTable({ columns, rows }, app) {
 }
 
 function heading({ key, name, role }) {
-  const sorted = key === (param('sort') || 'started');
-  const up = param('order') === 'up';
-  const sort = () => change({ sort: key, order: sorted && up ? '' : 'up', page: '' });
-  return h('th', { scope: 'col', 'aria-sort': sorted && (up ? 'ascending' : 'descending') },
-    h('button', { type: 'button', id: `sort-${key}`, onclick: sort }, role && h('small', null, role), name === 'seconds' && !role ? 'time' : name, sorted && (up ? ' ↑' : ' ↓')));
+  const order = () => key === (param('sort') || 'started') && (param('order') === 'up' ? 'ascending' : 'descending');
+  const sort = () => change({ sort: key, order: order() === 'ascending' ? '' : 'up', page: '' });
+  return h('th', { scope: 'col', 'aria-sort': order() },
+    h('button', { type: 'button', id: `sort-${key}`, onclick: sort }, role && h('small', null, role), name === 'seconds' && !role ? 'time' : name, { ascending: ' ↑', descending: ' ↓' }[order()]));
 }
 
 function cell({ key, role }, text, value, app) {
