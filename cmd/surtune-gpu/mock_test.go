@@ -13,16 +13,17 @@ import (
 	"github.com/NVIDIA/go-nvml/pkg/nvml"
 	"github.com/NVIDIA/go-nvml/pkg/nvml/mock"
 	"github.com/NVIDIA/go-nvml/pkg/nvml/mock/dgxa100"
+	"github.com/NVIDIA/go-nvml/pkg/nvml/mock/server"
 
 	"github.com/surtune/surtune/internal/gpu"
 )
 
 // dgx is go-nvml's DGX A100, healthy and idle in the respects that the mock leaves out.
-func dgx() (*dgxa100.Server, []*dgxa100.Device) {
-	server := dgxa100.New()
-	var devices []*dgxa100.Device
-	for i, device := range server.Devices {
-		d, used := device.(*dgxa100.Device), uint64(0)
+func dgx() (*server.Server, []*server.Device) {
+	lib := dgxa100.New()
+	var devices []*server.Device
+	for i, device := range lib.Devices {
+		d, used := device.(*server.Device), uint64(0)
 		d.GetCpuAffinityFunc = func(int) ([]uint, nvml.Return) { return []uint{0b11 << (i / 4 * 2), 0}, nvml.SUCCESS }
 		d.GetRemappedRowsFunc = func() (int, int, bool, bool, nvml.Return) { return 1, 0, false, false, nvml.SUCCESS }
 		d.GetRetiredPagesPendingStatusFunc = func() (nvml.EnableState, nvml.Return) { return 0, nvml.ERROR_NOT_SUPPORTED }
@@ -34,12 +35,12 @@ func dgx() (*dgxa100.Server, []*dgxa100.Device) {
 		d.GetUtilizationRatesFunc = func() (nvml.Utilization, nvml.Return) { return nvml.Utilization{Gpu: uint32(50 * i)}, nvml.SUCCESS }
 		devices = append(devices, d)
 	}
-	return server, devices
+	return lib, devices
 }
 
 // partition turns MIG on, with instances in two of the slots.
-func partition(d *dgxa100.Device) {
-	d.SetMigMode(nvml.DEVICE_MIG_ENABLE)
+func partition(d *server.Device) {
+	_, _ = d.SetMigMode(nvml.DEVICE_MIG_ENABLE)
 	d.GetMaxMigDeviceCountFunc = func() (int, nvml.Return) { return 7, nvml.SUCCESS }
 	d.GetMigDeviceHandleByIndexFunc = func(slot int) (nvml.Device, nvml.Return) {
 		if slot != 0 && slot != 3 {
@@ -65,9 +66,9 @@ func inventoryOf(t *testing.T, lib nvml.Interface) (*driver, []gpu.Card) {
 }
 
 func TestInventoryGivesTopologyAndInstances(t *testing.T) {
-	server, devices := dgx()
+	lib, devices := dgx()
 	partition(devices[1])
-	_, cards := inventoryOf(t, server)
+	_, cards := inventoryOf(t, lib)
 	if len(cards) != 8 || slices.ContainsFunc(cards, func(c gpu.Card) bool { return c.Fault != "" }) {
 		t.Fatalf("got %+v", cards)
 	}
@@ -80,17 +81,17 @@ func TestInventoryGivesTopologyAndInstances(t *testing.T) {
 }
 
 func TestEachFaultIsReportedAndAnotherJobsGPUIsNot(t *testing.T) {
-	server, d := dgx()
+	lib, d := dgx()
 	d[0].GetRemappedRowsFunc = func() (int, int, bool, bool, nvml.Return) { return 0, 1, false, true, nvml.SUCCESS }
 	d[1].GetRetiredPagesPendingStatusFunc = func() (nvml.EnableState, nvml.Return) { return nvml.FEATURE_ENABLED, nvml.SUCCESS }
 	d[2].GetTotalEccErrorsFunc = func(nvml.MemoryErrorType, nvml.EccCounterType) (uint64, nvml.Return) { return 2, nvml.SUCCESS }
 	d[3].GetComputeModeFunc = func() (nvml.ComputeMode, nvml.Return) { return nvml.COMPUTEMODE_PROHIBITED, nvml.SUCCESS }
 	d[4].GetCurrentClocksThrottleReasonsFunc = func() (uint64, nvml.Return) { return nvml.ClocksThrottleReasonHwThermalSlowdown, nvml.SUCCESS }
 	d[5].GetMemoryInfoFunc = func() (nvml.Memory, nvml.Return) { return nvml.Memory{}, nvml.ERROR_GPU_IS_LOST }
-	server.DeviceGetHandleByIndexFunc = func(i int) (nvml.Device, nvml.Return) {
+	lib.DeviceGetHandleByIndexFunc = func(i int) (nvml.Device, nvml.Return) {
 		return d[i], map[int]nvml.Return{6: nvml.ERROR_NO_PERMISSION, 7: nvml.ERROR_GPU_IS_LOST}[i]
 	}
-	_, cards := inventoryOf(t, server)
+	_, cards := inventoryOf(t, lib)
 	want := []string{"remapped", "reset", "uncorrected", "prohibits", "heat", "LOST", "LOST"}
 	if !slices.EqualFunc(cards, want, func(c gpu.Card, word string) bool { return strings.Contains(c.Fault, word) }) {
 		t.Errorf("got %+v", cards)
@@ -114,13 +115,13 @@ func TestUsageIsGivenOnlyWhereItIsTheRunsOwn(t *testing.T) {
 		if c.later == os.Getppid() {
 			continue // as the child of process 1, we have no strangers
 		}
-		server, devices := dgx()
+		lib, devices := dgx()
 		partition(devices[2])
 		present := c.before
 		devices[0].GetComputeRunningProcessesFunc = func() ([]nvml.ProcessInfo, nvml.Return) {
 			return []nvml.ProcessInfo{{Pid: uint32(present)}}[:min(present, 1)], nvml.SUCCESS
 		}
-		d, cards := inventoryOf(t, server)
+		d, cards := inventoryOf(t, lib)
 		w, err := d.newWatcher(cards, c.ids)
 		if err != nil {
 			t.Fatal(err)
