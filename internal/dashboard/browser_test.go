@@ -117,7 +117,7 @@ func browseWave(v visitor) {
 	v.sees("[aria-label=Failures]", "exit code 3: "+markup)
 
 	v.opens("cluster")
-	v.presses("#flow", kb.End)
+	v.presses("#show", kb.End)
 	v.seesChart("Gantt chart of runs", "scan[step=4]", "scan[step=5]")
 
 	v.opens("runs")

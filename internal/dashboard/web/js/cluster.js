@@ -1,7 +1,7 @@
 // Workers, devices and queues, if there is a server, and when each run was made.
 import { badge, card, empty, grid, h, select, table, tile, tiles } from './dom.js';
 import { bytes, count, moment, number, percent, whole } from './format.js';
-import { gantt } from './gantt.js';
+import { gantt, stretches } from './gantt.js';
 import { change, param } from './route.js';
 
 export function clusterPage({ standing, latest, flows }) {
@@ -28,20 +28,25 @@ export function clusterPage({ standing, latest, flows }) {
 
 function timeline(latest, flows, running) {
   const title = 'Runs over time';
-  const flow = flows.find(({ name }) => name === param('flow'));
   const begun = running.filter((job) => job.started).map((job) => {
     const start = Date.parse(job.started) / 1000;
     return { id: job.id, app: job.app, worker: job.worker, status: 'running', kind: 'job', start, seconds: Math.max(Date.now() / 1000 - start, 0) };
   });
-  const bars = flow?.bars ?? [...latest, ...begun];
-  if (!bars.length) return card({ title }, empty('No run has been made yet.', 'surtune run SPEC'));
+  const all = [...latest, ...begun];
+  const periods = stretches(all);
+  const options = [
+    ...periods.slice(0, 8).map((bars, i) => ({ key: i ? `from ${bars[0].start}` : '', text: `Runs from ${moment(1000 * bars[0].start)}`, bars })),
+    ...(periods.length > 1 ? [{ key: 'all', text: 'All the latest runs', bars: all }] : []),
+    ...flows.map(({ name, bars }) => ({ key: `flow ${name}`, text: `Flow ${name}`, bars: stretches(bars)[0], flow: true })),
+  ];
+  if (!options.length) return card({ title }, empty('No run has been made yet.', 'surtune run SPEC'));
+  const { key, bars, flow } = options.find((option) => option.key === param('show')) ?? options[0];
   // The tasks of a wide node share a row.
   const wide = new Set(bars.map((bar) => bar.node)).size > 16;
   const taskRow = (bar) => (bar.node ?? bar.app).split(wide ? /[[#]/ : '#')[0];
-  const options = [['', 'Latest runs'], ...flows.map(({ name }) => [name, `Flow ${name}`])];
   return card({
-    title, about: `${flow ? `The flow’s latest ${count(bars.length, 'call')}` : `The latest ${count(bars.length, 'real run')}`}. Drag the handles below to zoom; click a bar to open its run.`,
-    controls: flows.length > 0 && select('flow', 'Show', options, flow?.name ?? '', (name) => change({ flow: name })),
+    title, about: `The latest ${count(bars.length, flow ? 'call' : 'real run')}. Drag the handles below to zoom; click a bar to open its run.`,
+    controls: options.length > 1 && select('show', 'Show', options.map((option) => [option.key, option.text]), key, (show) => change({ show })),
   }, gantt(bars, flow ? taskRow : (bar) => bar.worker || bar.app));
 }
 

@@ -31,7 +31,7 @@ export const chips = (pairs) => h('span.chips', null, pairs.map((p) => h('code',
 // card is a titled box. Its head may hold a note and controls.
 export function card({ title, about, controls }, ...body) {
   const heading = h('div.grow', null, h('h2', null, title), about && note(about));
-  return h('section.card', null, h('div.bar', null, heading, controls), body);
+  return h('section.card', null, h('div.bar', null, heading, controls && h('div.bar', null, controls)), body);
 }
 
 // tile is a headline figure. One with no value shows a dash.

@@ -12,6 +12,8 @@ const kinds = [
   ['failed or stopped', () => true, 'red'],
 ];
 
+const inOrder = (bars) => [...bars].sort((a, b) => a.start - b.start);
+
 // pack gives each bar the first track of its row that is free at its start.
 function pack(bars, rowOf) {
   const rows = new Map(); // from a row's name to when each of its tracks ends
@@ -28,21 +30,23 @@ function pack(bars, rowOf) {
   return { rows, placed };
 }
 
-// lastBurst gives the start of the latest stretch of work, so that idle days do not flatten its bars.
-function lastBurst(bars) {
-  let [start, end] = [bars[0].start, bars[0].start];
-  for (const bar of bars) {
-    if (bar.start - end > Math.max(600, 20 * bar.seconds)) start = bar.start;
+// stretches splits bars at long pauses, which would flatten them. The latest stretch comes first.
+export function stretches(bars) {
+  const all = [];
+  let end = -Infinity;
+  for (const bar of inOrder(bars)) {
+    if (bar.start - end > Math.max(600, 20 * bar.seconds)) all.unshift([]);
+    all[0].push(bar);
     end = Math.max(end, bar.start + bar.seconds);
   }
-  return [start, end];
+  return all;
 }
 
 export function gantt(unordered, rowOf) {
-  const bars = [...unordered].sort((a, b) => a.start - b.start);
+  const bars = inOrder(unordered);
   const { rows, placed } = pack(bars, rowOf);
   const names = [...rows.keys()];
-  const [origin, end] = lastBurst(bars);
+  const [origin, end] = [bars[0].start, Math.max(...bars.map((bar) => bar.start + bar.seconds))];
   const [size, unit] = timeUnit(Math.max(end - origin, 0.01));
   const at = (time) => (time - origin) / size;
   const series = kinds.map(([name, , shade], k) => {
@@ -68,10 +72,10 @@ export function gantt(unordered, rowOf) {
   const tracks = Math.max(...[...rows.values()].map((ends) => ends.length));
   return chart('Gantt chart of runs', {
     grid: { ...frame, top: 34, bottom: 40 },
-    xAxis: axis(`time since ${moment(1000 * origin)} (${unit})`, { min: 'dataMin', max: 'dataMax', write: (x) => number(x, 4) }),
+    xAxis: axis(`time since ${moment(1000 * origin)} (${unit})`, { min: 0, write: (x) => number(x, 4) }),
     yAxis: axis('', { levels: names, inverse: true }),
     dataZoom: [{
-      type: 'slider', filterMode: 'none', startValue: 0, height: 16, bottom: 12, showDataShadow: false, showDetail: false, brushSelect: false,
+      type: 'slider', filterMode: 'none', height: 16, bottom: 12, showDataShadow: false, showDetail: false, brushSelect: false,
       borderColor: colour('line'), backgroundColor: colour('card'), fillerColor: colour('well'), handleStyle: { color: colour('muted'), borderColor: colour('muted') },
     }],
     series,

@@ -40,7 +40,7 @@ function savedTiles({ saved = {}, invested = {} } = {}) {
   const spent = (x, write) => (x ? `for ${write(x)} of trials, sweeps and learning` : 'by tuned knobs and answers');
   const metered = saved.joules || invested.joules;
   const hours = saved.core_seconds / 3600;
-  const exactly = hours && hours < 1 && `${coreTime(Math.abs(saved.core_seconds))} ${hours < 0 ? 'lost' : 'saved'}, `;
+  const exactly = hours ? hours < 1 && `${coreTime(Math.abs(saved.core_seconds))} ${hours < 0 ? 'lost' : 'saved'}, ` : 'none yet, ';
   return [
     tile('Core-hours saved', hours > 0 && (hours < 0.01 ? '< 0.01' : number(hours, 3)), [exactly, spent(invested.core_seconds, coreTime)]),
     tile('Energy saved', saved.joules && energy(saved.joules), metered ? spent(invested.joules, energy) : 'energy is not measured here'),

@@ -56,7 +56,7 @@ function winnersCard(campaigns) {
   const goal = campaigns[0].axes[0];
   const rows = campaigns.flatMap(({ outcome: o }) => {
     if (o.across) return o.across.map((s) => [chips(s.inputs), o.machine, chips(s.knobs), `${measured(s.objectives[0], goal.unit)} (predicted)`, '']);
-    const gain = o.speedup && `${times(o.speedup)}${o.interval ? ` (${number(o.interval[0], 3)} to ${number(o.interval[1], 3)})` : ''}`;
+    const gain = o.speedup && `${times(o.speedup)}${o.interval && o.interval[0] < o.interval[1] ? ` (${number(o.interval[0], 3)} to ${number(o.interval[1], 3)})` : ''}`;
     return o.best ? [[o.where.replace(/^at /, '') || 'none', o.machine, chips(o.best.knobs), measured(o.best.objectives[0], goal.unit), o.no_gain ? 'none' : gain]] : [];
   });
   return rows.length > 0 && card({ title: 'Best knobs by input and machine' }, table('Best knobs', ['Inputs', 'Machine', 'Knobs', goal.name, 'Gain (95% interval)'], rows));

@@ -1,7 +1,7 @@
 // The charts of a study: a set of runs, each with a value for every axis.
 import { axis, chart, colour, line, points, spansDecades } from './chart.js';
 import { card, empty, select } from './dom.js';
-import { measured, percent, withUnit } from './format.js';
+import { count, measured, percent, withUnit } from './format.js';
 import { change, go, param } from './route.js';
 
 export const valuesOf = (study, i) => study.trials.map((trial) => trial.values[i]).filter((x) => x != null);
@@ -37,7 +37,11 @@ export function progressCard(study, app) {
   const usual = study.outcome?.default;
   // Runs at different inputs are not rivals.
   const rivals = !study.axes.some((a, i) => a.role === 'input' && varies(study, i));
-  const about = `${study.axes[0].maximize ? 'Higher' : 'Lower'} is better.${rivals ? '' : ' The inputs differ between these runs.'} Click a point to open its run.`;
+  const unplotted = study.trials.length - valuesOf(study, 0).length;
+  const about = [
+    `${study.axes[0].maximize ? 'Higher' : 'Lower'} is better.`, !rivals && 'The inputs differ between these runs.',
+    unplotted && `${count(unplotted, 'run')} gave no value.`, 'Click a point to open its run.',
+  ].filter((part) => part).join(' ');
   return card({ title, about }, chart(title, {
     xAxis: axis(study.outcome ? 'trial' : 'run', { min: 0, minInterval: 1 }),
     yAxis: axisOf(study, 0),
