@@ -9,6 +9,8 @@ import (
 	"github.com/surtune/surtune/internal/calibration"
 	"github.com/surtune/surtune/internal/campaign"
 	"github.com/surtune/surtune/internal/infer"
+	"github.com/surtune/surtune/internal/progress"
+	"github.com/surtune/surtune/internal/record"
 	"github.com/surtune/surtune/internal/spec"
 )
 
@@ -56,6 +58,9 @@ func calibrate(c *cli.Context) error {
 	case errors.Is(err, infer.ErrTooFewValid):
 		err = fmt.Errorf("%w%s", err, commonestProblem(done.Runs))
 	case err == nil:
+		if bad := len(done.Runs) - countStatuses(done.Runs)[record.OK]; bad > 0 {
+			notice(c, "inputs where runs keep going wrong are ruled out; %s did%s", progress.Count(bad, "run"), commonestProblem(done.Runs))
+		}
 		if err := calibration.Save(t.State, *done.Result); err != nil {
 			notice(c, "the result cannot be kept for the dashboard: %v", err)
 		}

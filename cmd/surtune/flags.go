@@ -50,7 +50,7 @@ func goalFlags() []string { return []string{"where", "require", "minimize", "max
 // drafted gives the first flag in use that stands for part of a spec, or "".
 func drafted(c *cli.Context) string {
 	for _, flag := range draftFlags() {
-		if name := flag.Names()[0]; c.IsSet(name) && !(c.IsSet("over") && slices.Contains(goalFlags(), name)) {
+		if name := flag.Names()[0]; c.IsSet(name) && (!c.IsSet("over") || !slices.Contains(goalFlags(), name)) {
 			return "--" + name
 		}
 	}

@@ -121,7 +121,7 @@ func (q *posterior) mostTelling(draws []draw, count int, r *rand.Rand) (requests
 	}
 	chances := make([]float64, len(sites))
 	for i, s := range sites {
-		chances[i] = max(q.hazards.chance(s.features), 0.01)
+		chances[i] = q.hazards.chance(s.features)
 	}
 	for range min(count, len(sites)) {
 		gains := make([]float64, len(sites))

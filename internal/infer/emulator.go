@@ -50,7 +50,7 @@ func learn(p *Problem, runs []Run) (*emulator, error) {
 	if len(valid) < minValid {
 		return nil, ErrTooFewValid
 	}
-	e.hazards = newHazards(valid, failed)
+	e.hazards = hazards{valid, failed}
 	for _, y := range columns {
 		c, err := likeliestCurve(valid, y)
 		if err != nil {

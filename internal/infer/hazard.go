@@ -1,58 +1,42 @@
 package infer
 
-import (
-	"math"
-	"slices"
-)
+import "math"
 
 // hazards says where runs go wrong. Measurements exist, so inputs at which the
 // simulator gives none cannot explain them.
 type hazards struct{ valid, failed [][]float64 }
 
-// newHazards takes a failure amid valid runs for a mishap, until another joins it.
-func newHazards(valid, failed [][]float64) hazards {
-	const neighbours = 3
-	h := hazards{valid: valid}
-	for i, f := range failed {
-		gap := math.Inf(1)
-		for j, other := range failed {
-			if j != i {
-				gap = min(gap, squaredDistance(f, other))
-			}
-		}
-		nearer := slices.DeleteFunc(slices.Clone(valid), func(v []float64) bool { return squaredDistance(f, v) > gap })
-		if len(nearer) < neighbours {
-			h.failed = append(h.failed, f)
-		}
-	}
-	return h
-}
-
-// chance estimates the probability of a valid run, by a vote weighted by inverse distance.
-func (h hazards) chance(features []float64) float64 {
+// streak counts the failed runs that are nearer than any valid one.
+func (h hazards) streak(features []float64) (n int) {
 	if len(h.failed) == 0 {
-		return 1
+		return 0
 	}
-	votes := func(runs [][]float64) (sum float64) {
-		for _, r := range runs {
-			sum += 1 / square(square(squaredDistance(features, r)+1e-12))
+	nearest := math.Inf(1)
+	for _, v := range h.valid {
+		nearest = min(nearest, squaredDistance(features, v))
+	}
+	for _, f := range h.failed {
+		if squaredDistance(features, f) < nearest {
+			n++
 		}
-		return sum
 	}
-	valid := votes(h.valid)
-	return valid / (valid + votes(h.failed))
+	return n
 }
 
-// logWeight is the log of the factor on the prior. It gives the doubtful zone
-// between valid and failed runs the benefit of the doubt, so that runs explore it.
+// chance is a rough probability of a valid run.
+func (h hazards) chance(features []float64) float64 { return 1 / float64(1+h.streak(features)) }
+
+// logWeight is the log of the factor on the prior. A short streak counts for
+// nothing, or a flaky machine would punch holes in the posterior. If the place
+// matters, more runs go there and settle it.
 func (h hazards) logWeight(features [][]float64) float64 {
-	const doubtful, hopeless = 0.3, 0.03
-	chance := doubtful
+	const excused, hopeless = 3, 6
+	longest := excused
 	for _, f := range features {
-		chance = min(chance, h.chance(f))
+		longest = max(longest, h.streak(f))
 	}
-	if chance < hopeless {
+	if longest >= hopeless {
 		return math.Inf(-1)
 	}
-	return 2 * math.Log(chance/doubtful)
+	return -1.5 * square(float64(longest-excused))
 }

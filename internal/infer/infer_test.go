@@ -149,6 +149,20 @@ func TestAFailingRegionHoldsNoPosterior(t *testing.T) {
 	}
 }
 
+func TestOddFailuresLeaveThePosteriorWhole(t *testing.T) {
+	runs := 0
+	flaky := func(x []float64) []float64 {
+		if runs++; runs%6 == 0 {
+			return nil
+		}
+		return line(x)
+	}
+	c, _ := study(t, timed([]surrogate.Input{unit, unit}, line, []float64{0.4, 0.6}, 0.02, 0, 1), flaky, 80)
+	if m := c.Marginals[0]; math.Abs(m.Lo-0.367) > 0.005 || math.Abs(m.Hi-0.433) > 0.005 {
+		t.Errorf("%+v, want 0.367 to 0.433", m.Interval)
+	}
+}
+
 func TestWholeNamedAndLogInputsThroughNoise(t *testing.T) {
 	exact := func(x []float64) []float64 {
 		return []float64{x[0] * math.Exp(x[3]*x[1]/2+(x[3]-0.5)*(x[3]-0.5)*4*x[2])}

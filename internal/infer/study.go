@@ -119,9 +119,10 @@ func (p *Problem) glance(ctx context.Context, h History) (*posterior, []draw, er
 func (p *Problem) fill(h History, budget int) ([]Request, error) {
 	const hopeless, maxForbidden = 24, 100_000
 	valid := len(slices.DeleteFunc(h.all(), func(r Run) bool { return r.Outputs == nil }))
-	// Other runs may all lie in a corner, so they stand for only two thirds of the points.
 	planned := max(min(6+6*p.breadth(), budget*2/5), minValid)
-	count := max(planned-valid, planned/3-len(h.Own))
+	// Other runs may all lie in a corner, so they stand for only two thirds of the
+	// plan. Points that go wrong are made up for until half of it is valid.
+	count := max(min(planned-valid, planned-len(h.Own)), planned/3-len(h.Own), max(planned/2, minValid)-valid)
 	if count = min(count, budget-len(h.Own)); valid >= minValid {
 		count = min(count, budget*3/5-len(h.Own))
 	}
