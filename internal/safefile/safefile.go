@@ -15,10 +15,19 @@ const TempPrefix = ".writing-"
 
 // Write puts data at path by write, sync and rename, creating the folder if
 // need be. When it returns nil, the file survives a power cut.
-func Write(path string, data []byte) error {
+func Write(path string, data []byte) error { return write(path, data, 0o666, true) }
+
+// WriteSecret is Write for a file that only its owner may read.
+func WriteSecret(path string, data []byte) error { return write(path, data, 0o600, true) }
+
+// Replace is Write for a copy that can be made again: the file is whole, but
+// its folder is not synced, so a power cut may undo the change.
+func Replace(path string, data []byte) error { return write(path, data, 0o666, false) }
+
+func write(path string, data []byte, mode fs.FileMode, lasting bool) error {
 	dir := filepath.Dir(path)
 	temp := filepath.Join(dir, TempPrefix+rand.Text())
-	f, err := Create(temp)
+	f, err := create(temp, mode)
 	if err != nil {
 		return err
 	}
@@ -30,22 +39,26 @@ func Write(path string, data []byte) error {
 		_ = os.Remove(temp) // the first error is the one to report
 		return err
 	}
-	syncFolder(dir)
+	if lasting {
+		syncFolder(dir)
+	}
 	return nil
 }
 
 // Create makes a new file and any missing folder above it. It fails with
 // fs.ErrExist rather than overwrite anything.
-func Create(path string) (*os.File, error) {
+func Create(path string) (*os.File, error) { return create(path, 0o666) }
+
+func create(path string, mode fs.FileMode) (*os.File, error) {
 	const flags = os.O_WRONLY | os.O_CREATE | os.O_EXCL
-	f, err := os.OpenFile(path, flags, 0o666)
+	f, err := os.OpenFile(path, flags, mode)
 	if !errors.Is(err, fs.ErrNotExist) {
 		return f, err
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return nil, err
 	}
-	return os.OpenFile(path, flags, 0o666)
+	return os.OpenFile(path, flags, mode)
 }
 
 // syncFolder makes a rename durable. Some network file systems cannot sync a
