@@ -25,6 +25,9 @@ const (
 // last one died unfinished, the call stays a moment to see this one through.
 // Whatever fails here, the next call tries again.
 func (t *target) startLearner() {
+	if t.server != nil {
+		return // it learns by itself
+	}
 	marker := state.Marker(t.State.Learning())
 	err := marker.Claim()
 	stay := errors.Is(err, fs.ErrExist) && marker.Abandoned()

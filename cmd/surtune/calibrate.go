@@ -29,7 +29,7 @@ func calibrateCommand() *cli.Command {
 			&cli.IntFlag{Name: "trials", Aliases: []string{"n"}, Base: 10, Usage: "make at most `N` runs in all, checks included", DefaultText: "40 for each input that varies"},
 			&cli.BoolFlag{Name: "next", Usage: "rank the conditions that could be measured next"},
 			&cli.StringFlag{Name: "candidates", Usage: "rank the rows of this `TABLE`, not a grid over the ranges; implies --next"},
-			jobsFlag(), seedFlag(), jsonFlag(),
+			jobsFlag(), queueFlag(), priorityFlag(), seedFlag(), jsonFlag(),
 		},
 		Action: calibrate,
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/surtune/surtune/internal/progress"
 	"github.com/surtune/surtune/internal/record"
 	"github.com/surtune/surtune/internal/spec"
+	"github.com/surtune/surtune/internal/state"
 	"github.com/surtune/surtune/internal/summary"
 )
 
@@ -39,7 +40,7 @@ func check(c *cli.Context) error {
 		return err
 	}
 	r := t.runner
-	r.Foreground, r.Traceless = true, switchedOff()
+	r.Foreground, r.Traceless = true, state.SwitchedOff()
 	if c.Bool("verbose") {
 		r.Stdout, r.Stderr = c.App.ErrWriter, c.App.ErrWriter
 	}
@@ -56,7 +57,7 @@ func check(c *cli.Context) error {
 		notice(c, "%s", warning)
 	}
 	noteCoverage(c, r, before)
-	if !switchedOff() && !outcome.Unstartable {
+	if !state.SwitchedOff() && !outcome.Unstartable {
 		if _, err := t.State.Journal().Append(run); err != nil {
 			notice(c, "this run was not recorded, because %v", unusableState(err))
 		}

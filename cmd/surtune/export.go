@@ -17,6 +17,7 @@ import (
 	"github.com/surtune/surtune/internal/record"
 	"github.com/surtune/surtune/internal/safefile"
 	"github.com/surtune/surtune/internal/spec"
+	"github.com/surtune/surtune/internal/state"
 )
 
 func exportCommand() *cli.Command {
@@ -163,7 +164,7 @@ func (t *target) exportWinner(c *cli.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	if snap, _ := t.Standing(); snap == nil && !switchedOff() {
+	if snap, _ := t.Standing(); snap == nil && !state.SwitchedOff() {
 		_, _, _ = t.learner(c).Learn() // without it, the plan learns the knobs on the spot
 	}
 	call.MustRun = "the command is exported"

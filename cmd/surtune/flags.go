@@ -16,7 +16,7 @@ func seedFlag() cli.Flag {
 }
 
 func jobsFlag() cli.Flag {
-	return &cli.IntFlag{Name: "j", Aliases: []string{"jobs"}, Value: 1, Base: 10, Usage: "make `N` runs at a time, each on cores of its own"}
+	return &cli.IntFlag{Name: "j", Aliases: []string{"jobs"}, Value: 1, Base: 10, Usage: "make `N` runs at a time, each on cores of its own", DefaultText: "1; on a server, what its workers hold, but 1 for tune"}
 }
 
 // draftFlags state a spec on the command line.

@@ -18,6 +18,7 @@ import (
 	"github.com/surtune/surtune/internal/progress"
 	"github.com/surtune/surtune/internal/record"
 	"github.com/surtune/surtune/internal/spec"
+	"github.com/surtune/surtune/internal/state"
 )
 
 func init() { added = append(added, flowCommand) }
@@ -86,7 +87,7 @@ func openFlow(c *cli.Context) (*flow.Flow, record.Values, error) {
 	if len(words) == 0 || command != nil || isAssignment(words[0]) {
 		return nil, nil, spec.BadCall("which flow? usage: %s %s", c.Command.HelpName, c.Command.ArgsUsage)
 	}
-	if switchedOff() {
+	if state.SwitchedOff() {
 		return nil, nil, spec.BadCall("SURTUNE_OFF is set, so nothing would be recorded; unset it to run a flow")
 	}
 	f, err := flow.Load(words[0])

@@ -15,6 +15,7 @@ import (
 	"github.com/surtune/surtune/internal/progress"
 	"github.com/surtune/surtune/internal/record"
 	"github.com/surtune/surtune/internal/spec"
+	"github.com/surtune/surtune/internal/state"
 )
 
 func importCommand() *cli.Command {
@@ -81,7 +82,7 @@ func importRuns(c *cli.Context) error {
 
 func (t *target) importer(c *cli.Context) (*exchange.Importer, error) {
 	switch {
-	case switchedOff():
+	case state.SwitchedOff():
 		return nil, spec.BadCall("SURTUNE_OFF is set, so nothing would be recorded; unset it to import")
 	case t.given.Seed != 0:
 		return nil, spec.BadCall("each run had its own seed; put those in a column named seed")

@@ -37,6 +37,7 @@ func commands() (all []*cli.Command) {
 		initCommand(), checkCommand(), runCommand(), tuneCommand(), sweepCommand(), learnCommand(),
 		runsCommand(), statusCommand(), explainCommand(),
 		fitCommand(), predictCommand(), importCommand(), exportCommand(), askCommand(), tellCommand(),
+		serveCommand(), workerCommand(), submitCommand(), queueCommand(), cancelCommand(), logsCommand(), fetchCommand(),
 	}
 }
 

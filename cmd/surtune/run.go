@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -16,6 +15,7 @@ import (
 	"github.com/surtune/surtune/internal/record"
 	"github.com/surtune/surtune/internal/snapshot"
 	"github.com/surtune/surtune/internal/spec"
+	"github.com/surtune/surtune/internal/state"
 )
 
 func runCommand() *cli.Command {
@@ -74,10 +74,14 @@ func run(c *cli.Context) error {
 		return outcome.Run, err
 	}
 	var result pipeline.Result
-	if switchedOff() {
+	var away error // why the server cannot be used
+	if state.SwitchedOff() {
 		r.Traceless = true
 		result.Run, err = t.Bare(context.Background(), call, executor)
 	} else {
+		if t.server != nil && call.Pinned == nil {
+			away = t.server.Before(t.App)
+		}
 		result, err = t.Serve(context.Background(), call, executor)
 	}
 	if err != nil {
@@ -85,7 +89,7 @@ func run(c *cli.Context) error {
 	}
 	if result.Unrecorded != nil {
 		notice(c, "this run was not recorded, because %v", unusableState(result.Unrecorded))
-	} else if !switchedOff() {
+	} else if !state.SwitchedOff() {
 		_ = catalog.Save(t.App) // the learner tries again
 	}
 	if err := t.report(c, result.Run, outcome); err != nil && outcome.ExitCode == 0 {
@@ -94,7 +98,16 @@ func run(c *cli.Context) error {
 	if signal.Stop(late); len(late) > 0 && outcome.Signal == 0 && result.Run.Status != record.Lost {
 		outcome.Signal, _ = (<-late).(syscall.Signal)
 	}
-	if result.LearningDue && outcome.Signal == 0 {
+	switch {
+	case outcome.Signal != 0:
+	case t.server != nil && result.Unrecorded == nil:
+		if away == nil {
+			away = t.server.After(t.App)
+		}
+		if away != nil {
+			notice(c, "%v; this run waits in the outbox, and a later command sends it", away)
+		}
+	case result.LearningDue:
 		t.startLearner()
 	}
 	if r.Typed && outcome.ExitCode == program.ExitBadResult && result.Run.ExitCode != nil && result.Run.Status != record.Lost {
@@ -129,13 +142,11 @@ func (t *target) call(c *cli.Context) (call pipeline.Call, err error) {
 	case c.Bool("exact"):
 		call.MustRun = "the call gives --exact"
 	}
-	if switchedOff() {
+	if state.SwitchedOff() {
 		return call, nil
 	}
-	if call.MustRun == "" && len(t.Spec.Tolerated()) > 0 {
-		if path := t.runner.Unseen(call.Inputs); path != "" {
-			call.MustRun = fmt.Sprintf("a change to %s would go unseen; list it under `depends:`, or give its input `file: true`", path)
-		}
+	if call.MustRun == "" {
+		call.MustRun = t.runner.MustRun(call.Inputs)
 	}
 	if err := t.identify(); err != nil || !c.IsSet("model") {
 		return call, err

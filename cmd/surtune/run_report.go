@@ -14,6 +14,7 @@ import (
 	"github.com/surtune/surtune/internal/progress"
 	"github.com/surtune/surtune/internal/record"
 	"github.com/surtune/surtune/internal/spec"
+	"github.com/surtune/surtune/internal/state"
 )
 
 // report prints what the program did not: a surrogate's answer, or a line on the run.
@@ -25,7 +26,7 @@ func (t *target) report(c *cli.Context, run record.Run, outcome program.Outcome)
 	case run.Source == record.FromSurrogate:
 		notice(c, "answered by the surrogate, with no run; add --exact to run the program")
 	case run.Status == record.OK:
-		if len(s.Knobs)+len(s.Outputs) > 0 && !c.Bool("quiet") && !t.runner.Typed && !switchedOff() {
+		if len(s.Knobs)+len(s.Outputs) > 0 && !c.Bool("quiet") && !t.runner.Typed && !state.SwitchedOff() {
 			notice(c, "%s", joinParts("; ", "ran in "+progress.Duration(run.Elapsed()), showOutputs(s, run), showKnobs(s, run), run.Decision.Gate))
 		}
 	case !ownFailure:

@@ -26,7 +26,7 @@ func sweepCommand() *cli.Command {
 			&cli.BoolFlag{Name: "until-accurate", Usage: "stop once the surrogate meets its tolerances over the range"},
 			&cli.BoolFlag{Name: "even", Usage: "only fill the space evenly; do not seek out where the surrogate is unsure"},
 			&cli.BoolFlag{Name: "retry-failed", Usage: "run again the points that failed or timed out in an earlier sitting"},
-			jobsFlag(), seedFlag(), jsonFlag(),
+			jobsFlag(), queueFlag(), priorityFlag(), seedFlag(), jsonFlag(),
 		},
 		Action: sweep,
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/surtune/surtune/internal/catalog"
 	"github.com/surtune/surtune/internal/fingerprint"
 	"github.com/surtune/surtune/internal/learner"
+	"github.com/surtune/surtune/internal/mirror"
 	"github.com/surtune/surtune/internal/pipeline"
 	"github.com/surtune/surtune/internal/program"
 	"github.com/surtune/surtune/internal/progress"
@@ -30,11 +31,7 @@ type target struct {
 	naming []string
 	// listed says that the app was opened from the catalog, with no program at hand.
 	listed bool
-}
-
-// switchedOff reports whether SURTUNE_OFF asks for the bare defaults.
-func switchedOff() bool {
-	return !slices.Contains([]string{"", "0", "false", "no"}, strings.ToLower(os.Getenv("SURTUNE_OFF")))
+	server *mirror.Server // nil if there is none
 }
 
 // openTarget reads `[SPEC] [name=value]... [-- COMMAND...]`.
@@ -66,9 +63,12 @@ func openWords(c *cli.Context, words, command []string) (*target, error) {
 	if command != nil {
 		t.naming = slices.Concat(t.naming, []string{separator}, command)
 	}
-	t.State.Name = t.Spec.Name
+	t.State.Name = cmp.Or(t.State.Name, t.Spec.Name)
+	if err := t.useServer(c); err != nil {
+		return nil, err
+	}
 	cache := t.State.Root.Hashes()
-	if switchedOff() {
+	if state.SwitchedOff() {
 		cache = ""
 	}
 	t.runner.Spec, t.runner.State, t.runner.Hasher = t.Spec, t.State, fingerprint.New(cache)
@@ -90,7 +90,7 @@ func (t *target) openSpec(c *cli.Context, path string, command []string) (err er
 		return spec.BadCall("%s is for a command with no spec; write it in %s instead", flag, path)
 	}
 	t.naming = []string{path}
-	needsNoProgram := slices.Contains([]string{"ask", "tell", "import", "export", "runs", "status", "learn", "report"}, c.Command.Name)
+	needsNoProgram := slices.Contains([]string{"ask", "tell", "import", "export", "runs", "status", "learn", "report", "queue", "cancel"}, c.Command.Name)
 	if t.Spec, err = spec.Load(path); err != nil {
 		// It may be the name of an app that has no spec of the user's.
 		if command == nil && (t.openNamed(path) || needsNoProgram && t.openListed(path)) {
@@ -134,11 +134,17 @@ func (t *target) openListed(name string) bool {
 	if err != nil || name != spec.SafeName(name) {
 		return false
 	}
-	app, err := catalog.Load(state.App{Root: root, Name: name})
-	if err == nil {
-		t.App, t.listed = app, true
+	places := []state.App{{Root: root, Name: name}}
+	if server, _ := mirror.Named(); server != nil {
+		places = append(server.Mirrors(root), places...)
 	}
-	return err == nil
+	for _, at := range places {
+		if app, err := catalog.Load(at); err == nil && (at.Name == name || app.Spec.Name == name) {
+			t.App, t.listed = app, true
+			return true
+		}
+	}
+	return false
 }
 
 func (t *target) openCommand(c *cli.Context, command []string) (err error) {
@@ -204,13 +210,16 @@ func (t *target) shorten(inputs record.Values) error {
 }
 
 func (t *target) learner(c *cli.Context) *learner.Learner {
-	return &learner.Learner{App: t.App, Warn: func(message string) { notice(c, "%s", message) }}
+	if t.server != nil && t.Fingerprint == "" {
+		_ = t.identify() // the history does not depend on it
+	}
+	return &learner.Learner{App: t.App, Server: t.server, Warn: func(message string) { notice(c, "%s", message) }}
 }
 
 // session readies the target for a command that makes many runs.
 func (t *target) session(c *cli.Context) (*campaign.Session, error) {
 	switch {
-	case switchedOff():
+	case state.SwitchedOff():
 		return nil, spec.BadCall("SURTUNE_OFF is set, so nothing would be recorded; unset it to %s", c.Command.Name)
 	case len(t.given.Knobs) > 0:
 		return nil, spec.BadCall("%s chooses the knobs itself; to hold one still, give it a single value in the spec", c.Command.Name)
@@ -227,6 +236,14 @@ func (t *target) session(c *cli.Context) (*campaign.Session, error) {
 		return nil, unusableState(err)
 	}
 	meter := progress.New(c.App.ErrWriter)
-	l := &learner.Learner{App: t.App, Warn: meter.Notice}
-	return &campaign.Session{App: t.App, Runner: t.runner, Learner: l, Meter: meter, Jobs: c.Int("j"), Seed: seedOf(c)}, nil
+	l := &learner.Learner{App: t.App, Server: t.server, Warn: meter.Notice}
+	s := &campaign.Session{App: t.App, Runner: t.runner, Learner: l, Meter: meter, Fleet: fleetOptions(c, t.server, meter.Notice), Seed: seedOf(c)}
+	// ask and tell leave the runs to their caller.
+	if t.server == nil || c.Command.Name == "ask" || c.Command.Name == "tell" {
+		return s, nil
+	}
+	ctx, ended := interruptible()
+	err := s.Connect(ctx, t.given.Inputs)
+	t.App = s.App
+	return s, ended(err)
 }

@@ -29,7 +29,7 @@ func tuneCommand() *cli.Command {
 			&cli.StringFlag{Name: "budget", Usage: "stop after this `TIME`, such as 10m"},
 			&cli.StringFlag{Name: "across", Usage: "tune across the range of these `INPUTS` although they have defaults"},
 			&cli.StringFlag{Name: "over", Usage: "search these `INPUTS` instead of the knobs; --maximize, --minimize, --require and --where then go with a spec"},
-			jobsFlag(), seedFlag(), jsonFlag(),
+			jobsFlag(), queueFlag(), priorityFlag(), seedFlag(), jsonFlag(),
 			&cli.StringFlag{Name: "replay", Usage: "tune over the recorded results in `TABLE`, and store nothing"},
 			&cli.StringSliceFlag{Name: "prior", Usage: "with --replay: also learn from this `TABLE` of results from elsewhere"},
 		}, draftFlags()...),

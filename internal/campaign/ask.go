@@ -52,7 +52,7 @@ func (s *Session) Ask(ctx context.Context, request Tuning, patience time.Duratio
 		if err != nil {
 			return nil, err
 		}
-		trial, err := t.next(ctx, nil)
+		trial, err := t.next(ctx)
 		if err != nil {
 			return nil, err
 		}

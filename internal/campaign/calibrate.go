@@ -142,7 +142,7 @@ func (p *inferredPoints) next(w *sweep) (*point, error) {
 	// This also finds a column that does not fit its output, after the first run.
 	h, err := p.history(byStep(w.Runs))
 	if err == nil && len(p.batch) == 0 && len(w.pending) == 0 {
-		p.batch, err = p.problem.Next(p.ctx, h, p.budget, w.Jobs)
+		p.batch, err = p.problem.Next(p.ctx, h, p.budget, w.Fleet.Jobs)
 	}
 	if errors.Is(err, infer.ErrNoRoom) {
 		err = fmt.Errorf("%w; look at `where:`, and at the runs that went wrong", err)

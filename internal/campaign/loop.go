@@ -2,14 +2,11 @@ package campaign
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"slices"
 
-	"github.com/surtune/surtune/internal/hub"
-	"github.com/surtune/surtune/internal/journal"
+	"github.com/surtune/surtune/internal/fleet"
 	"github.com/surtune/surtune/internal/record"
-	"github.com/surtune/surtune/scheduler"
+	"github.com/surtune/surtune/internal/wire"
 )
 
 // maxLostInARow ends a campaign whose runs something keeps killing.
@@ -17,18 +14,24 @@ const maxLostInARow = 8
 
 // loop keeps the workers busy.
 type loop struct {
-	*Session
-	hub     *hub.Hub
+	app     *fleet.App
 	plan    strategy
-	cores   *corePool
-	waiting *record.Assignment // decided, but short of cores
+	jobs    int
+	results chan result
 	running int
 	lost    int // in a row
-	warned  []string
 }
 
-func (l *loop) run(ctx context.Context, abort func(), broken <-chan error) error {
-	var failure error
+type result struct {
+	run record.Run
+	err error
+}
+
+// run returns once no run is under way. When ctx ends or something fails, those that are, are stopped.
+func (l *loop) run(ctx context.Context) (failure error) {
+	ctx, abort := context.WithCancel(ctx)
+	defer abort()
+	l.results = make(chan result)
 	for {
 		if failure == nil && ctx.Err() == nil {
 			if err := l.assign(ctx); ctx.Err() == nil {
@@ -41,72 +44,47 @@ func (l *loop) run(ctx context.Context, abort func(), broken <-chan error) error
 		if l.running == 0 {
 			return failure
 		}
-		select {
-		case err := <-broken:
-			return err
-		case stored := <-l.hub.Stored():
-			if err := l.receive(stored); failure == nil {
-				failure = err
-			}
+		if err := l.receive(ctx, <-l.results); failure == nil {
+			failure = err
 		}
 	}
 }
 
-func (l *loop) assign(ctx context.Context) (err error) {
-	for l.running < l.Jobs {
-		if l.waiting == nil {
-			if l.waiting, err = l.plan.next(ctx, l.hub); l.waiting == nil || err != nil {
-				return err
-			}
+func (l *loop) assign(ctx context.Context) error {
+	for l.running < l.jobs {
+		assignment, err := l.plan.next(ctx)
+		if assignment == nil || err != nil {
+			return err
 		}
-		a := l.waiting
-		at, err := l.App.Spec.At(a.Run.Inputs, a.Run.Knobs)
+		ticket, err := l.app.Start(ctx, *assignment)
 		if err != nil {
 			return err
 		}
-		need, err := l.App.Spec.Amount(l.App.Spec.Cores, at)
-		if err != nil {
-			return err
-		}
-		cores, free := l.cores.take(a.Run.ID, need)
-		if !free {
-			return nil
-		}
-		if cores != nil {
-			a.Grant = &scheduler.Grant{Cores: cores}
-		}
-		if err := l.hub.Assign(context.WithoutCancel(ctx), *a); err != nil {
-			return err
-		}
-		l.waiting = nil
 		l.running++
+		go func() {
+			run, err := l.app.Wait(ctx, ticket)
+			l.results <- result{run, err}
+		}()
 	}
 	return nil
 }
 
-func (l *loop) receive(stored hub.Stored) error {
+func (l *loop) receive(ctx context.Context, r result) error {
 	l.running--
-	l.cores.release(stored.Run.ID)
-	for _, warning := range stored.Warnings {
-		if !slices.Contains(l.warned, warning) {
-			l.warned = append(l.warned, warning)
-			l.Meter.Notice(warning)
-		}
-	}
 	switch {
-	case stored.Fault != "":
-		return errors.New(stored.Fault)
-	case stored.Err != nil:
-		if line, err := journal.Encode(stored.Run); err == nil {
-			l.Meter.Notice("this run could not be stored: " + string(line))
-		}
-		return fmt.Errorf("cannot write the journal: %w; free some room, or set SURTUNE_DIR to a folder that you can write", stored.Err)
-	case stored.Run.Status != record.Lost:
+	case r.err != nil && r.run.ID == "" && ctx.Err() != nil:
+		return nil // the server did not answer our goodbye
+	case r.err != nil:
+		return r.err
+	case r.run.Status != record.Lost:
 		l.lost = 0
+	case ctx.Err() != nil:
+	case r.run.Reason == wire.Cancelled:
+		return fmt.Errorf("run %s was cancelled on the server; the same command continues", r.run.ID)
 	default:
-		if l.lost++; l.lost >= maxLostInARow+l.Jobs {
-			return fmt.Errorf("%d runs in a row were lost: %s", l.lost, stored.Run.Reason)
+		if l.lost++; l.lost >= maxLostInARow+l.jobs {
+			return fmt.Errorf("%d runs in a row were lost: %s", l.lost, r.run.Reason)
 		}
 	}
-	return l.plan.ended(stored.Run)
+	return l.plan.ended(r.run)
 }

@@ -1,5 +1,5 @@
 // Package campaign drives the commands that make many runs: it hands
-// assignments to local workers through the hub, and follows their outcomes.
+// assignments to a fleet, and follows their outcomes.
 // All that a campaign knows is in the journal, so the same command continues it.
 package campaign
 
@@ -7,18 +7,16 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
-	"sync"
 
-	"github.com/surtune/surtune/internal/hub"
+	"github.com/surtune/surtune/internal/fleet"
 	"github.com/surtune/surtune/internal/learner"
+	"github.com/surtune/surtune/internal/link"
 	"github.com/surtune/surtune/internal/pipeline"
 	"github.com/surtune/surtune/internal/program"
 	"github.com/surtune/surtune/internal/progress"
 	"github.com/surtune/surtune/internal/record"
 	"github.com/surtune/surtune/internal/snapshot"
 	"github.com/surtune/surtune/internal/spec"
-	"github.com/surtune/surtune/internal/wire"
-	"github.com/surtune/surtune/internal/worker"
 )
 
 // Session is what every campaign needs.
@@ -27,92 +25,90 @@ type Session struct {
 	Runner  program.Runner
 	Learner *learner.Learner
 	Meter   *progress.Meter
-	Jobs    int     // runs at a time
-	Seed    *uint64 // nil if the user gave none
+	// Fleet says where the runs are made, and how many at a time.
+	Fleet fleet.Options
+	Seed  *uint64 // nil if the user gave none
 	// RetryFailed makes a sweep run its crashed points again.
 	RetryFailed bool
+
+	workers *fleet.App // nil unless connected or driving
+	// unbounded says that the user left the number of runs at a time to a server.
+	unbounded bool
 }
 
 // strategy decides the runs of one kind of campaign.
 type strategy interface {
 	// next gives a run to make, or nil if there is none until another has ended.
-	next(ctx context.Context, h *hub.Hub) (*record.Assignment, error)
+	next(ctx context.Context) (*record.Assignment, error)
 	// ended takes in a stored run.
 	ended(record.Run) error
 }
 
-// drive makes the strategy's runs. When runCtx ends, those under way are
-// stopped and recorded as lost. Unless ctx has ended too, the models are then
-// brought up to date, and the snapshot is given.
-func (s *Session) drive(ctx, runCtx context.Context, plan strategy) (*snapshot.Snapshot, error) {
-	lifetime, shutDown := context.WithCancel(context.WithoutCancel(ctx))
-	defer shutDown()
-	h, err := hub.Start(lifetime, s.Learner)
+// Connect readies the session for runs on a server. The app then has the
+// fingerprint and machine of a worker that could run these inputs. If no number
+// of jobs is set, the workers' size decides it.
+func (s *Session) Connect(ctx context.Context, inputs record.Values) error {
+	f, err := fleet.Open(ctx, s.Fleet)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	defer h.Close()
-	runCtx, abort := context.WithCancel(runCtx)
-	var workers sync.WaitGroup
-	defer func() {
-		abort()
-		shutDown()
-		workers.Wait()
-	}()
-	broken := make(chan error, s.Jobs)
-	for range s.Jobs {
-		conn, err := h.Connect()
+	if s.workers, err = f.Enrol(ctx, s.App, s.Runner); err == nil {
+		err = s.workers.Probe(ctx, inputs)
+	}
+	if err != nil {
+		f.Close()
+		return err
+	}
+	s.App, s.Learner = s.workers.App, s.workers.Learner
+	if s.unbounded = s.Fleet.Jobs == 0; s.unbounded {
+		s.Fleet.Jobs = s.workers.Capacity(ctx, inputs)
+	}
+	return nil
+}
+
+// drive makes the strategy's runs, so many at a time. When runCtx ends, those
+// under way are stopped and recorded as lost. Unless ctx has ended too, the
+// models are then brought up to date, and the snapshot is given.
+func (s *Session) drive(ctx, runCtx context.Context, plan strategy, jobs int) (*snapshot.Snapshot, error) {
+	if s.workers == nil {
+		f, err := fleet.Open(ctx, s.Fleet)
 		if err != nil {
 			return nil, err
 		}
-		workers.Go(func() {
-			defer conn.Close()
-			if err := worker.Serve(lifetime, conn, func(a record.Assignment) wire.Outcome { return s.execute(runCtx, a) }); err != nil {
-				broken <- err
-			}
-		})
+		defer f.Close()
+		defer func() { s.workers = nil }()
+		if s.workers, err = f.Enrol(ctx, s.App, s.Runner); err != nil {
+			return nil, err
+		}
 	}
-	loop := loop{Session: s, hub: h, plan: plan, cores: newCorePool(s.Jobs)}
-	if err := loop.run(runCtx, abort, broken); err != nil {
+	if err := (&loop{app: s.workers, plan: plan, jobs: jobs}).run(runCtx); err != nil {
 		return nil, err
 	}
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	return learn(ctx, h)
+	return s.learn(ctx)
 }
 
-func learn(ctx context.Context, h *hub.Hub) (*snapshot.Snapshot, error) {
-	data, err := h.Learn(ctx)
-	if err != nil {
-		return nil, fmt.Errorf("the runs are stored, but learning from them failed: %w", err)
+// learn brings the models up to date. A learner is safe to abandon, so Ctrl-C does not wait for it.
+func (s *Session) learn(ctx context.Context) (*snapshot.Snapshot, error) {
+	var snap *snapshot.Snapshot
+	done := make(chan error, 1)
+	go func() {
+		done <- link.Persist(ctx, 0, func(ctx context.Context) (err error) {
+			snap, _, err = s.Learner.LearnContext(ctx)
+			return err
+		})
+	}()
+	select {
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case err := <-done:
+		if err != nil {
+			return nil, fmt.Errorf("the runs are stored, but learning from them failed: %w", err)
+		}
+		return snap, nil
 	}
-	return snapshot.Decode(data)
-}
-
-// execute makes one run on a worker. The fingerprint is taken afresh, since the
-// user may rebuild the program or edit the deck during a long campaign.
-func (s *Session) execute(ctx context.Context, a record.Assignment) wire.Outcome {
-	runner := s.Runner
-	tentative := a.Tentative
-	a.Tentative = false // nobody reads the streams, so none needs holding back
-	var outcome program.Outcome
-	var err error
-	if a.Run.Fingerprint, err = runner.Fingerprint(); err == nil {
-		outcome, err = runner.Execute(ctx, a)
-	}
-	switch {
-	case err != nil:
-		return wire.Outcome{Run: a.Run, Fault: err.Error()}
-	case outcome.Unstartable:
-		return wire.Outcome{Run: a.Run, Fault: outcome.Run.Reason}
-	case outcome.Run.Fingerprint != s.App.Fingerprint:
-		outcome.Warnings = append(outcome.Warnings, "the program or one of its files has changed since this command began; later runs belong to the new version")
-	}
-	if tentative && outcome.Run.Status != record.OK && outcome.Run.Status != record.Lost {
-		outcome.Run.Purpose = record.Explore // the knobs take the blame, not the inputs
-	}
-	return wire.Outcome{Run: outcome.Run, Warnings: outcome.Warnings}
 }
 
 // seedOf gives the seed of a campaign's choices. Without one from the user it

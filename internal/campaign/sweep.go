@@ -7,13 +7,15 @@ import (
 	"strings"
 	"time"
 
-	"github.com/surtune/surtune/internal/hub"
 	"github.com/surtune/surtune/internal/progress"
 	"github.com/surtune/surtune/internal/record"
 	"github.com/surtune/surtune/internal/snapshot"
 	"github.com/surtune/surtune/internal/spec"
 	"github.com/surtune/surtune/internal/translate"
 )
+
+// backlog is how many runs a sweep keeps in a server's queue if none depends on another.
+const backlog = 512
 
 // Swept is the outcome of a sweep.
 type Swept struct {
@@ -49,6 +51,7 @@ type sweep struct {
 	source  points
 	began   time.Time
 	steered bool // the source consults the surrogate, which must then be kept fresh
+	blind   bool // no point depends on an earlier result
 
 	pending []record.Run
 	asked   map[record.ID]point // what each pending run is for
@@ -94,7 +97,11 @@ func (w *sweep) run(ctx context.Context) (*Swept, error) {
 	if done, total := len(w.Runs), w.source.total(); done > 0 && (total == 0 || done < total) {
 		w.Meter.Notice("continuing from " + progress.Count(done, "finished run"))
 	}
-	snap, err := w.drive(ctx, ctx, w)
+	jobs := w.Fleet.Jobs
+	if w.unbounded && w.blind {
+		jobs = max(2*jobs, backlog)
+	}
+	snap, err := w.drive(ctx, ctx, w, jobs)
 	if err != nil && ctx.Err() == nil {
 		return nil, err
 	}
@@ -107,6 +114,8 @@ func (w *sweep) run(ctx context.Context) (*Swept, error) {
 // The gaps grow with the history, so that all fits cost a few times the last.
 func (w *sweep) stale() bool {
 	switch {
+	case len(w.App.Spec.Knobs)+len(w.App.Spec.Tolerated()) == 0 && w.Fleet.Server != nil:
+		return false
 	case w.steered:
 		return len(w.later) >= max(8, w.Snapshot.Runs/4)
 	default:
@@ -114,13 +123,13 @@ func (w *sweep) stale() bool {
 	}
 }
 
-func (w *sweep) next(ctx context.Context, h *hub.Hub) (*record.Assignment, error) {
+func (w *sweep) next(ctx context.Context) (*record.Assignment, error) {
 	if total := w.source.total(); total > 0 && len(w.Runs)+len(w.pending) >= total {
 		return nil, nil
 	}
 	if w.stale() {
 		var err error
-		if w.Snapshot, err = learn(ctx, h); err != nil {
+		if w.Snapshot, err = w.learn(ctx); err != nil {
 			return nil, err
 		}
 		w.later = nil
@@ -137,14 +146,16 @@ func (w *sweep) next(ctx context.Context, h *hub.Hub) (*record.Assignment, error
 	// wrong there, the point is run again with the defaults.
 	defaults, forbidden := w.App.Allowed(p.Inputs, nil)
 	knobs := w.App.Spec.Knobs
-	tentative := forbidden == nil && len(p.Knobs) == 0 && valuesKey(knobs, defaults) != valuesKey(knobs, run.Knobs)
+	variants := w.App.Variants(w.Snapshot, run, p.Knobs, w.workers.Workers(ctx))
+	tuned := func(v record.Variant) bool { return valuesKey(knobs, defaults) != valuesKey(knobs, v.Knobs) }
+	tentative := forbidden == nil && len(p.Knobs) == 0 && (tuned(record.Variant{Knobs: run.Knobs}) || slices.ContainsFunc(variants, tuned))
 	if tentative && p.cautious {
-		run.Knobs, run.Decision.Knobs, tentative = defaults, "the default, since the tuned knobs went wrong at these inputs", false
+		run.Knobs, run.Decision.Knobs, tentative, variants = defaults, "the default, since the tuned knobs went wrong at these inputs", false, nil
 	}
 	w.drawn++
 	run.Campaign, run.Step, run.Seed = w.name, p.step, cmp.Or(p.Seed, w.runSeed(w.drawn))
 	w.pending, w.asked[run.ID] = append(w.pending, run), *p
-	return &record.Assignment{Run: run, Tentative: tentative}, nil
+	return &record.Assignment{Run: run, Tentative: tentative, Variants: variants}, nil
 }
 
 func (w *sweep) nextPoint() (*point, error) {

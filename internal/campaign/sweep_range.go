@@ -56,6 +56,7 @@ func (s *Session) SweepRange(ctx context.Context, request Sweeping) (*Swept, err
 		w.again = append(w.again, point{Given: spec.Given{Inputs: r.Inputs}, purpose: r.Purpose, step: r.Step})
 	}
 	w.source, w.steered = source, len(sp.Tolerated()) > 0 && (!request.Even || request.UntilAccurate)
+	w.blind = !w.steered
 	return w.run(ctx)
 }
 

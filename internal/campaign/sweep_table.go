@@ -22,7 +22,7 @@ func (s *Session) SweepRows(ctx context.Context, rows []spec.Given) (*Swept, err
 		earlier[key] = append(earlier[key], r)
 	}
 	source := &rowPoints{rows: rows}
-	w.source, w.Runs = source, nil
+	w.source, w.Runs, w.blind = source, nil, true
 	for i, row := range rows {
 		key := valuesKey(s.App.Spec.Inputs, row.Inputs)
 		match := slices.IndexFunc(earlier[key], func(r record.Run) bool { return serves(r, row) })

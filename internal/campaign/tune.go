@@ -9,7 +9,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/surtune/surtune/internal/hub"
 	"github.com/surtune/surtune/internal/index"
 	"github.com/surtune/surtune/internal/progress"
 	"github.com/surtune/surtune/internal/record"
@@ -74,7 +73,11 @@ func (s *Session) Tune(ctx context.Context, request Tuning) (*Tuned, error) {
 		runCtx, cancel = context.WithTimeout(ctx, request.Budget+request.Budget/20)
 		defer cancel()
 	}
-	if _, err = s.drive(ctx, runCtx, t); err != nil && ctx.Err() == nil {
+	jobs := s.Fleet.Jobs
+	if s.unbounded {
+		jobs = 1 // each trial then learns from all before it
+	}
+	if _, err = s.drive(ctx, runCtx, t, jobs); err != nil && ctx.Err() == nil {
 		return nil, err
 	}
 	if runCtx.Err() != nil && ctx.Err() == nil {
@@ -136,7 +139,7 @@ func (t *tuning) secondsLeft() float64 {
 	return (t.Budget - time.Since(t.began)).Seconds()
 }
 
-func (t *tuning) next(context.Context, *hub.Hub) (*record.Assignment, error) {
+func (t *tuning) next(context.Context) (*record.Assignment, error) {
 	history := slices.Clip(t.history)
 	for _, r := range t.pending {
 		if trial, ok := t.translator.Trial(r); ok {

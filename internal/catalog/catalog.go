@@ -7,6 +7,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"slices"
+	"strings"
 
 	"github.com/surtune/surtune/internal/pipeline"
 	"github.com/surtune/surtune/internal/record"
@@ -48,6 +50,28 @@ func (e Entry) App(at state.App) (app pipeline.App, err error) {
 		app.Spec.Name = e.Name
 	}
 	return app, err
+}
+
+// History gives the name under which a server keeps the app's runs. It covers
+// the command and the names of the inputs, so that two specs with one name do
+// not mix, but no range, limit, tolerance or file.
+func (e Entry) History() (string, error) {
+	app, err := e.App(state.App{})
+	if err != nil {
+		return "", err
+	}
+	var parts []string
+	for _, v := range app.Spec.Inputs {
+		parts = append(parts, v.Name)
+	}
+	slices.Sort(parts)
+	return spec.SafeName(e.Name) + "-" + spec.Digest(append(parts, app.Spec.Recipe())...)[:8], nil
+}
+
+// IsHistory reports whether a name has the form of those that History gives.
+func IsHistory(name string) bool {
+	_, digest, found := strings.Cut(name[max(len(name)-9, 0):], "-")
+	return found && len(digest) == 8 && strings.Trim(digest, "0123456789abcdef") == ""
 }
 
 // Save records the app, unless its entry is already as it would be.

@@ -1,160 +1,162 @@
-// Package hub joins commands, workers and the learner over NATS JetStream. The
-// server is embedded, holds its streams in memory and opens no port: what makes
-// a run durable is the journal.
+// Package hub is the queue between clients and workers. It places jobs, keeps
+// their leases, and stores each outcome once. A command embeds one for its own
+// runs, and `serve` runs one for many machines.
 package hub
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"os"
 	"sync"
 	"time"
 
-	"github.com/nats-io/nats-server/v2/server"
-	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/jetstream"
-
+	"github.com/surtune/surtune/internal/link"
+	"github.com/surtune/surtune/internal/queue"
 	"github.com/surtune/surtune/internal/record"
 	"github.com/surtune/surtune/internal/wire"
+	"github.com/surtune/surtune/scheduler"
 )
 
-const (
-	maxPayload = 64 << 20 // NATS allows no more; a run with large fields must fit
-	// patience is how long a starved or suspended process may stall the server.
-	patience = 24 * time.Hour
-)
-
-// Learner is what the hub feeds.
-type Learner interface {
-	// Store returns once the runs are on disk.
-	Store(runs []record.Run) error
-	// Publish brings the models up to date, and gives the encoded snapshot.
-	Publish() ([]byte, error)
+// History is where an app's runs go. Apps with one key share one.
+type History interface {
+	Key() string
+	// Store returns once the runs are on disk. It may note in them where their logs are.
+	Store(outcomes []*wire.Outcome) error
+	// Recent gives runs to predict times from.
+	Recent() []record.Run
 }
 
-// Hub is a running server with the learner attached.
+// Config describes a hub.
+type Config struct {
+	Link *link.Link
+	// Open gives an enrolled app's history.
+	Open func(wire.AppID) (History, error)
+
+	// File holds the queue. Without one the hub ends with its clients and
+	// workers, so it keeps no leases, tries nothing twice, and leaves a run that
+	// cannot be stored to its client.
+	File     *queue.File
+	Replicas int           // of the stream of outcomes; 0 keeps it in memory
+	Lease    time.Duration // how long a worker may be silent
+	Attempts int           // at each job
+	Queues   []scheduler.Queue
+	Promised []scheduler.Offer // what pilots can bring
+	Log      func(format string, args ...any)
+}
+
+// Hub is safe for concurrent use.
 type Hub struct {
-	server  *server.Server
-	scratch string
-	conn    *nats.Conn
-	stream  jetstream.JetStream
-	learner Learner
-
-	stored  chan Stored
-	closing chan struct{}
+	Config
 	stop    func()
-	storing sync.WaitGroup
+	closing chan struct{}
+	wake    chan struct{}
+	loops   sync.WaitGroup
+
+	mu       sync.Mutex
+	board    *scheduler.Board
+	jobs     map[wire.ID]*job
+	workers  map[wire.WorkerID]*worker
+	kinds    []string
+	clocks   map[string]*clock // by history
+	sequence uint64
+	opens    time.Time // nothing is placed before
+	orders   map[wire.WorkerID]*wire.Orders
+	pending  pending
+	totals   Totals
 }
 
-// Start starts a hub. Call Close when done.
-func Start(ctx context.Context, learner Learner) (_ *Hub, err error) {
-	h := &Hub{learner: learner, stored: make(chan Stored), closing: make(chan struct{})}
-	defer func() {
-		if err != nil {
-			h.Close()
-			err = fmt.Errorf("cannot start the embedded NATS server: %w", err)
+// Start starts a hub, with the jobs that its file holds. Call Close when done.
+func Start(ctx context.Context, config Config) (_ *Hub, err error) {
+	h := &Hub{
+		Config: config, closing: make(chan struct{}), wake: make(chan struct{}, 1), board: scheduler.NewBoard(config.Queues),
+		jobs: map[wire.ID]*job{}, workers: map[wire.WorkerID]*worker{}, clocks: map[string]*clock{}, orders: map[wire.WorkerID]*wire.Orders{},
+	}
+	h.pending.changed, h.pending.unnoted = map[wire.ID]*job{}, map[wire.ID]string{}
+	if h.Log == nil {
+		h.Log = func(string, ...any) {}
+	}
+	if h.File != nil {
+		if err := h.resume(); err != nil {
+			return nil, err
 		}
-	}()
-	// JetStream insists on a folder even when every stream is in memory.
-	if h.scratch, err = os.MkdirTemp("", "surtune-nats-"); err != nil {
+	}
+	if h.stop, err = h.Link.Intake(ctx, h.Replicas, h.outcome); err != nil {
 		return nil, err
 	}
-	h.server, err = server.NewServer(&server.Options{
-		DontListen: true, NoSigs: true, NoLog: true, JetStream: true, StoreDir: h.scratch,
-		JetStreamMaxMemory: 16 * maxPayload, JetStreamMaxStore: 1 << 20, MaxPayload: maxPayload, MaxPending: 16 * maxPayload,
-		PingInterval: patience, WriteDeadline: patience,
-	})
+	h.loops.Go(h.save)
+	h.loops.Go(h.watch)
+	err = errors.Join(
+		link.Hear(h.Link, wire.Reports, h.report), link.Answer(h.Link, wire.Submit, h.submit), link.Answer(h.Link, wire.Cancel, h.cancel),
+		link.Answer(h.Link, wire.Missing, h.missing), link.Answer(h.Link, wire.Survey, func(f wire.Filter) (wire.Standing, error) { return h.Standing(f), nil }),
+		h.Link.Flush(time.Minute),
+	)
 	if err != nil {
+		h.Close()
 		return nil, err
 	}
-	h.server.Start()
-	if !h.server.ReadyForConnections(time.Minute) {
-		return nil, errors.New("it did not become ready")
-	}
-	if h.conn, err = h.Connect(); err != nil {
-		return nil, err
-	}
-	if h.stream, err = jetstream.New(h.conn, jetstream.WithDefaultTimeout(patience)); err != nil {
-		return nil, err
-	}
-	if _, err = h.queue(ctx, wire.AssignmentStream, wire.AssignmentSubject, wire.Workers); err != nil {
-		return nil, err
-	}
-	outcomes, err := h.queue(ctx, wire.OutcomeStream, wire.OutcomeSubject, wire.Learner)
-	if err != nil {
-		return nil, err
-	}
-	if _, err = h.conn.Subscribe(wire.LearnSubject, h.learn); err != nil {
-		return nil, err
-	}
-	return h, h.storeFrom(outcomes)
+	return h, nil
 }
 
-// queue makes a stream whose messages each go to one reader, until acknowledged.
-func (h *Hub) queue(ctx context.Context, name, subject, reader string) (jetstream.Consumer, error) {
-	stream, err := h.stream.CreateStream(ctx, jetstream.StreamConfig{
-		Name: name, Subjects: []string{subject}, Storage: jetstream.MemoryStorage, Retention: jetstream.WorkQueuePolicy,
-	})
-	if err != nil {
-		return nil, err
-	}
-	return stream.CreateConsumer(ctx, jetstream.ConsumerConfig{Durable: reader, AckPolicy: jetstream.AckExplicitPolicy, MaxAckPending: -1})
-}
-
-// Connect opens a connection for a worker in this process.
-func (h *Hub) Connect() (*nats.Conn, error) {
-	return nats.Connect("", nats.InProcessServer(h.server), nats.Timeout(patience), nats.PingInterval(patience), nats.FlusherTimeout(patience))
-}
-
-// Assign offers a run to the workers.
-func (h *Hub) Assign(ctx context.Context, a record.Assignment) error {
-	data, err := json.Marshal(a)
-	if err == nil {
-		_, err = h.stream.Publish(ctx, wire.AssignmentSubject, data, jetstream.WithMsgID(string(a.Run.ID)))
-	}
-	return err
-}
-
-// Learn asks the learner to retrain, and gives the snapshot that it publishes.
-func (h *Hub) Learn(ctx context.Context) ([]byte, error) {
-	reply, err := h.conn.RequestWithContext(ctx, wire.LearnSubject, nil)
-	if err != nil {
-		return nil, err
-	}
-	if message := reply.Header.Get(wire.ErrorHeader); message != "" {
-		return nil, errors.New(message)
-	}
-	return reply.Data, nil
-}
-
-func (h *Hub) learn(request *nats.Msg) {
-	reply := nats.NewMsg(request.Reply)
-	var err error
-	if reply.Data, err = h.learner.Publish(); err == nil {
-		err = request.RespondMsg(reply)
-	}
-	if err != nil {
-		reply.Data = nil
-		reply.Header.Set(wire.ErrorHeader, err.Error())
-		_ = request.RespondMsg(reply) // it fails only once the hub is closed
-	}
-}
-
-// Close stops the server. Outcomes that Stored has not yet given may be dropped.
+// Close stores the outcomes that have come in, and stops. Runs that are under way go on.
 func (h *Hub) Close() {
+	h.stop()
 	close(h.closing)
-	if h.stop != nil {
-		h.stop()
+	h.loops.Wait()
+}
+
+// event changes the hub's state, places what can now start, and sends the orders that follow.
+func (h *Hub) event(change func(now time.Time)) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	now := time.Now()
+	change(now)
+	if !now.Before(h.opens) {
+		for _, p := range h.board.Place(now) {
+			h.lease(p, now)
+		}
 	}
-	h.storing.Wait()
-	if h.conn != nil {
-		h.conn.Close()
+	for id, orders := range h.orders {
+		_ = link.Tell(h.Link, wire.OrdersFor(id), *orders) // the worker's next report shows what it missed
 	}
-	if h.server != nil {
-		h.server.Shutdown()
-		h.server.WaitForShutdown()
+	clear(h.orders)
+}
+
+func (h *Hub) ordersFor(id wire.WorkerID) *wire.Orders {
+	if h.orders[id] == nil {
+		h.orders[id] = &wire.Orders{}
 	}
-	_ = os.RemoveAll(h.scratch) // it holds no data
+	return h.orders[id]
+}
+
+// beat is the time between a worker's reports.
+func (h *Hub) beat() time.Duration {
+	if h.File == nil {
+		return 10 * time.Second
+	}
+	return min(h.Lease/5, 2*time.Second)
+}
+
+// watch ends the leases of silent workers, and lets the board weigh waits that have grown.
+func (h *Hub) watch() {
+	period := min(h.beat(), time.Second)
+	ticker := time.NewTicker(period)
+	defer ticker.Stop()
+	for last := time.Now(); ; last = time.Now() {
+		select {
+		case <-h.closing:
+			return
+		case <-ticker.C:
+		}
+		h.event(func(now time.Time) {
+			// While the hub itself was stalled or cut off, silence meant nothing.
+			deaf := h.File == nil || now.Sub(last) > 3*period || !h.Link.Connected()
+			for _, w := range h.workers {
+				if deaf {
+					w.heard = now
+				} else if now.Sub(w.heard) > h.Lease {
+					h.lose(w)
+				}
+			}
+		})
+		h.nudge()
+	}
 }

@@ -15,6 +15,7 @@ import (
 // Query selects runs. The zero Query selects all.
 type Query struct {
 	IDPrefix string
+	IDs      []record.ID // if set, only these, in this order
 	Accept   func(record.Run) bool
 	Last     int // keep only the newest so many
 }
@@ -44,6 +45,14 @@ func (x *Index) query(q Query) ([]record.Run, error) {
 	}
 	err := guarded(func() error {
 		return x.db.View(func(tx *bolt.Tx) (err error) {
+			for _, id := range q.IDs {
+				if key := tx.Bucket(idsBucket).Get([]byte(id)); key != nil && err == nil {
+					err = take(tx.Bucket(runsBucket).Get(key))
+				}
+			}
+			if q.IDs != nil {
+				return err
+			}
 			if prefix := []byte(q.IDPrefix); len(prefix) > 0 {
 				c := tx.Bucket(idsBucket).Cursor()
 				for id, key := c.Seek(prefix); err == nil && bytes.HasPrefix(id, prefix); id, key = c.Next() {
@@ -60,4 +69,15 @@ func (x *Index) query(q Query) ([]record.Run, error) {
 		})
 	})
 	return runs, err
+}
+
+// Count gives the number of runs.
+func (x *Index) Count() (n int, err error) {
+	err = guarded(func() error {
+		return x.db.View(func(tx *bolt.Tx) error {
+			n = tx.Bucket(idsBucket).Stats().KeyN
+			return nil
+		})
+	})
+	return n, err
 }

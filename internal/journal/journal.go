@@ -23,7 +23,10 @@ const (
 )
 
 // Journal is the folder that holds one app's runs.
-type Journal struct{ Dir string }
+type Journal struct {
+	Dir    string
+	Prefix string // starts the names of the files that Append writes
+}
 
 // File is the content of one journal file.
 type File struct {
@@ -42,7 +45,7 @@ func (j Journal) Append(runs ...record.Run) (string, error) {
 		}
 		data = append(append(data, text...), '\n')
 	}
-	name := string(record.NewID()) + suffix
+	name := j.Prefix + string(record.NewID()) + suffix
 	return name, safefile.Write(filepath.Join(j.Dir, name), data)
 }
 

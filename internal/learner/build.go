@@ -16,7 +16,7 @@ import (
 )
 
 // maxMachines bounds the kinds of machine that a snapshot has a policy for.
-const maxMachines = 4
+const maxMachines = 8
 
 // build learns a snapshot from the runs, oldest first. The previous one may be nil.
 func (l *Learner) build(runs []record.Run, previous *snapshot.Snapshot) (*snapshot.Snapshot, error) {

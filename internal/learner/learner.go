@@ -3,14 +3,17 @@
 package learner
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"slices"
 	"sync"
 
 	"github.com/surtune/surtune/internal/catalog"
 	"github.com/surtune/surtune/internal/index"
+	"github.com/surtune/surtune/internal/mirror"
 	"github.com/surtune/surtune/internal/pipeline"
 	"github.com/surtune/surtune/internal/record"
 	"github.com/surtune/surtune/internal/safefile"
@@ -20,6 +23,8 @@ import (
 // Learner learns one app. It is safe for concurrent use.
 type Learner struct {
 	App pipeline.App
+	// Server, if set, holds the history and does the learning. The app's state is then its mirror.
+	Server *mirror.Server
 	// Thorough spends more on the choice of the surrogate's model.
 	Thorough bool
 	// Warn is told of each damaged line of the journal, once.
@@ -32,11 +37,28 @@ type Learner struct {
 // Store appends runs to the journal.
 func (l *Learner) Store(runs []record.Run) error {
 	_, err := l.App.State.Journal().Append(runs...)
+	if err == nil && l.Server != nil {
+		l.away(l.Server.Refresh(context.Background(), l.App), "the runs wait in the outbox")
+	}
 	return err
+}
+
+// away warns that the server could not be used, unless err is nil.
+func (l *Learner) away(err error, consequence string) {
+	if err != nil && l.Warn != nil {
+		l.Warn(fmt.Sprintf("%v; %s", err, consequence))
+	}
 }
 
 // Runs gives the app's runs that the query selects, oldest first.
 func (l *Learner) Runs(q index.Query) (runs []record.Run, err error) {
+	if l.Server != nil {
+		l.away(l.Server.Fetch(context.Background(), l.App), "going on with the runs that are known here, which may not be all")
+	}
+	return l.stored(q)
+}
+
+func (l *Learner) stored(q index.Query) (runs []record.Run, err error) {
 	err = l.withIndex(func(x *index.Index, _ []string) error {
 		runs, err = x.Runs(q)
 		return err
@@ -65,25 +87,54 @@ func (l *Learner) withIndex(f func(x *index.Index, files []string) error) error 
 	return errors.Join(err, x.Close())
 }
 
-// Publish is Learn, giving the snapshot as it is stored.
-func (l *Learner) Publish() ([]byte, error) {
-	snap, _, err := l.Learn()
-	if err != nil {
-		return nil, err
-	}
-	return snap.Encode()
-}
-
 // Learn brings the snapshot up to date with the journal, and compacts the
 // journal. It also gives the runs that the snapshot covers.
-func (l *Learner) Learn() (snap *snapshot.Snapshot, runs []record.Run, err error) {
+func (l *Learner) Learn() (*snapshot.Snapshot, []record.Run, error) {
+	return l.LearnContext(context.Background())
+}
+
+// LearnContext is Learn, which stops waiting for a server when ctx ends.
+func (l *Learner) LearnContext(ctx context.Context) (snap *snapshot.Snapshot, runs []record.Run, err error) {
+	if l.Server == nil {
+		return l.learn(index.Query{})
+	}
+	if err := l.Server.Learn(ctx, l.App, l.Thorough); err != nil {
+		return nil, nil, err
+	}
+	if runs, err = l.stored(index.Query{}); err != nil {
+		return nil, nil, err
+	}
+	snap, err = snapshot.Load(l.App.State.Snapshot(l.App.Fingerprint))
+	switch {
+	case errors.Is(err, fs.ErrNotExist): // the server keeps none for an empty history
+		snap, err = l.build(runs, nil)
+	case err == nil && snap.Question != snapshot.Question(l.App.Spec):
+		err = errors.New("someone else uses this app on the server with other ranges, limits or tolerances; try again, or give your spec a `name:` of its own")
+	}
+	return snap, runs, err
+}
+
+// Update is Learn for a caller that needs no result. Of an app with nothing to learn it reads only the new runs.
+func (l *Learner) Update() error {
+	var q index.Query
+	if len(l.App.Spec.Knobs)+len(l.App.Spec.Tolerated()) == 0 {
+		q.Last = 1
+	}
+	_, _, err := l.learn(q)
+	return err
+}
+
+func (l *Learner) learn(q index.Query) (snap *snapshot.Snapshot, runs []record.Run, err error) {
 	err = l.withIndex(func(x *index.Index, files []string) error {
-		if runs, err = x.Runs(index.Query{}); err != nil {
+		if runs, err = x.Runs(q); err != nil {
 			return err
 		}
 		path := l.App.State.Snapshot(l.App.Fingerprint)
 		previous, _ := snapshot.Load(path) // a missing or damaged one only costs time
 		if snap, err = l.build(runs, previous); err != nil {
+			return err
+		}
+		if snap.Runs, err = x.Count(); err != nil {
 			return err
 		}
 		if len(files) == 0 {

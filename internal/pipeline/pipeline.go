@@ -57,6 +57,11 @@ type Call struct {
 	MustRun  string // if not empty, why no surrogate may answer
 	MayRetry bool   // a run can be made twice without harm, so the call may explore
 
+	// Workers lists the machines that placement may choose among, if it is to choose.
+	Workers []record.Machine
+	// Stored says that the executor stores its runs, so only an answer is appended here.
+	Stored bool
+
 	// Flow and Node name the task of a workflow that makes the call.
 	Flow, Node string
 	// Approximate says that the inputs rest on a surrogate's answer.
@@ -104,14 +109,17 @@ func (a App) Serve(ctx context.Context, call Call, execute Executor) (Result, er
 			defer marker.Hold()()
 		}
 	}
-	return a.run(ctx, plan, k, execute)
+	return a.run(ctx, call, plan, k, execute)
 }
 
 // run makes the planned run and, if that explored and went wrong, the trusted one.
-func (a App) run(ctx context.Context, plan Plan, k knowledge, execute Executor) (Result, error) {
+func (a App) run(ctx context.Context, call Call, plan Plan, k knowledge, execute Executor) (Result, error) {
 	var result Result
 	store := func(run record.Run) {
-		_, err := a.State.Journal().Append(run)
+		var err error
+		if !call.Stored {
+			_, err = a.State.Journal().Append(run)
+		}
 		result.Run, result.Unrecorded = run, cmp.Or(result.Unrecorded, err)
 		result.LearningDue = result.Unrecorded == nil && (result.LearningDue || a.due(k, run))
 	}
@@ -127,7 +135,7 @@ func (a App) run(ctx context.Context, plan Plan, k knowledge, execute Executor) 
 		next.ID, next.Purpose, next.Knobs = record.NewID(), record.Call, plan.Trusted
 		next.Outputs, next.Decision.Knobs = record.Quantities{}, "the trusted knobs, after an experiment that went wrong"
 	}
-	run, err := execute(ctx, record.Assignment{Run: next})
+	run, err := execute(ctx, record.Assignment{Run: next, Variants: a.variants(next, call, k)})
 	if err == nil {
 		store(run)
 	}

@@ -237,6 +237,17 @@ func (r Runner) Unseen(inputs record.Values) string {
 	return ""
 }
 
+// MustRun says why no surrogate may answer for these inputs, or gives "".
+func (r Runner) MustRun(inputs record.Values) string {
+	if len(r.Spec.Tolerated()) == 0 {
+		return ""
+	}
+	if path := r.Unseen(inputs); path != "" {
+		return "a change to " + path + " would go unseen; list it under `depends:`, or give its input `file: true`"
+	}
+	return ""
+}
+
 func isInput(inputs record.Values, path string) bool {
 	for _, v := range inputs {
 		// A path with a space in it also comes in pieces.

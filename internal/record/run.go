@@ -191,8 +191,18 @@ type Assignment struct {
 	Cutoff float64 `json:"cutoff,omitempty"` // seconds after which a trial cannot win
 	// Tentative says that the run is redone if it goes wrong, so its output must be held back.
 	Tentative bool `json:"tentative,omitempty"`
+	// Variants, if any, may stand in for the run's knobs; placement chooses.
+	Variants []Variant `json:"-"`
 	// Grant is what the run may use. Without one, it inherits the caller's cores and devices.
 	Grant *scheduler.Grant `json:"grant,omitempty"`
+}
+
+// Variant is a setting of the knobs for one device and kind of worker.
+type Variant struct {
+	Kind   string `json:"kind,omitempty"` // empty for any that no other variant names
+	Device string `json:"device,omitempty"`
+	Knobs  Values `json:"knobs,omitempty"`
+	Reason string `json:"reason,omitempty"`
 }
 
 // SetObjectives records the values of the spec's objectives, if there are any.

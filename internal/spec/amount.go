@@ -70,8 +70,8 @@ func ParseSeconds(s string) (float64, bool) {
 	return finite(s)
 }
 
-// parseBytes reads a size. K, M, G and T are powers of 1024, as in batch systems.
-func parseBytes(s string) (float64, bool) {
+// ParseBytes reads a size. K, M, G and T are powers of 1024, as in batch systems.
+func ParseBytes(s string) (float64, bool) {
 	s = strings.TrimSuffix(strings.TrimSuffix(strings.ToUpper(s), "B"), "I")
 	unit := 1.0
 	for _, letter := range []string{"K", "M", "G", "T"} {

@@ -42,9 +42,8 @@ func (s *Spec) Among(devices []string) *Spec {
 // Narrowed gives the devices that Among has left, or nil if all are.
 func (s *Spec) Narrowed() []string { return s.among }
 
-// DevicesOn lists the values of the `device` knob for which one of the offers has
-// the GPUs. Inputs that are absent, and the other knobs, take their defaults.
-func (s *Spec) DevicesOn(inputs record.Values, offers ...scheduler.Offer) []string {
+// Typical completes inputs with their defaults, or else with some allowed value.
+func (s *Spec) Typical(inputs record.Values) record.Values {
 	complete := record.Values{}
 	for _, v := range s.Inputs {
 		value, given := inputs[v.Name]
@@ -59,6 +58,13 @@ func (s *Spec) DevicesOn(inputs record.Values, offers ...scheduler.Offer) []stri
 		}
 		complete[v.Name] = value
 	}
+	return complete
+}
+
+// DevicesOn lists the values of the `device` knob for which one of the offers has
+// the GPUs. Inputs that are absent, and the other knobs, take their defaults.
+func (s *Spec) DevicesOn(inputs record.Values, offers ...scheduler.Offer) []string {
+	complete := s.Typical(inputs)
 	var devices []string
 	for i, device := range s.Devices() {
 		// A setting that cannot be evaluated asks for nothing here; its run will say why.

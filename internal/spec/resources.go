@@ -28,7 +28,7 @@ func (p *parser) resources(top mapping) {
 		case "cores":
 			s.Cores = p.amount(n, "cores", finite)
 		case "memory":
-			s.Memory = p.amount(n, "memory (such as 512M or 2G)", parseBytes)
+			s.Memory = p.amount(n, "memory (such as 512M or 2G)", ParseBytes)
 			if m := s.Memory.constant; m > 0 && m < 1<<20 {
 				p.Failf(n, "memory is %g bytes, too little for any program; add a unit, such as 512M or 2G", m)
 			}

@@ -45,6 +45,9 @@ func (r Root) Ledgers() string { return r.join("written") }
 // Commands holds the specs made for commands that were tuned without one.
 func (r Root) Commands() string { return r.join("commands") }
 
+// Server holds the queue, the secrets and the object store of `serve`.
+func (r Root) Server() string { return r.join("server") }
+
 // Apps lists the apps that have runs.
 func (r Root) Apps() ([]string, error) {
 	entries, err := os.ReadDir(r.join("journal"))
@@ -67,7 +70,13 @@ type App struct {
 }
 
 // Journal is the record of the app's runs.
-func (a App) Journal() journal.Journal { return journal.Journal{Dir: a.Root.join("journal", a.Name)} }
+func (a App) Journal() journal.Journal {
+	j := journal.Journal{Dir: a.Root.join("journal", a.Name)}
+	if a.IsMirror() {
+		j.Prefix = outboxPrefix
+	}
+	return j
+}
 
 // Entry is the copy of the app's spec.
 func (a App) Entry() string { return a.Root.join("apps", a.Name+".json") }
@@ -95,6 +104,9 @@ func (a App) Asked() string { return a.Root.join("asked", a.Name) }
 // Logs holds the end of the streams of each bad run.
 func (a App) Logs() string { return a.Root.join("logs", a.Name) }
 
+// Output holds, on a server, the end of the streams of each good run.
+func (a App) Output() string { return a.Root.join("output", a.Name) }
+
 // Failed holds the folders of calls that went wrong.
 func (a App) Failed() string { return a.Root.join("failed", a.Name) }
 
@@ -107,7 +119,8 @@ const (
 
 // Prune removes all but the newest logs, folders of failed calls and snapshots.
 func (a App) Prune() error {
-	return errors.Join(keepNewest(a.Logs(), keptLogs), keepNewest(a.Failed(), keptFailed), keepNewest(a.Snapshots(), keptSnapshots))
+	return errors.Join(keepNewest(a.Logs(), keptLogs), keepNewest(a.Output(), keptLogs),
+		keepNewest(a.Failed(), keptFailed), keepNewest(a.Snapshots(), keptSnapshots))
 }
 
 func keepNewest(dir string, n int) error {

@@ -13,10 +13,13 @@ type Standing struct {
 	Queues  []QueueStanding  `json:"queues"`
 	// Jobs holds those that run, then the oldest of those that wait.
 	Jobs []JobStanding `json:"jobs"`
+	// Promised holds what the clusters can bring.
+	Promised []scheduler.Offer `json:"promised,omitempty"`
 }
 
 // WorkerStanding is a worker that is alive.
 type WorkerStanding struct {
+	ID      WorkerID        `json:"id"`
 	Name    string          `json:"name"`
 	Pilot   string          `json:"pilot,omitempty"` // the batch job that it runs in
 	Offer   scheduler.Offer `json:"offer"`
@@ -54,6 +57,7 @@ type JobStanding struct {
 	Submitted time.Time       `json:"submitted"`
 	Started   time.Time       `json:"started,omitzero"`
 	Worker    string          `json:"worker,omitempty"`
+	WorkerID  WorkerID        `json:"worker_id,omitempty"`
 	Grant     scheduler.Grant `json:"grant,omitzero"`
 	Reason    string          `json:"reason,omitempty"` // why it waits, or why it runs there
 }

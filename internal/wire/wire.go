@@ -1,31 +1,48 @@
-// Package wire names the streams and subjects on which the hub and its workers talk.
+// Package wire defines what clients, workers and the hub say to each other over
+// NATS. Messages are JSON, and later releases only add fields to them.
 package wire
 
-import "github.com/surtune/surtune/internal/record"
+// Route names a request that takes a Q and gives an A.
+type Route[Q, A any] string
 
-// The JetStream streams, each with one subject and one durable consumer.
+// Topic names messages of type M, which get no reply.
+type Topic[M any] string
+
+// Nothing is an empty request or reply.
+type Nothing struct{}
+
+// The requests that every hub answers.
 const (
-	AssignmentStream  = "ASSIGNMENTS"
-	AssignmentSubject = "surtune.assignment" // carries a record.Assignment
-	Workers           = "workers"
-
-	OutcomeStream  = "OUTCOMES"
-	OutcomeSubject = "surtune.outcome" // carries an Outcome
-	Learner        = "learner"
+	Submit Route[Submission, []Receipt] = "submit"
+	Cancel Route[Cancellation, []ID]    = "cancel" // gives those that it found
+	// Missing gives those of some jobs that the queue no longer holds.
+	Missing Route[[]ID, []ID]       = "missing"
+	Survey  Route[Filter, Standing] = "survey"
 )
 
-// LearnSubject takes requests to bring the models up to date. The reply is the
-// new snapshot, or has ErrorHeader set.
+// The requests that only a server answers.
 const (
-	LearnSubject = "surtune.learn"
-	ErrorHeader  = "Surtune-Error"
+	Enrol  Route[Enrolment, AppID]  = "enrol"
+	Recall Route[AppID, Enrolment]  = "recall"
+	Store  Route[Delivery, Nothing] = "store" // answered once the runs are on disk
+	List   Route[Inquiry, Listing]  = "list"
+	Read   Route[Wanted, []File]    = "read"
+	Learn  Route[Lesson, Nothing]   = "learn"
+	Find   Route[Search, []Found]   = "find"
 )
 
-// Outcome is what came of an assignment.
-type Outcome struct {
-	Run      record.Run `json:"run"`
-	Warnings []string   `json:"warnings,omitempty"`
-	// Fault is set if the program could not be started for a reason that other
-	// knobs or inputs would not mend. Then there is no run to store.
-	Fault string `json:"fault,omitempty"`
-}
+// What workers send.
+const (
+	Reports Topic[Report] = "report"
+	// Outcomes go through a JetStream stream, and are acknowledged once they are in the journal.
+	Outcomes Topic[Outcome] = "outcome"
+)
+
+// OrdersFor is the topic on which a worker hears from the hub.
+func OrdersFor(worker WorkerID) Topic[Orders] { return Topic[Orders]("orders." + worker) }
+
+// TailOf asks a worker for the end of a running job's streams.
+func TailOf(worker WorkerID) Route[ID, []byte] { return Route[ID, []byte]("tail." + worker) }
+
+// NewsFor is the topic on which a client hears that its jobs have ended.
+func NewsFor(client ClientID) Topic[[]Ending] { return Topic[[]Ending]("news." + client) }

@@ -1,0 +1,175 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/surtune/surtune/internal/access"
+	"github.com/surtune/surtune/internal/link"
+	"github.com/surtune/surtune/internal/machine"
+	"github.com/surtune/surtune/internal/spec"
+	"github.com/surtune/surtune/internal/state"
+	"github.com/surtune/surtune/internal/text"
+	"github.com/surtune/surtune/internal/worker"
+	"github.com/surtune/surtune/scheduler"
+)
+
+const (
+	// firstContact is how long a new worker tries to reach its server.
+	firstContact = 3 * time.Minute
+	// healthCheck is the time between looks at the GPUs.
+	healthCheck = 30 * time.Second
+	maxCores    = 1 << 16
+)
+
+func workerCommand() *cli.Command {
+	return &cli.Command{
+		Name: "worker", Usage: "make a server's runs on this machine",
+		Description: "Example:\n  SURTUNE_SERVER=~/surtune.access surtune worker --cores 8 --resource licence=2\n\n" +
+			"It offers the cores, memory and GPUs that it may use. Ctrl-C stops its runs, and the server places them again.",
+		Flags: []cli.Flag{
+			&cli.IntFlag{Name: "cores", Base: 10, Usage: "offer `N` cores", DefaultText: "all that it may use"},
+			&cli.StringFlag{Name: "memory", Usage: "offer this `SIZE` of memory, such as 64G", DefaultText: "all that it may use"},
+			&cli.StringSliceFlag{Name: "resource", Usage: "also offer a named resource: `fpga=2`"},
+			&cli.StringFlag{Name: "idle", Usage: "leave after this `TIME` without work"},
+			&cli.StringFlag{Name: "lifetime", Usage: "leave after this `TIME`, and start no run that is expected to outlast it"},
+			&cli.StringFlag{Name: "dir", Usage: "keep the runs' folders under `FOLDER`", DefaultText: "TMPDIR"},
+			&cli.StringFlag{Name: "name", Usage: "appear under this `NAME`", DefaultText: "the host's name and the process ID"},
+			&cli.IntFlag{Name: "nodes", Base: 10, Usage: "offer a whole batch job of `N` nodes, to one run at a time"},
+			&cli.StringFlag{Name: "pilot", Usage: "the `NAME` under which the server submitted this worker's batch job"},
+		},
+		Action: work,
+	}
+}
+
+func work(c *cli.Context) error {
+	shape, shapeErr := offerShape(c)
+	idle, idleErr := durationFlag(c, "idle")
+	lifetime, lifetimeErr := durationFlag(c, "lifetime")
+	server, serverErr := namedServer()
+	switch err := cmp.Or(shapeErr, idleErr, lifetimeErr, serverErr); {
+	case err != nil:
+		return err
+	case c.Args().Len() > 0:
+		return spec.BadCall("worker takes no arguments; %s names its server", access.Variable)
+	case server == nil:
+		return noServer(c)
+	}
+	log := logger(c.App.ErrWriter)
+	w := &worker.Worker{Name: cmp.Or(c.String("name"), fmt.Sprintf("%s:%d", state.Host(), os.Getpid())), Pilot: c.String("pilot"), Idle: idle}
+	if lifetime > 0 {
+		w.Expires = time.Now().Add(lifetime)
+	}
+	ctx, ended := interruptible()
+	defer func() { _ = ended(nil) }() // a signal is the usual end of a worker
+	var err error
+	if w.Link, err = reach(ctx, cmp.Or(min(idle, firstContact), firstContact), log); err != nil {
+		return err
+	}
+	defer w.Link.Close()
+	dir, err := workerFolder(c.String("dir"))
+	if err != nil {
+		return err
+	}
+	w.Offer = watchOffer(ctx, shape, log)
+	site := &worker.Site{Link: w.Link, Dir: dir, Offer: w.Offer}
+	w.Execute, w.Joined = site.Execute, func() { log("%s works for the server, with %s", w.Name, describeOffer(w.Offer())) }
+	err = w.Serve(ctx)
+	if unsent := site.Close(); len(unsent) > 0 {
+		return errors.Join(err, fmt.Errorf("some kept files did not reach the server, and stay in %s", strings.Join(unsent, ", ")))
+	}
+	return errors.Join(err, os.RemoveAll(dir))
+}
+
+// reach waits a while for a server that is starting.
+func reach(ctx context.Context, patience time.Duration, log func(string, ...any)) (l *link.Link, err error) {
+	ctx, cancel := context.WithTimeout(ctx, max(patience, 15*time.Second))
+	defer cancel()
+	said := false
+	err = link.Persist(ctx, 15*time.Second, func(ctx context.Context) (err error) {
+		if l, err = link.Dial(ctx, access.Path()); errors.Is(err, link.ErrUnreachable) && !said {
+			said = true
+			log("%v; trying on", err)
+		}
+		return err
+	})
+	return l, err
+}
+
+func workerFolder(parent string) (dir string, err error) {
+	if parent, err = filepath.Abs(cmp.Or(parent, os.TempDir())); err == nil {
+		err = os.MkdirAll(parent, 0o777)
+	}
+	if err == nil {
+		dir, err = os.MkdirTemp(parent, "surtune-worker-")
+	}
+	if err != nil {
+		return "", fmt.Errorf("cannot make a folder for the runs: %w; give another with --dir", err)
+	}
+	return spec.RealFolder(dir)
+}
+
+// offerShape gives a function that applies the flags to what the machine has.
+func offerShape(c *cli.Context) (func(scheduler.Offer) scheduler.Offer, error) {
+	memory, ok := spec.ParseBytes(c.String("memory"))
+	if c.IsSet("memory") && (!ok || memory < 1<<20 || memory > 1<<60) {
+		return nil, spec.BadCall("--memory %s is no size of memory; write it as 512M or 64G", c.String("memory"))
+	}
+	if c.Int("cores") > maxCores {
+		return nil, spec.BadCall("--cores must be %d or fewer", maxCores)
+	}
+	var named []scheduler.Amount
+	for _, word := range c.StringSlice("resource") {
+		name, number, _ := strings.Cut(word, "=")
+		count, ok := text.Number(number)
+		if name == "" || !ok || !(count > 0 && count < 1e15) {
+			return nil, spec.BadCall("--resource %s needs a name and a count, as in fpga=2", word)
+		}
+		named = append(named, scheduler.Amount{Name: name, Count: count})
+	}
+	return func(o scheduler.Offer) scheduler.Offer {
+		o.Named, o.Memory = named, cmp.Or(int64(memory), o.Memory)
+		if c.Int("nodes") > 1 {
+			o.Nodes = c.Int("nodes")
+		}
+		// Cores beyond the machine's are only counted, and no run is bound to them.
+		cores := cmp.Or(c.Int("cores"), len(o.Cores))
+		for id := maxCores; len(o.Cores) < cores; id++ {
+			o.Cores = append(o.Cores, id)
+		}
+		o.Cores = o.Cores[:cores]
+		return o
+	}, atLeastOne(c, "cores", "nodes")
+}
+
+// watchOffer keeps the devices' health fresh.
+func watchOffer(ctx context.Context, shape func(scheduler.Offer) scheduler.Offer, log func(string, ...any)) func() scheduler.Offer {
+	var current atomic.Pointer[scheduler.Offer]
+	offer, err := machine.Offer()
+	if current.Store(new(shape(offer))); err != nil {
+		log("%v", err)
+	}
+	go func() {
+		for len(offer.Devices) > 0 {
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(healthCheck):
+			}
+			// A probe that fails once says nothing new about the devices.
+			if fresh, err := machine.Offer(); err == nil {
+				current.Store(new(shape(fresh)))
+			}
+		}
+	}()
+	return func() scheduler.Offer { return *current.Load() }
+}

@@ -1,0 +1,109 @@
+package fleet
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync/atomic"
+
+	"github.com/surtune/surtune/internal/catalog"
+	"github.com/surtune/surtune/internal/fingerprint"
+	"github.com/surtune/surtune/internal/learner"
+	"github.com/surtune/surtune/internal/link"
+	"github.com/surtune/surtune/internal/machine"
+	"github.com/surtune/surtune/internal/parcel"
+	"github.com/surtune/surtune/internal/pipeline"
+	"github.com/surtune/surtune/internal/program"
+	"github.com/surtune/surtune/internal/record"
+	"github.com/surtune/surtune/internal/wire"
+)
+
+// App is an enrolled app. With a server, its state is the mirror of the server's.
+type App struct {
+	pipeline.App
+	// Learner reads its history and brings its models up to date, here or on the server.
+	Learner *learner.Learner
+
+	fleet  *Fleet
+	id     wire.AppID
+	runner program.Runner
+	behind atomic.Int32 // calls for learning that are not yet met
+}
+
+// Enrol readies the fleet for an app's runs. A server is sent the spec's files.
+func (f *Fleet) Enrol(ctx context.Context, app pipeline.App, runner program.Runner) (_ *App, err error) {
+	a := &App{App: app, fleet: f, runner: runner}
+	if !f.Remote() {
+		a.Learner = &learner.Learner{App: app, Warn: f.notice}
+		f.local.enrol(a)
+		return a, nil
+	}
+	if a.State, err = f.Server.State(app); err != nil {
+		return nil, err
+	}
+	present, promised, err := f.Offers(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if a.Spec = a.Spec.Among(nil); len(present)+len(promised) > 0 {
+		a.Spec = a.Spec.Among(a.Spec.DevicesOn(nil, slices.Concat(present, promised)...))
+	}
+	a.Learner = &learner.Learner{App: a.App, Server: f.Server, Warn: f.notice}
+	e, err := Enrolment(ctx, f.link, a.App, runner)
+	if err != nil {
+		return nil, err
+	}
+	if a.id, err = persist(ctx, f, wire.Enrol, e); err == nil && a.learns() {
+		err = f.Server.Refresh(ctx, a.App)
+	}
+	return a, err
+}
+
+func (a *App) learns() bool { return len(a.Spec.Knobs)+len(a.Spec.Tolerated()) > 0 }
+
+// Within gives an app that is enrolled in the server of this very process, and so has no mirror.
+func (f *Fleet) Within(app pipeline.App, id wire.AppID) *App { return &App{App: app, fleet: f, id: id} }
+
+// Enrolment describes an app for a server's workers, and sends its files.
+func Enrolment(ctx context.Context, l *link.Link, app pipeline.App, runner program.Runner) (e wire.Enrolment, err error) {
+	e = wire.Enrolment{Entry: catalog.Of(app), Env: runner.Variables()}
+	if runner.Typed {
+		d := app.Spec.Delimiters
+		for _, word := range app.Spec.Run.Words {
+			e.Command = append(e.Command, word.Fill(func(expression string) string { return d.Open + expression + d.Close }))
+		}
+		e.Dir = runner.Dir
+		return e, nil
+	}
+	paths, err := runner.Cargo()
+	if err == nil {
+		e.Files, err = send(ctx, l, paths, runner.Hasher)
+	}
+	return e, err
+}
+
+func send(ctx context.Context, l *link.Link, paths []string, hasher *fingerprint.Hasher) (wire.Manifest, error) {
+	m, err := parcel.Describe(paths, hasher)
+	if err == nil {
+		err = link.Persist(ctx, 0, func(ctx context.Context) error { return parcel.Send(ctx, l, m) })
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot send files to the server: %w", err)
+	}
+	return m, nil
+}
+
+// Workers gives the machines that placement may choose among. It is never nil.
+func (a *App) Workers(ctx context.Context) []record.Machine {
+	machines := []record.Machine{}
+	if !a.fleet.Remote() || len(a.Spec.Knobs) == 0 {
+		return machines
+	}
+	present, _, _ := a.fleet.Offers(ctx) // those last seen will do
+	for _, offer := range present {
+		if m := machine.Key(offer, a.Spec.UsesGPUs()); !slices.Contains(machines, m) {
+			machines = append(machines, m)
+		}
+	}
+	return machines
+}

@@ -1,0 +1,188 @@
+// Package mirror keeps a local copy of what a server knows of an app: its
+// snapshot and files of its journal. Calls read the copy as they read any
+// state, and append to its outbox, so they work while the server is away.
+package mirror
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/surtune/surtune/internal/access"
+	"github.com/surtune/surtune/internal/catalog"
+	"github.com/surtune/surtune/internal/link"
+	"github.com/surtune/surtune/internal/pipeline"
+	"github.com/surtune/surtune/internal/state"
+	"github.com/surtune/surtune/internal/wire"
+)
+
+// Server is the server that SURTUNE_SERVER names. It is safe for concurrent use.
+type Server struct {
+	path, id string
+
+	mu   sync.Mutex
+	link *link.Link
+}
+
+// Named gives the server, without connecting, or nil if the environment names none.
+func Named() (*Server, error) {
+	path := access.Path()
+	if path == "" {
+		return nil, nil
+	}
+	file, err := access.Load(path)
+	if err != nil {
+		return nil, err
+	}
+	path, err = filepath.Abs(path)
+	return &Server{path: path, id: file.Server}, err
+}
+
+// Over is the server at the other end of a link.
+func Over(l *link.Link) *Server { return &Server{id: l.Server, link: l} }
+
+// Link connects, the first time.
+func (s *Server) Link(ctx context.Context) (_ *link.Link, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.link == nil {
+		s.link, err = link.Dial(ctx, s.path)
+	}
+	return s.link, err
+}
+
+// Close drops the connection.
+func (s *Server) Close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.link != nil {
+		s.link.Close()
+	}
+}
+
+// State gives the place of an app's mirror.
+func (s *Server) State(app pipeline.App) (state.App, error) {
+	key, err := catalog.Of(app).History()
+	return app.State.Root.Mirror(key, s.id), err
+}
+
+// Mirrors lists the mirrors of this server in a state folder.
+func (s *Server) Mirrors(root state.Root) (apps []state.App) {
+	names, _ := root.Apps() // an unreadable folder holds nothing to send
+	for _, name := range names {
+		if suffix := root.Mirror("", s.id).Name; strings.HasSuffix(name, suffix) {
+			apps = append(apps, state.App{Root: root, Name: name})
+		}
+	}
+	return apps
+}
+
+// Refresh sends the outboxes of the app's state folder, and fetches what a call
+// needs: the snapshot and the runs that came after it.
+func (s *Server) Refresh(ctx context.Context, app pipeline.App) error { return s.sync(ctx, app, false) }
+
+// Fetch is Refresh, for the whole history. It also sends the runs that were
+// made in this state folder without a server.
+func (s *Server) Fetch(ctx context.Context, app pipeline.App) error {
+	if err := s.adopt(ctx, app); err != nil {
+		return err
+	}
+	return s.sync(ctx, app, true)
+}
+
+// Learn has the server bring the app's models up to date, and fetches all.
+func (s *Server) Learn(ctx context.Context, app pipeline.App, thorough bool) error {
+	if err := s.Fetch(ctx, app); err != nil {
+		return err
+	}
+	l, err := s.Link(ctx)
+	if err == nil {
+		_, err = link.Ask(ctx, l, wire.Learn, wire.Lesson{Entry: catalog.Of(app), Thorough: thorough})
+	}
+	if err != nil {
+		return err
+	}
+	return s.sync(ctx, app, true)
+}
+
+// Drain sends every outbox of a state folder.
+func (s *Server) Drain(ctx context.Context, root state.Root) error {
+	return s.drain(ctx, root, state.App{})
+}
+
+func (s *Server) drain(ctx context.Context, root state.Root, except state.App) (err error) {
+	for _, at := range s.Mirrors(root) {
+		if names, _ := at.Journal().List(); at == except || !slices.ContainsFunc(names, state.InOutbox) {
+			continue
+		}
+		if app, loadErr := catalog.Load(at); loadErr == nil { // or else it waits for a call of its own
+			err = errors.Join(err, s.exchange(ctx, app, false))
+		}
+	}
+	return err
+}
+
+func (s *Server) sync(ctx context.Context, app pipeline.App, whole bool) error {
+	if err := s.exchange(ctx, app, whole); err != nil {
+		return err
+	}
+	_ = s.drain(ctx, app.State.Root, app.State) // what is left waits for the next command
+	return nil
+}
+
+// The limits of a call's dealings with the server.
+const (
+	// Patience is how long a call waits for the server.
+	Patience = 3 * time.Second
+	// fresh is how long a mirror serves calls unchecked. Each call checks it when it ends.
+	fresh = 30 * time.Second
+)
+
+// Before readies the mirror for a call, unless it was lately refreshed or lately timed out.
+func (s *Server) Before(app pipeline.App) error {
+	if len(app.Spec.Knobs)+len(app.Spec.Tolerated()) == 0 || lately(app.State.Synced()) && exists(app.State.Snapshot(app.Fingerprint)) {
+		return nil
+	}
+	return s.After(app)
+}
+
+// After sends a call's run and fetches the news. A server that hangs delays only one call in a while.
+func (s *Server) After(app pipeline.App) error {
+	if lately(app.State.Stalled()) {
+		return link.ErrUnreachable
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), Patience)
+	defer cancel()
+	done := make(chan error, 1)
+	go func() { done <- s.Refresh(ctx, app) }()
+	select {
+	case err := <-done:
+		if deadline, _ := ctx.Deadline(); err == nil || time.Now().Before(deadline) {
+			return err
+		}
+	case <-ctx.Done():
+	}
+	touch(app.State.Stalled())
+	return link.ErrUnreachable
+}
+
+func lately(marker string) bool {
+	info, err := os.Stat(marker)
+	return err == nil && time.Since(info.ModTime()).Abs() < fresh
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// touch writes a marker. Without it, a call merely asks the server once more.
+func touch(marker string) {
+	_ = os.MkdirAll(filepath.Dir(marker), 0o777)
+	_ = os.WriteFile(marker, []byte{'\n'}, 0o666)
+}

@@ -1,0 +1,59 @@
+package queue
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"syscall"
+
+	bolt "go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
+
+	"github.com/surtune/surtune/internal/wire"
+)
+
+// classify tells a file that bbolt cannot make sense of from one that it cannot get at.
+func classify(err error) error {
+	_, ofPath := errors.AsType[*fs.PathError](err)
+	_, ofSystem := errors.AsType[syscall.Errno](err)
+	if ofPath || ofSystem || errors.Is(err, bolterrors.ErrTimeout) {
+		return err
+	}
+	return fmt.Errorf("%w: %w", ErrDamaged, err)
+}
+
+// Enrol stores an enrolment, as the latest of its history.
+func (q *File) Enrol(id wire.AppID, history string, e wire.Enrolment) error {
+	data, err := encode(e)
+	if err != nil {
+		return err
+	}
+	return q.update(func(tx *bolt.Tx) error {
+		return cmp.Or(tx.Bucket(appsBucket).Put([]byte(id), data), tx.Bucket(latestBucket).Put([]byte(history), []byte(id)))
+	})
+}
+
+// Enrolment gives what Enrol stored.
+func (q *File) Enrolment(id wire.AppID) (e wire.Enrolment, err error) {
+	err = q.view(func(tx *bolt.Tx) error {
+		data := tx.Bucket(appsBucket).Get([]byte(id))
+		if data == nil {
+			return errors.New("the server does not know that app; run the command again")
+		}
+		e, err = decode[wire.Enrolment](data)
+		return err
+	})
+	return e, err
+}
+
+// Latest gives the app that was last enrolled for each history, in the order of their keys.
+func (q *File) Latest() (ids []wire.AppID, err error) {
+	err = q.view(func(tx *bolt.Tx) error {
+		return tx.Bucket(latestBucket).ForEach(func(_, id []byte) error {
+			ids = append(ids, wire.AppID(id))
+			return nil
+		})
+	})
+	return ids, err
+}

@@ -1,0 +1,177 @@
+package service
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/surtune/surtune/internal/catalog"
+	"github.com/surtune/surtune/internal/fleet"
+	"github.com/surtune/surtune/internal/pipeline"
+	"github.com/surtune/surtune/internal/program"
+	"github.com/surtune/surtune/internal/record"
+	"github.com/surtune/surtune/internal/spec"
+	"github.com/surtune/surtune/internal/wire"
+)
+
+// cachedApps bounds the enrolments that are kept parsed.
+const cachedApps = 1024
+
+// enrolled is an app that workers can run. The service's lock guards its fingerprint and machine.
+type enrolled struct {
+	subject
+	id    wire.AppID
+	typed bool
+}
+
+func (s *Service) enrol(e wire.Enrolment) (wire.AppID, error) {
+	u, err := s.subjectOf(e.Entry)
+	if err != nil {
+		return "", err
+	}
+	data, err := json.Marshal(e)
+	id := wire.AppID(spec.Digest(string(data)))
+	if err = errors.Join(err, s.file.Enrol(id, u.Key(), e), catalog.Save(u.App)); err != nil {
+		return "", fmt.Errorf("the server cannot write its state folder: %w", err)
+	}
+	return id, nil
+}
+
+// Enrol takes in a spec of this machine, and the runs that it has had without a server.
+func (s *Service) Enrol(ctx context.Context, app pipeline.App, runner program.Runner) error {
+	e, err := fleet.Enrolment(ctx, s.link, app, runner)
+	if err == nil {
+		_, err = s.enrol(e)
+	}
+	if err != nil {
+		return err
+	}
+	runs, damage, err := app.State.Journal().ReadAll()
+	for _, d := range damage {
+		s.Log("%v; that run is left out", d)
+	}
+	if runs = slices.DeleteFunc(runs, func(r record.Run) bool { return s.file.Has(r.ID) }); err == nil {
+		_, err = s.store(wire.Delivery{Entry: e.Entry, Runs: runs})
+	}
+	if err != nil {
+		return err
+	}
+	_, err = s.learn(wire.Lesson{Entry: e.Entry})
+	return err
+}
+
+func (s *Service) enrolment(id wire.AppID) (*enrolled, error) {
+	s.mu.Lock()
+	app := s.enrolled[id]
+	s.mu.Unlock()
+	if app != nil {
+		return app, nil
+	}
+	e, err := s.file.Enrolment(id)
+	if err != nil {
+		return nil, err
+	}
+	app = &enrolled{id: id, typed: e.Command != nil}
+	if app.subject, err = s.subjectOf(e.Entry); err != nil {
+		return nil, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.enrolled) >= cachedApps {
+		clear(s.enrolled)
+	}
+	s.enrolled[id] = app
+	return app, nil
+}
+
+func (s *Service) open(id wire.AppID) (subject, error) {
+	app, err := s.enrolment(id)
+	if err != nil {
+		return subject{}, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return app.subject, nil
+}
+
+// App is an app that can be called by name, as it was last enrolled.
+type App struct {
+	// Name is the spec's or, if several specs bear that, Key.
+	Name string
+	Key  string // of its history
+	Spec *spec.Spec
+
+	service  *Service
+	enrolled *enrolled
+}
+
+// Apps lists the apps that have a spec, by name.
+func (s *Service) Apps() (apps []App, err error) {
+	ids, err := s.file.Latest()
+	bearers := map[string]int{}
+	for _, id := range ids {
+		if app, err := s.enrolment(id); err == nil && !app.typed {
+			apps = append(apps, App{Name: app.Spec.Name, Key: app.Key(), Spec: app.Spec, service: s, enrolled: app})
+			bearers[app.Spec.Name]++
+		}
+	}
+	for i, app := range apps {
+		if bearers[app.Name] > 1 {
+			apps[i].Name = app.Key
+		}
+	}
+	slices.SortFunc(apps, func(a, b App) int { return strings.Compare(a.Name, b.Name) })
+	return apps, err
+}
+
+func (a App) ready(call *pipeline.Call) *fleet.App {
+	for _, v := range a.Spec.Inputs {
+		// The server has no view of the workers' files.
+		if v.Shape == spec.Free && call.Inputs[v.Name].Kind == record.KindText && call.MustRun == "" {
+			call.MustRun = fmt.Sprintf("%s is free text, which may name a file", v.Name)
+		}
+	}
+	a.service.mu.Lock()
+	defer a.service.mu.Unlock()
+	return a.service.fleet.Within(a.enrolled.App, a.enrolled.id)
+}
+
+// Call serves one wrapped call, and returns once it is stored. When ctx ends, its run is stopped.
+func (a App) Call(ctx context.Context, call pipeline.Call) (record.Run, error) {
+	run, err := a.ready(&call).Call(ctx, call)
+	a.follow(run)
+	return run, err
+}
+
+// Submit is Call, but returns once a real run is in the queue. Such a run has no status yet.
+func (a App) Submit(ctx context.Context, call pipeline.Call) (record.Run, error) {
+	app := a.ready(&call)
+	run, ticket, err := app.Submit(ctx, call)
+	if err != nil || ticket == nil {
+		a.follow(run)
+		return run, err
+	}
+	go func() {
+		ended, _ := app.Wait(context.Background(), ticket) // the journal has what went wrong
+		a.follow(ended)
+	}()
+	return run, nil
+}
+
+// follow takes over the version of the program that the workers really have.
+// Audits of a new one would never close the gate of the old.
+func (a App) follow(run record.Run) {
+	if run.Status == record.Lost || run.Status == "" {
+		return
+	}
+	a.service.mu.Lock()
+	if run.Source == record.FromRun {
+		a.enrolled.Fingerprint, a.enrolled.Machine = run.Fingerprint, run.Machine
+	}
+	u := a.enrolled.subject
+	a.service.mu.Unlock()
+	a.service.tutor.consider(u)
+}

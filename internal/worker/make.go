@@ -1,0 +1,40 @@
+package worker
+
+import (
+	"context"
+
+	"github.com/surtune/surtune/internal/program"
+	"github.com/surtune/surtune/internal/record"
+	"github.com/surtune/surtune/internal/wire"
+)
+
+// Make makes an order's run. It asks for the fingerprint each time, since the
+// program may be rebuilt or the deck edited during a long campaign.
+func Make(ctx context.Context, runner program.Runner, fingerprint func() (string, error), order wire.Order) wire.Outcome {
+	a := order.Assignment
+	a.Tentative = false // nobody reads the streams, so none needs holding back
+	var err error
+	if a.Run.Fingerprint, err = fingerprint(); err != nil {
+		return fault(a.Run, err.Error())
+	}
+	if order.Probe {
+		a.Run.Status = record.OK
+		return wire.Outcome{Run: a.Run}
+	}
+	outcome, err := runner.Execute(ctx, a)
+	switch {
+	case err != nil:
+		return fault(a.Run, err.Error())
+	case outcome.Unstartable:
+		return fault(a.Run, outcome.Run.Reason)
+	}
+	if order.Tentative && outcome.Run.Status != record.OK && outcome.Run.Status != record.Lost {
+		outcome.Run.Purpose = record.Explore // the knobs take the blame, not the inputs
+	}
+	return wire.Outcome{Run: outcome.Run, Warnings: outcome.Warnings}
+}
+
+func fault(run record.Run, reason string) wire.Outcome {
+	run.Status, run.Reason = record.Lost, reason
+	return wire.Outcome{Run: run, Fault: reason}
+}
