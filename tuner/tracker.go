@@ -151,9 +151,9 @@ func (t *Tracker) wake() {
 	if t.calm >= t.roundSize() {
 		t.haunts = slices.DeleteFunc(t.haunts, func(h []float64) bool { return t.apart(h, t.home) < 0.1 })
 		t.haunts = append(last(t.haunts, maxHaunts-1), t.home)
-		t.reopen(t.haunts)
 	}
-	t.calm, t.rest = 0, min(t.rest, warmUp)
+	t.reopen(t.haunts)
+	t.duel, t.calm, t.rest = nil, 0, min(t.rest, warmUp)
 }
 
 // moveTo makes a setting the one in use.

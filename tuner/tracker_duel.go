@@ -33,11 +33,11 @@ func newMoves(knobs int) moves {
 
 func (m *moves) roundSize() int { return 2*len(m.reach) + 1 }
 
-// reopen starts a round with the given settings, and with strides that can cover ground.
+// reopen puts settings at the head of the queue, and restores strides that can cover ground.
 func (m *moves) reopen(settings [][]float64) {
-	m.queue = m.queue[:0]
+	m.queue = slices.DeleteFunc(m.queue, func(old move) bool { return old.knobs != nil })
 	for _, knobs := range settings {
-		m.queue = append(m.queue, move{knobs: knobs})
+		m.queue = slices.Insert(m.queue, 0, move{knobs: knobs})
 	}
 	for i, r := range m.reach {
 		m.reach[i] = [2]float64{max(r[0], startReach), max(r[1], startReach)}

@@ -103,6 +103,7 @@ func TestTrackerFindsEachPhasesBestOfMixedKnobs(t *testing.T) {
 	}
 	for seed := range uint64(5) {
 		got := track(t, space, run, 8000, 0.05, 0, seed)
+		t.Logf("%.3f of the least cost", got.cost/12000)
 		if ratio := got.cost / 12000; ratio > 1.15 || got.final[0] != 1 || got.final[2] != 1 {
 			t.Errorf("seed %d: %.2f times the least cost, ending at %v", seed, ratio, got.final)
 		}

@@ -15,7 +15,7 @@ type dynamics interface {
 const (
 	horizon    = 8    // periods
 	moveWeight = 0.01 // of a squared change of coolant, against a squared miss of temperature
-	iterations = 60
+	iterations = 30
 )
 
 // plan is the coolant's temperature in each coming period.
@@ -71,7 +71,7 @@ func (c *controller) act(ctx context.Context, s state) (coolant float64, planned
 		return c.applied, false
 	}
 	// Projected gradient descent, with Barzilai-Borwein strides.
-	for n, stride := 0, 1.0; n < iterations && ctx.Err() == nil; n++ {
+	for n, stride := 0, 1.0; n < iterations && stride > 1e-3 && ctx.Err() == nil; n++ {
 		var trial plan
 		for i := range trial {
 			trial[i] = bounded(c.plan[i] - stride*slope[i])
@@ -86,7 +86,9 @@ func (c *controller) act(ctx context.Context, s state) (coolant float64, planned
 			d := trial[i] - c.plan[i]
 			moved, bent = moved+d*d, bent+d*(trialSlope[i]-slope[i])
 		}
-		c.plan, cost, slope, stride = trial, trialCost, trialSlope, moved/max(bent, moved/100)
+		if c.plan, cost, slope, stride = trial, trialCost, trialSlope, moved/max(bent, moved/100); moved < 1e-5 {
+			break
+		}
 	}
 	c.applied = c.plan[0]
 	if next, ok := c.model.next(s, c.applied, c.feed); ok {

@@ -28,7 +28,7 @@ func react(s state, coolant, feed float64) state {
 		burn := 7.2e10 * math.Exp(-8750/s.temperature) * s.reactant
 		return state{1 - s.reactant - burn, feed - s.temperature + 209.2*burn + 2.092*(coolant-s.temperature)}
 	}
-	const steps = 50
+	const steps = 25
 	const h = period / steps
 	for range steps {
 		a := rate(s)

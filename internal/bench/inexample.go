@@ -12,6 +12,11 @@ import (
 
 func init() {
 	added = append(added,
+		inExample("anneal", "anneal", "AgainstFixedStep"),
+		inExample("anneal-long", "anneal", "TenMillionSteps"),
+		inExample("matmul", "matmul", "AgainstExhaustive"),
+		inExample("coarse", "coarse", "PairDistribution"),
+		inExample("control", "control", "AgainstTrueModel"),
 		inExample("missing-term", "missingterm", "Studies"),
 	)
 }
