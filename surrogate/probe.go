@@ -108,6 +108,37 @@ func (s *Surrogate) spans() []span {
 	return spans
 }
 
+// limit is a span in the input's own unit, so that checking a value takes no logarithm.
+type limit struct {
+	span
+	// inner is a stretch within the data, where most values lie.
+	inner [2]float64
+}
+
+func (s *Surrogate) limits() []limit {
+	var limits []limit
+	columns := s.state.Problem.columns()
+	for j, sp := range s.spans() {
+		if in := columns[j]; sp.log {
+			// Rounding must neither shut out a value that was run, nor let in one beyond the range.
+			const slack = 1e-12
+			unwarp := func(lo, hi float64) (float64, float64) {
+				return max(math.Exp(lo-slack), in.Min), min(math.Exp(hi+slack), in.Max)
+			}
+			sp.min, sp.max = unwarp(sp.min, sp.max)
+			for i, s := range sp.stretches {
+				sp.stretches[i][0], sp.stretches[i][1] = unwarp(s[0], s[1])
+			}
+		}
+		l := limit{span: sp, inner: [2]float64{1, 0}}
+		if len(sp.stretches) > 0 {
+			l.inner = [2]float64{max(sp.stretches[0][0], sp.min), min(sp.stretches[0][1], sp.max)}
+		}
+		limits = append(limits, l)
+	}
+	return limits
+}
+
 func (sp *span) holds(v float64) bool {
 	for _, s := range sp.stretches {
 		if s[0] <= v && v <= s[1] {

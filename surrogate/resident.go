@@ -2,7 +2,6 @@ package surrogate
 
 import (
 	"fmt"
-	"math"
 	"slices"
 )
 
@@ -15,7 +14,7 @@ const maxHazards = 32
 // never changes, and is safe for concurrent use.
 type Gate struct {
 	s       *Surrogate
-	spans   []span
+	limits  []limit
 	ledger  ledger
 	hazards []hazard
 	// rate is the share of fresh calls to run. It is 1 while the gate is shut.
@@ -35,7 +34,7 @@ func (s *Surrogate) Gate(later []Observation) *Gate {
 		return nil
 	}
 	later = s.state.Problem.usable(later)
-	g := &Gate{s: s, spans: s.spans(), ledger: s.ledgerAfter(later)}
+	g := &Gate{s: s, limits: s.limits(), ledger: s.ledgerAfter(later)}
 	g.ledger.tighten(s.ownLedgerAfter(later))
 	for _, o := range later {
 		g.mark(o)
@@ -110,7 +109,7 @@ func (g *Gate) avoid(h hazard) {
 
 func (g *Gate) hazardAt(w []float64) Reason {
 	for i := range g.hazards {
-		if h := &g.hazards[i]; g.s.state.Support.distance(h.w, w) <= h.radius {
+		if h := &g.hazards[i]; g.s.state.Support.distance(h.w, w) <= h.radius+quickError {
 			return h.reason
 		}
 	}
@@ -126,7 +125,9 @@ func (g *Gate) Look(at *Glance) Reason {
 	switch reason := g.consult(at); {
 	case reason != Vouched:
 		return reason
-	case g.ledger.owed(false) == 0, g.ledger.owed(true) == 0 && g.s.hasRun(at.warped):
+	case g.rate < 1 && len(g.hazards) == 0:
+		return Vouched
+	case g.ledger.owed(false) == 0, g.ledger.owed(true) == 0 && g.s.hasRun(at.X):
 		return g.hazardAt(at.warped)
 	case g.ledger.Missed:
 		return ClosedByAudits
@@ -141,15 +142,19 @@ func (g *Gate) consult(at *Glance) Reason {
 		return TooFewRuns
 	}
 	at.Edge = false
-	for j := range g.spans {
-		sp, v := &g.spans[j], at.X[j]
-		if sp.log {
-			v = math.Log(v)
+	x, warped := at.X[:len(g.limits)], at.warped[:len(g.limits)]
+	for j := range g.limits {
+		l, v := &g.limits[j], x[j]
+		if inside := v >= l.inner[0] && v <= l.inner[1]; !inside {
+			if !l.holds(v) {
+				return OutsideData
+			}
+			at.Edge = at.Edge || v < l.min || v > l.max
 		}
-		if !sp.holds(v) {
-			return OutsideData
+		if l.log {
+			v = quickLog(v)
 		}
-		at.warped[j], at.Edge = v, at.Edge || v < sp.min || v > sp.max
+		warped[j] = v
 	}
 	if reason := st.region.at(at.warped); reason != Vouched {
 		return reason
@@ -192,8 +197,9 @@ func (g *Gate) Judge(at *Glance, slow bool, draw float64, auditing int) Verdict 
 	return s.admit(v, at.X, &g.ledger, Since{Auditing: auditing}, draw)
 }
 
-// hasRun reports whether the warped point w is one of the sites.
-func (s *Surrogate) hasRun(w []float64) bool {
+// hasRun reports whether the point x is one of the sites.
+func (s *Surrogate) hasRun(x []float64) bool {
+	w := s.state.Problem.warp(x)
 	for i := range s.state.Sites {
 		if slices.Equal(s.state.Sites[i].X, w) {
 			return true
@@ -205,7 +211,7 @@ func (s *Surrogate) hasRun(w []float64) bool {
 // studentVerdict words a glance that the student vouches for.
 func (s *Surrogate) studentVerdict(at *Glance) Verdict {
 	p, st := s.state.Problem, s.state.Student
-	f := &Forecast{Model: st.ID, Epoch: s.state.Epoch, Repeat: s.hasRun(at.warped)}
+	f := &Forecast{Model: st.ID, Epoch: s.state.Epoch, Repeat: s.hasRun(at.X)}
 	for o, mean := range p.split(slices.Clone(at.Mean)) {
 		out := p.Outputs[o]
 		e := Expected{Name: out.Name, Mean: mean, Scale: st.Widths[o].Scale}

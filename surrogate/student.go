@@ -59,8 +59,10 @@ func (st *Student) Network() *network.Network { return st.network }
 
 // encode writes the features of the warped point w.
 func (st *Student) encode(features []float32, w []float64) {
-	for i := range st.Features {
-		f := &st.Features[i]
+	all := st.Features
+	features = features[:len(all)]
+	for i := range all {
+		f := &all[i]
 		v := w[f.Place]
 		if f.Level >= 0 {
 			if v = 0; w[f.Place] == float64(f.Level) {
@@ -74,7 +76,7 @@ func (st *Student) encode(features []float32, w []float64) {
 func (v *Value) of(z float32) float64 {
 	y := float64(z)*v.Scale + v.Center
 	if v.Log {
-		return math.Exp(y)
+		return quickExp(y)
 	}
 	return y
 }

@@ -18,6 +18,7 @@ type field struct {
 	name, tag string
 	offset    uintptr
 	kind      reflect.Kind
+	plain     bool // an input that is a float64 with a range, as most are
 	// length is the number of elements of an output that is an array, and stride their size.
 	length int
 	stride uintptr
@@ -154,7 +155,9 @@ func (fs fields) set(base unsafe.Pointer, values record.Values) {
 func (fs fields) point(x []float64, base unsafe.Pointer) {
 	for i := range fs {
 		f := &fs[i]
-		if f.places == nil {
+		if f.plain {
+			x[i] = *(*float64)(unsafe.Add(base, f.offset))
+		} else if f.places == nil {
 			x[i] = f.number(base)
 		} else if c := f.choice(base); c >= 0 {
 			x[i] = f.places[c]
@@ -194,12 +197,5 @@ func (fs fields) quantities(base unsafe.Pointer) record.Quantities {
 func (fs fields) read(numbers []float64, base unsafe.Pointer) {
 	for i := range fs {
 		numbers[i] = fs[i].number(base)
-	}
-}
-
-// write copies numbers into scalar fields.
-func (fs fields) write(base unsafe.Pointer, numbers []float64) {
-	for i := range fs {
-		fs[i].setNumber(base, numbers[i])
 	}
 }

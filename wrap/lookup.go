@@ -3,6 +3,7 @@ package wrap
 import (
 	"fmt"
 	"math"
+	"reflect"
 	"time"
 	"unsafe"
 
@@ -105,13 +106,19 @@ func (f *Func[In, Knobs, Out]) refused() (out Out) {
 // answer fills in a prediction, and reports whether it keeps the constraints and limits.
 func (f *Func[In, Knobs, Out]) answer(in *In, means, bounds []float64, value, bound *Out) bool {
 	s, inputs, v, b := f.shape, unsafe.Pointer(in), unsafe.Pointer(value), unsafe.Pointer(bound)
-	s.answered.write(v, means)
-	s.answered.write(b, bounds)
+	for i := range s.answered {
+		if number := &s.answered[i]; number.kind == reflect.Float64 {
+			*(*float64)(unsafe.Add(v, number.offset)), *(*float64)(unsafe.Add(b, number.offset)) = means[i], bounds[i]
+		} else {
+			number.setNumber(v, means[i])
+			number.setNumber(b, bounds[i])
+		}
+	}
 	for i := range s.unanswered {
 		s.unanswered[i].setNumber(v, math.NaN())
 		s.unanswered[i].setNumber(b, math.NaN())
 	}
-	if f.answerable.passes(inputs, v, b) {
+	if len(f.answerable.comparisons) == 0 || f.answerable.passes(inputs, v, b) {
 		return true
 	}
 	if !f.answerable.blind {

@@ -131,6 +131,7 @@ func (s *shape) layOut(unseen string) error {
 		if f.variable.Shape == spec.Free {
 			return fmt.Errorf("input %s: a surrogate needs its values; tag it as in `surtune:\"range: [0, 1]\"`, or with int or choices", f.name)
 		}
+		f.plain = f.kind == reflect.Float64 && f.variable.Shape == spec.Real
 		for _, choice := range f.variable.Choices {
 			x, _ := s.translator.Point(record.Values{f.name: choice})
 			f.places = append(f.places, x[i])

@@ -163,7 +163,7 @@ func interleaved(loops ...func()) []float64 {
 	samples, medians := make([][]float64, len(loops)), make([]float64, len(loops))
 	for range rounds {
 		for i, loop := range loops {
-			samples[i] = append(samples[i], cpuTime(loop).Seconds())
+			samples[i] = append(samples[i], threadTime(loop).Seconds())
 		}
 	}
 	for i := range loops {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -23,22 +24,27 @@ type series struct {
 }
 
 type summation struct {
-	Lanes int `surtune:"choices: [1, 2, 4, 8]"`
+	Lanes int `surtune:"choices: [1, 2, 4]"`
 }
 
 type seriesSum struct{ Sum float64 }
 
-// sumSeries adds up terms in several independent sums, which hides the latency of each step.
-func sumSeries(_ context.Context, s series, k summation) (out seriesSum, _ error) {
-	var sums [8]float64
-	for i := range s.Terms {
-		lane := i & (k.Lanes - 1)
-		sums[lane] = math.Sqrt(sums[lane] + s.Scale)
+// sumSeries iterates in several lanes, which hides the latency of each step. It
+// keeps to registers: with its sums in memory, its own speed varied by a fifth
+// between callers.
+//
+//go:noinline
+func sumSeries(_ context.Context, s series, k summation) (seriesSum, error) {
+	var a, b, c, d float64
+	for range s.Terms / k.Lanes {
+		if a = math.Sqrt(a + s.Scale); k.Lanes > 1 {
+			b = math.Sqrt(b + s.Scale)
+		}
+		if k.Lanes > 2 {
+			c, d = math.Sqrt(c+s.Scale), math.Sqrt(d+s.Scale)
+		}
 	}
-	for _, sum := range sums {
-		out.Sum += sum
-	}
-	return out, nil
+	return seriesSum{(a + b + c + d) / float64(k.Lanes)}, nil
 }
 
 // benchTunedCall measures what a settled call adds to its function, background work included.
@@ -78,55 +84,65 @@ func timeTunedCall(config wrap.Config, seconds float64, varied bool) (bare, wrap
 	}
 	defer func() { _ = f.Close() }()
 	ctx, trial := context.Background(), series{Terms: 10_000, Scale: 1.5}
-	trial.Terms = int(seconds * float64(trial.Terms) / secondsPerCall(func() { _, _ = sumSeries(ctx, trial, summation{8}) }))
+	trial.Terms = int(seconds * float64(trial.Terms) / secondsPerCall(func() { _, _ = sumSeries(ctx, trial, summation{4}) }))
 	if err := f.Tune(ctx, 20, trial); err != nil {
 		return 0, 0, err
 	}
-	// The first rounds let the cache fill and the journal take its first records.
-	const settling, rounds = 20, 60
 	inputs, knobs := make([]series, int(0.01/seconds)), make([]summation, int(0.01/seconds))
-	for round := range settling + rounds {
+	draw := func() {
 		for i := range inputs {
 			if inputs[i] = trial; varied {
 				inputs[i].Scale = 1 + rand.Float64()
 			}
 		}
-		ours := cpuTime(func() {
-			for _, in := range inputs {
-				_, err = f.Call(ctx, in)
-			}
-		})
+	}
+	direct := func() {
+		for i, in := range inputs {
+			_, _ = sumSeries(ctx, in, knobs[i])
+		}
+	}
+	bare, wrapped = chargeAll(draw, func() {
+		for _, in := range inputs {
+			_, failure := f.Call(ctx, in)
+			err = cmp.Or(err, failure)
+		}
+	}, func() {
 		for i, in := range inputs {
 			knobs[i], _ = f.Knobs(in)
 		}
-		// Only this thread's time counts here, so that background work is never credited to the function.
-		theirs := threadTime(func() {
-			for i, in := range inputs {
-				_, _ = sumSeries(ctx, in, knobs[i])
-			}
-		})
-		if round >= settling {
-			bare, wrapped = bare+theirs.own.Seconds(), wrapped+(ours+theirs.others).Seconds()
-		}
-	}
-	calls := float64(rounds * len(inputs))
-	return bare / calls, wrapped / calls, err
+	}, direct)
+	// The Go runtime has background work of its own, which a control with no wrapper measures.
+	err = cmp.Or(err, f.Close())
+	control, charged := chargeAll(draw, direct, func() {}, direct)
+	return bare / float64(len(inputs)), (wrapped - (charged-control)*bare/control) / float64(len(inputs)), err
 }
 
-// splitTime is CPU time, by who spent it.
-type splitTime struct{ own, others time.Duration }
+// chargeAll repeats four steps. It gives the mean CPU seconds of the last, and
+// of the second together with all that other threads did meanwhile.
+func chargeAll(before, charged, between, alone func()) (aloneSeconds, chargedSeconds float64) {
+	// The first rounds let caches fill, and the journal take its first records.
+	const settling, rounds = 20, 100
+	var began, aside, own time.Duration
+	for round := range settling + rounds {
+		if round == settling {
+			began, aside, own = cpuUsed(), 0, 0
+		}
+		aside += threadTime(before)
+		charged()
+		aside += threadTime(between)
+		own += threadTime(alone)
+	}
+	return own.Seconds() / rounds, (cpuUsed() - began - aside - own).Seconds() / rounds
+}
 
-func threadTime(f func()) (t splitTime) {
+// threadTime gives the CPU time of f's own thread, which is exact even for a short f.
+func threadTime(f func()) time.Duration {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	var before, after unix.Timespec
-	all := cpuTime(func() {
-		// It fails only on a bad argument.
-		_ = unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &before)
-		f()
-		_ = unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &after)
-	})
-	t.own = time.Duration(after.Nano() - before.Nano())
-	t.others = max(0, all-t.own)
-	return t
+	// It fails only on a bad argument.
+	_ = unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &before)
+	f()
+	_ = unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &after)
+	return time.Duration(after.Nano() - before.Nano())
 }

@@ -1,0 +1,68 @@
+package surrogate
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+)
+
+func TestQuickFunctionsMatchTheLibrary(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 1))
+	for range 10_000 {
+		x := 1410 * (r.Float64() - 0.5) * math.Pow(r.Float64(), 4)
+		if y := math.Exp(x); math.Abs(quickExp(x)/y-1) > 1e-9 || math.Abs(quickLog(y)-x) > 1e-9 {
+			t.Fatalf("at %g: exp is %g, want %g; its log is %g", x, quickExp(x), y, quickLog(y))
+		}
+	}
+}
+
+func TestRegionFollowsItsProbesAndStopsNearThem(t *testing.T) {
+	r := rand.New(rand.NewPCG(2, 2))
+	inRing := func(w []float64) bool { return math.Abs(math.Hypot(w[0]-0.5, w[1]-0.5)-0.3) < 0.1 || w[0] > 0.95 }
+	probes := make([]*probe, 3000)
+	for i := range probes {
+		if probes[i] = (&probe{w: []float64{r.Float64(), r.Float64()}, reason: RunsFailHere}); inRing(probes[i].w) {
+			probes[i].reason = Vouched
+		}
+	}
+	region := newRegion(probes, support{Axes: []axis{{Weight: 1}, {Weight: 1}}, Reach: 0.1})
+	wrong := 0
+	for _, pr := range probes {
+		if got := region.at(pr.w); got != pr.reason {
+			t.Fatalf("at %v the region says %q, want %q", pr.w, got, pr.reason)
+		}
+		if w := []float64{r.Float64(), r.Float64()}; (region.at(w) == Vouched) != inRing(w) {
+			wrong++
+		}
+	}
+	if wrong > len(probes)/20 || region.at([]float64{0.98, 0.5}) != Vouched || region.at([]float64{1.2, 0.5}) != OutsideData {
+		t.Errorf("%d new points are on the wrong side, or the region has no edge", wrong)
+	}
+}
+
+func TestResidentGateAgreesWithTheJournalsGate(t *testing.T) {
+	a := newApp(t, 2, 0.05, smooth).sweep(60)
+	g, at := a.s.Gate(nil), NewGlance(a.problem)
+	seen := map[Reason]bool{}
+	for call := range 150 {
+		if call == 20 || call == 50 {
+			a.shift(float64(35-call) / 15) // away, and back
+		}
+		x, draw := a.anywhere(), a.rng.Float64()
+		copy(at.X, x)
+		want := a.s.Judge(x, Since{Runs: a.since.Runs}, draw)
+		if got := g.Judge(at, true, draw, 0); got.Reason != want.Reason && got.Reason != NearCliff && want.Reason != NearCliff {
+			t.Fatalf("call %d is judged %q, want %q", call, got, want)
+		}
+		if seen[want.Reason] = true; want.Action() != Answer {
+			a.run(x, Call, want.Forecast)
+			g = g.After(a.history[len(a.history)-1])
+		}
+	}
+	if !seen[Vouched] || !seen[Audited] || !seen[ClosedByAudits] {
+		t.Errorf("the calls met only %v", seen)
+	}
+	if fresh := a.s.Gate(nil).Succeed(g); g.ledger.Missed && fresh.ledger.owed(false) == 0 {
+		t.Error("a new gate forgot the misses of the one before")
+	}
+}
