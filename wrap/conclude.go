@@ -20,18 +20,18 @@ func (f *Func[In, Knobs, Out]) conclude(d *desk, in *In, out *Out, a *attempt[Kn
 	// Checks are sampled blind to their outcome, or the journal would misstate the
 	// miss rate. A miss outside the sample still teaches, but as no check.
 	if !own && check {
-		if own = f.checks.take(now); !own {
+		if own = f.rations.checks.take(now); !own {
 			forecast = nil
 		}
 	}
 	switch {
 	case own:
 	case a.status != record.OK:
-		own = f.faults.take(now)
+		own = f.rations.faults.take(now)
 	case miss || !check && f.shape.tolerant():
-		own = f.lessons.take(now)
+		own = f.rations.lessons.take(now)
 	case !check:
-		own = f.plain.take(now)
+		own = f.rations.plain.take(now)
 	}
 	if f.shape.tolerant() {
 		f.gate.runTime.Store(int64(a.took) + 1)

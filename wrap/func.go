@@ -25,9 +25,8 @@ type Func[In, Knobs, Out any] struct {
 	// These screen the constraints on inputs, the limits on results, and both for answers.
 	allowed, valid, answerable screen
 	// keyed says how the inputs select a cached setting.
-	keyed keying
-	// Runs are rationed by kind, so that a flood of one does not crowd out another.
-	checks, lessons, plain, trials, faults ration
+	keyed   keying
+	rations *rations
 	// timed says that the policy has been shown a valid run.
 	timed atomic.Bool
 }
@@ -59,11 +58,10 @@ func New[In, Knobs, Out any](c Config, run func(ctx context.Context, in In, knob
 	if run == nil {
 		return nil, fmt.Errorf("wrapping %q: the function is nil", c.Name)
 	}
-	f := &Func[In, Knobs, Out]{run: run, app: open(c, s), shape: s, gate: &gate{}, keyed: newKeying(s)}
+	f := &Func[In, Knobs, Out]{run: run, app: open(c, s), shape: s, gate: &gate{}, keyed: newKeying(s), rations: newRations()}
 	onInputs := among(s.spec.Where, s.inputs)
 	f.allowed, f.valid = s.screen(onInputs), s.screen(s.spec.Require)
 	f.answerable = s.screen(append(onInputs, among(s.spec.Require, slices.Concat(s.inputs, s.answered))...))
-	f.checks.burst, f.lessons.burst, f.plain.burst, f.trials.burst, f.faults.burst = 400, 400, 100, 100, 100
 	f.desks.New = func() any {
 		d := &desk{stripe: f.app.journal.counts.next(), weights: make([]float64, len(s.answered)), slopes: make([]float64, len(s.inputs))}
 		if d.random.Seed(rand.Uint64(), rand.Uint64()); s.tolerant() {

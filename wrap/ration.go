@@ -8,18 +8,35 @@ import (
 const (
 	// slowRun is the length from which a run is always worth a record of its own.
 	slowRun = 50 * time.Millisecond
-	// A ration starts at one run each rationStep, and slows by that much again
-	// with every rationGrowth runs. The journal thus grows with the square root
-	// of the time: by 6,000 runs of a kind in an hour, and 30,000 in a day.
-	rationStep   = 10 * time.Millisecond
+	// A ration starts at one run in each step, and slows by that much again with
+	// every rationGrowth runs. The journal thus grows with the square root of
+	// the time: at a step of 10 ms, by 6,000 runs in an hour and 30,000 in a day.
 	rationGrowth = 50
 )
 
 // ration limits how many runs of one kind get a record of their own.
 type ration struct {
 	burst int64 // so many are free
+	step  time.Duration
 	taken atomic.Int64
 	next  atomic.Int64 // the age of the program at which another may be taken
+}
+
+// rations are by kind, so that a flood of one does not crowd out another.
+type rations struct {
+	checks  ration // audits, and runs on probation
+	lessons ration // other runs that a surrogate can learn from
+	trials  ration // calls that explore
+	faults  ration
+	plain   ration // valid runs of a function with no tolerance
+}
+
+func newRations() *rations {
+	const brisk, slow = 10 * time.Millisecond, 200 * time.Millisecond
+	return &rations{
+		checks: ration{burst: 400, step: brisk}, lessons: ration{burst: 400, step: brisk},
+		trials: ration{burst: 100, step: slow}, faults: ration{burst: 100, step: brisk}, plain: ration{burst: 100, step: slow},
+	}
 }
 
 // began is the origin of the monotonic clock that age reads.
@@ -34,7 +51,7 @@ func (r *ration) take(now time.Duration) bool {
 		return false
 	}
 	taken := r.taken.Load()
-	if taken >= r.burst && !r.next.CompareAndSwap(next, int64(now)+int64(rationStep)*(1+(taken-r.burst)/rationGrowth)) {
+	if taken >= r.burst && !r.next.CompareAndSwap(next, int64(now)+int64(r.step)*(1+(taken-r.burst)/rationGrowth)) {
 		return false
 	}
 	r.taken.Add(1)

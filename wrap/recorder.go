@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/surtune/surtune/internal/record"
@@ -16,6 +17,8 @@ const (
 	// limits: promptly at first, and later without piling up files.
 	minFlushPeriod = 250 * time.Millisecond
 	maxFlushPeriod = time.Minute
+	// idlePeriod is the least wait of records that no learner or gate is waiting for.
+	idlePeriod = 10 * time.Second
 )
 
 // recorder writes runs to the journal in batches, away from the callers.
@@ -25,6 +28,8 @@ type recorder struct {
 
 	mu    sync.Mutex
 	queue []record.Run
+	// pressing says that the queue holds something to learn from.
+	pressing atomic.Bool
 
 	writing sync.Mutex      // held through a flush
 	written map[string]bool // the files of ours that foreign has not yet seen; under writing
@@ -41,13 +46,17 @@ func newRecorder(a *app) *recorder {
 
 func (r *recorder) loop() {
 	defer close(r.stopped)
-	for began := time.Now(); ; {
+	for opened, flushed := age(), age(); ; {
 		select {
 		case <-r.stop:
 			return
 		case <-r.hurry:
-		case <-time.After(min(max(time.Since(began)/100, minFlushPeriod), maxFlushPeriod)):
+		case <-time.After(min(max((age()-opened)/100, minFlushPeriod), maxFlushPeriod)):
+			if !r.pressing.Swap(false) && age()-flushed < idlePeriod {
+				continue
+			}
 		}
+		flushed = age()
 		_ = r.flush() // it has warned, and keeps the runs for the next try
 	}
 }
@@ -56,6 +65,9 @@ func (r *recorder) loop() {
 func (r *recorder) add(run record.Run) {
 	if r.app.off {
 		return
+	}
+	if run.Purpose != record.Call || run.Status != record.OK || run.Decision.Refusal != "" {
+		r.pressing.Store(true)
 	}
 	r.mu.Lock()
 	queued := len(r.queue)
@@ -72,6 +84,7 @@ func (r *recorder) add(run record.Run) {
 
 // keep queues a run of a campaign, and waits for the disk rather than lose it.
 func (r *recorder) keep(run record.Run) error {
+	r.pressing.Store(true)
 	r.mu.Lock()
 	r.queue = append(r.queue, run)
 	queued := len(r.queue)

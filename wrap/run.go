@@ -32,7 +32,7 @@ type attempt[Knobs any] struct {
 // real serves a call by running the function.
 func (f *Func[In, Knobs, Out]) real(ctx context.Context, d *desk, in *In, v surrogate.Verdict) (out Out, err error) {
 	// A test of the surrogate must be the run that the user would have got.
-	if explore := f.app.Spec.Explore; explore > 0 && v.Action() == surrogate.Refuse && d.draw() < explore && f.recording() && f.trials.take(age()) {
+	if explore := f.app.Spec.Explore; explore > 0 && v.Action() == surrogate.Refuse && d.draw() < explore && f.recording() && f.rations.trials.take(age()) {
 		plan, err := f.settings.Load().chooser.Choose(f.shape.inputs.values(unsafe.Pointer(in)), true)
 		if err == nil && plan.Trusted != nil {
 			a := attempt[Knobs]{setting: f.settingOf(plan.Run), verdict: v, cutoff: plan.Cutoff}
