@@ -1,29 +1,27 @@
 package dag
 
-import (
-	"math/rand/v2"
-)
+import "math/rand/v2"
 
 // best searches from the plans of all other policies. Its budget is counted
 // in steps, not seconds, so that a seed gives the same plan on a busy machine.
 type best Options
 
-var (
-	planSteps  = 250e6  // about two seconds
-	mostPasses = 40_000 // over a small graph, where more would find nothing
-	AdaptShare = 0.35
+const (
+	planSteps  = 220e6 // about two seconds
+	stepsEach  = 2e6   // for each task of a small graph, where more would find nothing
+	adaptShare = 0.35  // of those, for fitting the weights to the problem
 )
 
 func (b best) Plan(p *Problem) Schedule {
 	r, g := rand.New(rand.NewPCG(b.Seed, 1)), newGuide(p)
 	learned, work := b.Weights.run(p, g, nil)
 	plans := []Schedule{HEFT.Plan(p), heftWM.Plan(p), peft.Plan(p), learned}
-	budget := int(b.Effort * min(planSteps, float64(mostPasses*stepsPerTask*2*len(p.Tasks))))
+	budget := int(b.Effort * min(planSteps, stepsEach*float64(len(p.Tasks))))
 	goal := p.Bounds().Lower() * (1 + 1e-12)
 	if shortest(plans).Makespan() <= goal {
 		return shortest(plans)
 	}
-	adapting := int(AdaptShare * float64(budget))
+	adapting := int(adaptShare * float64(budget))
 	if work < adapting {
 		plans = append(plans, b.Weights.adapt(p, g, learned, adapting, r))
 	}

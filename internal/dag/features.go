@@ -14,21 +14,27 @@ const (
 	handover           // the edge to its heir, against its cost
 
 	// Of the moment.
-	urgency  // its rank, against the highest that is ready or running
-	lag      // the difference of the two, in steps
-	stall    // the share of its stay that it would wait for inputs
-	lead     // how much sooner it would end here than anywhere else
-	overrun  // how far the path through it would pass the horizon, against its stay
-	reach    // that path, against the horizon
-	gain     // lead, counting the tail from each kind
-	leisure  // the work to be done before its heir is needed, against its stay
-	backlog  // the ready work, against its stay
-	crowding // the work left, against the horizon
-	vacancy  // the share of this kind that is free
-	unlocks  // how nearly its end would make its heir ready
-	company  // whether its heir's other inputs are in this memory or elsewhere
-	atHome   // whether its own last input is in this memory
-	lull     // the time until some task ends, against its stay
+	urgency   // its rank, against the highest that is ready or running
+	lag       // the difference of the two, in steps
+	stall     // the share of its stay that it would wait for inputs
+	lead      // how much sooner it would end here than anywhere else
+	overrun   // how far the path through it would pass the horizon, against its stay
+	reach     // that path, against the horizon
+	gain      // lead, counting the tail from each kind
+	queueGain // gain, if more urgent tasks go first elsewhere
+	harm      // what it adds to the horizon that running elsewhere would not
+	rescue    // the reverse
+	waste     // dearness, in so far as the work left sets the horizon
+	margin    // its lag, against what this move adds to its path
+	leisure   // the work to be done before its heir is needed, against its stay
+	backlog   // the ready work, against its stay
+	crowding  // the work left, against the horizon
+	vacancy   // the share of this kind that is free
+	intrusion // how long it would keep a more urgent task, soon to be ready, from this kind
+	unlocks   // how nearly its end would make its heir ready
+	company   // whether its heir's other inputs are in this memory or elsewhere
+	atHome    // whether its own last input is in this memory
+	lull      // the time until some task ends, against its stay
 
 	featureCount
 )
@@ -54,16 +60,24 @@ func (d *learnedDispatcher) describe(x *features, m Move) {
 	x[urgency] = 2*share(g.rank[t], v.topRank) - 1
 	x[lag] = squash(v.topRank-g.rank[t], 2*g.step)
 	x[stall] = share(wait, stay)
-	x[lead], x[gain] = 1, 1
-	if otherStay, otherThrough := d.elsewhere(m); otherStay < never {
-		x[lead], x[gain] = share(otherStay-stay, otherStay+stay), squash(otherThrough-through, g.step)
+	x[lead], x[gain], x[queueGain], x[harm], x[rescue] = 1, 1, 1, 0, 0
+	if r := d.elsewhere(m); r.stay < never {
+		x[lead] = share(r.stay-stay, r.stay+stay)
+		x[gain], x[queueGain] = squash(r.through-through, sooner(r.stay, stay)), squash(r.queued-through, g.step)
+		regret := 3 * squash(later(through, v.horizon)-later(r.queued, v.horizon), v.horizon/4)
+		x[harm], x[rescue] = later(regret, 0), later(-regret, 0)
 	}
+	loss := through - g.path[t]
+	x[margin] = share(v.topRank-g.rank[t]-loss, v.topRank-g.rank[t]+loss+g.step/2)
 	x[overrun] = squash(through-v.horizon, stay)
 	x[reach] = sooner(share(through, v.horizon), 2) - 1
-	x[leisure] = squash(g.due[t]-d.begun, stay)
+	x[leisure] = squash(g.due[t]-d.begun, stay+loss)
 	x[backlog] = 2*squash(d.waiting, stay) - 1
 	x[crowding] = 2*share(g.area-d.begun, v.horizon) - 1
+	x[waste] = x[dearness] * (x[crowding] + 1) / 2
 	x[vacancy] = float64(v.kinds[kind].free) / float64(len(p.ofKind[kind]))
+	next := v.coming[kind]
+	x[intrusion] = 2 * squash(later(sooner(v.now+stay-next.at, next.rank-g.rank[t]), 0), g.step/2) / float64(v.kinds[kind].free)
 	x[unlocks], x[company], x[atHome] = 0, 0, 0
 	if heir := g.heir[t].task; heir >= 0 {
 		x[unlocks] = 1 / float64(s.missing[heir])
@@ -75,28 +89,39 @@ func (d *learnedDispatcher) describe(x *features, m Move) {
 	x[lull] = squash(v.nextEnd-v.now, stay)
 }
 
-// elsewhere gives the least stay, and the least stay and tail, of a move's
-// task on processors unlike the move's.
-func (d *learnedDispatcher) elsewhere(m Move) (stay, through float64) {
-	p, v, inputs := d.state.problem, &d.view, d.state.inputs[m.Task]
+// rival sums up a task's other choices, by the least of each measure.
+type rival struct {
+	stay, through float64 // through is the stay and the tail
+	queued        float64 // through, if the more urgent ready tasks go first
+}
+
+// elsewhere weighs a move's task on the processors unlike the move's.
+func (d *learnedDispatcher) elsewhere(m Move) rival {
+	p, v, inputs := d.state.problem, &d.view, &d.state.inputs[m.Task]
 	costs, tails := p.row(p.costs, m.Task), p.row(d.guide.tail, m.Task)
-	stay, through = never, never
-	for k, cost := range costs {
+	r := rival{never, never, never}
+	consider := func(kind int, freeAt, inputsAt float64) {
+		stay := later(freeAt, inputsAt) - v.now + costs[kind]
+		if through := stay + tails[kind]; through < r.queued {
+			freeAt += d.queues[kind].before(d.guide.place[m.Task])
+			r.through = sooner(r.through, through)
+			r.queued = sooner(r.queued, later(freeAt, inputsAt)-v.now+costs[kind]+tails[kind])
+		}
+		r.stay = sooner(r.stay, stay)
+	}
+	for k := range costs {
 		if k != p.Processors[m.Processor].Kind {
-			there := later(v.kinds[k].freeAt, inputs.far) - v.now + cost
-			stay, through = sooner(stay, there), sooner(through, there+tails[k])
+			consider(k, v.kinds[k].freeAt, inputs.far)
 		}
 	}
-	if inputs.far <= v.now {
-		return stay, through
-	}
-	for _, c := range p.inMemory[inputs.home] {
-		if k := p.classes[c].kind; c != p.classOf[m.Processor] {
-			there := later(v.classes[c].freeAt, inputs.near) - v.now + costs[k]
-			stay, through = sooner(stay, there), sooner(through, there+tails[k])
+	if inputs.far > v.now {
+		for _, c := range p.inMemory[inputs.home] {
+			if c != p.classOf[m.Processor] {
+				consider(p.classes[c].kind, v.classes[c].freeAt, inputs.near)
+			}
 		}
 	}
-	return stay, through
+	return r
 }
 
 // company is 1 if the last input of an heir that would still be travelling at

@@ -8,14 +8,15 @@ import (
 // guide is what the learned policy works out about a problem before it starts.
 type guide struct {
 	ranking
-	rank  []float64 // upward, with processors weighted by speed
-	step  float64   // the mean rise in rank from a task's heir to the task
-	heir  []link    // the child of highest rank; its task is -1 if there is none
-	tail  []float64 // by task and kind: the least time from the task's end to the graph's
-	path  []float64 // the same from the task's start, on its best kind
-	worth []float64 // the task's share of the area bound
-	due   []float64 // the worth of the tasks that outrank the heir
-	area  float64
+	rank      []float64 // upward, with processors weighted by speed
+	step      float64   // the mean rise in rank from a task's heir to the task
+	heir      []link    // the child of highest rank; its task is -1 if there is none
+	tail      []float64 // by task and kind: the least time from the task's end to the graph's
+	path      []float64 // the same from the task's start, on its best kind
+	favourite []int     // that kind
+	worth     []float64 // the task's share of the area bound
+	due       []float64 // the worth of the tasks that outrank the heir
+	area      float64
 
 	traits []traits // by task and kind
 	band   []int8   // by task and kind: how well the kind suits the task, from 0; -1 if it cannot run there
@@ -31,6 +32,7 @@ func newGuide(p *Problem) *guide {
 		rank: p.upwardRanks(chance), tail: p.optimistic(slices.Backward(p.order), &p.children, wholeCost),
 		heir: make([]link, n), path: make([]float64, n), worth: make([]float64, n), due: make([]float64, n),
 	}
+	g.favourite = make([]int, n)
 	g.ranking = newRanking(g.rank)
 	ahead := make([]float64, n)
 	for _, t := range g.byRank {
@@ -39,7 +41,12 @@ func newGuide(p *Problem) *guide {
 		g.area += g.worth[t]
 	}
 	for t := range n {
-		g.path[t] = leastSum(p.row(p.costs, t), p.row(g.tail, t))
+		g.path[t] = never
+		for k, tail := range p.row(g.tail, t) {
+			if path := p.costs[t*p.kinds+k] + tail; path < g.path[t] {
+				g.path[t], g.favourite[t] = path, k
+			}
+		}
 		heir, due, rise := link{task: -1}, g.area, g.rank[t]
 		for _, child := range p.children.of(t) {
 			if heir.task < 0 || g.place[child.task] < g.place[heir.task] {

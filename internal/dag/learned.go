@@ -20,6 +20,10 @@ func (w *Weights) dispatch(s *State, g *guide) *learnedDispatcher {
 		d.ready[i] = newBitset(len(p.Tasks))
 	}
 	d.view.kinds, d.view.classes = make([]vacancies, p.kinds), make([]vacancies, len(p.classes))
+	for range p.kinds {
+		d.queues = append(d.queues, make(tally, len(p.Tasks)))
+	}
+	d.view.coming = make([]prospect, p.kinds)
 	d.idleSince = make([]float64, len(p.Processors))
 	return d
 }
@@ -35,6 +39,7 @@ type learnedDispatcher struct {
 	ready          []bitset // by kind and band: the places of the ready tasks
 	count          []int    // of each of those
 	begun, waiting float64  // the worth of the started tasks, and of the ready ones
+	queues         []tally  // by kind and place: the time that a ready task would take of the kind, if it favours that
 	idleSince      []float64
 	view           view
 	work           int
@@ -43,24 +48,9 @@ type learnedDispatcher struct {
 	bestScore float64
 }
 
-// view sums up one moment.
-type view struct {
-	now, nextEnd   float64
-	horizon        float64 // a lower bound on the time left
-	topRank        float64
-	kinds, classes []vacancies
-}
-
-// vacancies describes a set of processors.
-type vacancies struct {
-	free   int
-	idlest int     // the processor that has been free longest, if any is
-	freeAt float64 // when the first is
-}
-
 const (
 	stepsPerScore = 14 // the work of scoring a move, in the steps of a lister
-	mostSkipped   = 12 // ready tasks passed over in search of one whose inputs are here
+	mostSkipped   = 48 // ready tasks passed over in search of one whose inputs are here
 )
 
 func (d *learnedDispatcher) Next(now float64) (Move, bool) {
@@ -82,101 +72,71 @@ func (d *learnedDispatcher) Next(now float64) (Move, bool) {
 }
 
 func (d *learnedDispatcher) catchUp() {
-	g, kinds := d.guide, d.state.problem.kinds
 	readied, started := d.seen.advance(d.state)
 	for _, t := range readied {
-		d.waiting += g.worth[t]
-		for k, band := range g.band[t*kinds : (t+1)*kinds] {
-			if i := k*bands + int(band); band >= 0 {
-				d.ready[i].add(g.place[t])
-				d.count[i]++
-			}
-		}
+		d.enlist(t, 1)
 	}
 	for _, t := range started {
-		d.waiting, d.begun = d.waiting-g.worth[t], d.begun+g.worth[t]
+		d.enlist(t, -1)
+		d.begun += d.guide.worth[t]
 		d.idleSince[d.state.slots[t].Processor] = d.state.slots[t].End
-		for k, band := range g.band[t*kinds : (t+1)*kinds] {
-			if i := k*bands + int(band); band >= 0 {
-				d.ready[i].remove(g.place[t])
-				d.count[i]--
-			}
-		}
 	}
 }
 
-func (d *learnedDispatcher) look(now float64) {
-	s, p, g, v := d.state, d.state.problem, d.guide, &d.view
-	nextEnd, horizon, topRank := never, g.area-d.begun, 0.0
-	for k := range v.kinds {
-		v.kinds[k] = vacancies{freeAt: never}
-	}
-	for c := range p.classes {
-		kind, here := p.classes[c].kind, vacancies{freeAt: never}
-		for _, i := range p.classes[c].processors {
-			t := s.running[i]
-			if t == idle {
-				d.join(&here, vacancies{1, i, now})
-				continue
-			}
-			end := s.freeAt(i, now)
-			here.freeAt, nextEnd = sooner(here.freeAt, end), sooner(nextEnd, end)
-			horizon, topRank = later(horizon, end-now+g.tail[t*p.kinds+kind]), later(topRank, g.rank[t])
+// enlist adds a task to the ready ones if change is 1, and removes it if that is -1.
+func (d *learnedDispatcher) enlist(task, change int) {
+	p, g, favourite := d.state.problem, d.guide, d.guide.favourite[task]
+	costs := p.row(p.costs, task)
+	for k, cost := range costs {
+		if cost == never {
+			continue
 		}
-		v.classes[c] = here
-		d.join(&v.kinds[kind], here)
-	}
-	for i, count := range d.count {
-		if count > 0 {
-			t := g.byRank[d.ready[i].next(0)]
-			horizon, topRank = later(horizon, g.path[t]), later(topRank, g.rank[t])
+		i := k*bands + int(g.band[task*p.kinds+k])
+		if d.count[i] += change; change > 0 {
+			d.ready[i].add(g.place[task])
+		} else {
+			d.ready[i].remove(g.place[task])
 		}
 	}
-	if s.busy == 0 {
-		nextEnd = now
-	}
-	v.now, v.nextEnd, v.horizon, v.topRank = now, nextEnd, horizon, topRank
-	d.work += stepsPerScore + len(p.Processors)/2
+	d.waiting += float64(change) * g.worth[task]
+	d.queues[favourite].add(g.place[task], float64(change)*costs[favourite]/float64(len(p.ofKind[favourite])))
 }
 
-func (d *learnedDispatcher) join(v *vacancies, more vacancies) {
-	if more.free > 0 && (v.free == 0 || d.idleSince[more.idlest] < d.idleSince[v.idlest]) {
-		v.idlest = more.idlest
-	}
-	v.free, v.freeAt = v.free+more.free, sooner(v.freeAt, more.freeAt)
-}
-
-// weigh scores up to three tasks of a band: the most urgent, the most urgent
-// that need not wait for its inputs, and the least urgent.
+// weigh scores up to three tasks of a band: the most urgent, the least urgent,
+// and among the more urgent the first whose inputs are here soonest.
 func (d *learnedDispatcher) weigh(ready *bitset, kind int) {
-	place, last := ready.next(0), ready.last()
-	m, waits := d.moveFor(place, kind)
+	first, last := ready.next(0), ready.last()
+	m, soonest := d.moveFor(first, kind)
 	d.score(m)
-	for skipped := 0; waits && place < last && skipped < mostSkipped; skipped++ {
+	chosen := first
+	for place, skipped := first, 0; soonest > d.view.now && place < last && skipped < mostSkipped; skipped++ {
 		place = ready.next(place + 1)
-		if m, waits = d.moveFor(place, kind); !waits || place == last {
-			d.score(m)
+		if other, at := d.moveFor(place, kind); at < soonest {
+			m, soonest, chosen = other, at, place
 		}
 		d.work++
 	}
-	if place < last {
+	if chosen != first {
+		d.score(m)
+	}
+	if chosen != last {
 		m, _ = d.moveFor(last, kind)
 		d.score(m)
 	}
 }
 
 // moveFor picks a free processor of a kind: one beside the task's last input, or else the idlest.
-func (d *learnedDispatcher) moveFor(place, kind int) (m Move, waits bool) {
+func (d *learnedDispatcher) moveFor(place, kind int) (m Move, inputsAt float64) {
 	p, v, t := d.state.problem, &d.view, d.guide.byRank[place]
 	inputs := &d.state.inputs[t]
 	if inputs.home >= 0 {
 		for _, c := range p.inMemory[inputs.home] {
 			if p.classes[c].kind == kind && v.classes[c].free > 0 {
-				return Move{t, v.classes[c].idlest}, inputs.near > v.now
+				return Move{t, v.classes[c].idlest}, inputs.near
 			}
 		}
 	}
-	return Move{t, v.kinds[kind].idlest}, inputs.far > v.now
+	return Move{t, v.kinds[kind].idlest}, inputs.far
 }
 
 func (d *learnedDispatcher) score(m Move) {

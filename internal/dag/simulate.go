@@ -81,3 +81,13 @@ func Replay(p *Problem, plan Schedule, noise Noise) Schedule {
 	}
 	return slots
 }
+
+// BoundsUnder gives the lower bounds for the times that the tasks really take.
+func (p *Problem) BoundsUnder(noise Noise) Bounds {
+	actual := *p
+	actual.costs = slices.Clone(p.costs)
+	for i := range actual.costs {
+		actual.costs[i] *= noise.of(i / p.kinds)
+	}
+	return actual.Bounds()
+}

@@ -31,9 +31,9 @@ const (
 // Run trains until the last step, or until ctx ends.
 func (t Training) Run(ctx context.Context) (*Weights, error) {
 	r := rand.New(rand.NewPCG(t.Seed, 0))
-	w, rate, spread := ruleOfThumb(r), 0.03, 0.1
+	w, rate, spread := ruleOfThumb(r), 0.015, 0.12
 	if t.Start != nil {
-		w, rate, spread = *t.Start, 0.01, 0.06
+		w, rate, spread = *t.Start, 0.02, 0.12
 	}
 	var optimiser adam
 	for step := range t.Steps {
@@ -79,7 +79,11 @@ func ruleOfThumb(r *rand.Rand) Weights {
 			w[i] *= 0.1
 		}
 	}
-	for feature, weight := range (features{urgency: 0.5, lag: -0.7, stall: -0.7, lead: 1, dearness: -0.5, overrun: -0.2, backlog: 0.5, leisure: 0.3}) {
+	rule := features{
+		urgency: 0.5, lag: -0.7, stall: -0.7, lead: 0.3, queueGain: 1, margin: 0.3, intrusion: -0.5,
+		harm: -1.5, rescue: 0.5, waste: -0.7, overrun: -0.2, backlog: 0.2, leisure: 0.3,
+	}
+	for feature, weight := range rule {
 		w[feature*stride+hidden] += weight
 	}
 	w[biasRow+hidden] = 0.7
@@ -148,4 +152,13 @@ func (a *adam) descend(w, slope *Weights, rate float64) {
 		a.square[i] += (1 - long) * (g*g - a.square[i])
 		w[i] -= rate * (a.mean[i]/meanBias/(math.Sqrt(a.square[i]/squareBias)+1e-9) + decay*w[i])
 	}
+}
+
+// AgainstHEFT gives the mean ratio of a policy's makespan to HEFT's.
+func AgainstHEFT(policy Policy, problems []*Problem) float64 {
+	sum := 0.0
+	for _, p := range problems {
+		sum += (policy.Plan(p).Makespan() + tiny) / (HEFT.Plan(p).Makespan() + tiny)
+	}
+	return sum / float64(len(problems))
 }
