@@ -97,7 +97,11 @@ func (r statusReport) print(out sheet, s *spec.Spec) error {
 		(&tuneReport{*tuning}).summary(out)
 	}
 	if len(s.Knobs) > 0 && len(r.Tuning) == 0 {
-		out.row("tuned", "not yet for this program and machine; try `surtune tune`")
+		advice := "try `surtune tune`"
+		if s.Runnable() != nil {
+			advice = "its trials come from its own program, or from `surtune ask` and `tell`"
+		}
+		out.row("tuned", "not yet for this program and machine; "+advice)
 	}
 	for _, tuning := range r.Elsewhere {
 		out.row("tuned", joinParts(" ", tuning.Where(), "on", summary.Machine(tuning.Machine)))

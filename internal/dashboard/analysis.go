@@ -34,16 +34,15 @@ func analyse(h *history, old *analysis) (a *analysis) {
 		}
 	}()
 	a.gate = app.Preview()
-	snap, gate := a.gate.Standing()
-	sum := summary.Of(app, runs, snap, gate)
-	if sum.Surrogate != nil && a.gate.Behind() != "" {
-		sum.Surrogate.Open, sum.Surrogate.Gate, sum.Surrogate.Detail = false, "models not ready", a.gate.Behind()
+	sum := summary.Of(app, runs, a.gate.Snapshot, a.gate.Status)
+	if sum.Surrogate != nil && a.gate.Behind != "" {
+		sum.Surrogate.Open, sum.Surrogate.Gate, sum.Surrogate.Detail = false, "models not ready", a.gate.Behind
 	}
 	a.card, a.bars = view.NewCard(app, runs, sum), view.Bars(app.State.Name, runs)
 	if old != nil && old.of.app.Fingerprint == app.Fingerprint {
 		a.surrogate = old.surrogate
 	}
 	a.tuning, a.surrogate = view.NewTuning(app.Spec, runs, sum), view.NewSurrogate(app, runs, sum, a.surrogate)
-	a.card.Problems, a.surrogate.Behind = h.problems(), a.gate.Behind() != ""
+	a.card.Problems, a.surrogate.Behind = h.problems(), a.gate.Behind != ""
 	return a
 }

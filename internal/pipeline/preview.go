@@ -8,25 +8,26 @@ import (
 	"github.com/surtune/surtune/surrogate"
 )
 
-// Preview holds what calls know at one moment, to ask the gate about many
-// inputs without making a call. It is safe for concurrent use.
+// Preview asks the gate about many inputs without making a call. It is safe for concurrent use.
 type Preview struct {
-	app App
-	k   knowledge
+	Memory
+	gate *surrogate.Gate // nil if calls cannot use the models
+
+	// Snapshot may be nil. Status is that of its gate.
+	Snapshot *snapshot.Snapshot
+	Status   surrogate.Status
+	// Behind says why calls cannot use the models now, or is empty.
+	Behind string
 }
 
-// Preview reads the snapshot and the runs after it. It learns nothing.
-func (a App) Preview() Preview { return Preview{a, a.recall(nil)} }
-
-// Behind says why calls cannot use the models now, or gives "".
-func (p Preview) Behind() string { return p.k.behind }
-
-// Standing gives the snapshot, which may be nil, and the state of its gate.
-func (p Preview) Standing() (*snapshot.Snapshot, surrogate.Status) {
-	if p.k.snapshot == nil {
-		return nil, surrogate.Status{}
+// Preview gives what calls would find now. It learns nothing.
+func (a App) Preview() Preview {
+	p := Preview{Memory: a.Recall()}
+	if p.Snapshot = p.k.snapshot; p.Snapshot != nil {
+		p.Status = p.Snapshot.Surrogate.Status(a.since(p.k).Runs)
 	}
-	return p.k.snapshot, p.k.snapshot.Surrogate.Status(p.app.since(p.k).Runs)
+	p.gate, p.Behind = p.Gate()
+	return p
 }
 
 // Judge gives the gate's part of the plan for inputs that lie within their ranges.
@@ -37,5 +38,30 @@ func (p Preview) Judge(inputs record.Values) Plan {
 		return plan
 	}
 	p.app.gate(&plan, Call{Inputs: inputs}, p.k, neverAudit)
+	return plan
+}
+
+// Sketch is Judge as a resident app does it, at a cost that does not grow with
+// the runs after the snapshot. The two can differ close to one of those that went wrong.
+func (p Preview) Sketch(inputs record.Values) Plan {
+	s := p.app.Spec
+	if p.gate == nil || s.ForbidsInputs(inputs) != nil || p.app.mustRun(Call{Inputs: inputs}) != "" {
+		return p.Judge(inputs)
+	}
+	t := p.app.translator(p.k)
+	x, unknown := t.Point(inputs)
+	if unknown != "" {
+		return p.Judge(inputs)
+	}
+	at := surrogate.NewGlance(t.Problem())
+	copy(at.X, x)
+	plan := Plan{Verdict: p.gate.Judge(at, true, neverAudit, 0)}
+	if plan.Verdict.Mean != nil {
+		plan.Means, plan.Bounds = t.Outputs(plan.Verdict.Mean), t.Outputs(plan.Verdict.Bound)
+		if plan.Verdict.Action() != surrogate.Refuse && s.Doubts(inputs, plan.Means, plan.Bounds) != nil {
+			plan.Verdict = plan.Verdict.Veto("")
+		}
+	}
+	plan.Run.Decision.Refusal = plan.Verdict.Reason.String()
 	return plan
 }

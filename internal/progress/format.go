@@ -11,6 +11,8 @@ import (
 // Duration writes seconds in the unit that a person would choose.
 func Duration(seconds float64) string {
 	switch {
+	case seconds > 0 && seconds < 0.9995e-3:
+		return fmt.Sprintf("%.3g µs", 1e6*seconds)
 	case seconds < 0.9995:
 		return fmt.Sprintf("%.3g ms", 1000*seconds)
 	case seconds < 100:

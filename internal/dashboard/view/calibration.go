@@ -21,7 +21,7 @@ func NewCalibration(app pipeline.App) Calibration {
 	if err != nil {
 		page.Problem = err.Error()
 	} else if result != nil {
-		result.Fit, result.Observed = thin(result.Fit, 4*plottedPoints), relative(app.Spec, result.Observed)
+		result.Fit, result.Observed = thin(result.Fit, plottedForecasts), relative(app.Spec, result.Observed)
 		page.Result, page.Outdated = result, result.Fingerprint != app.Fingerprint
 	}
 	return page

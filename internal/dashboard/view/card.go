@@ -8,6 +8,7 @@ import (
 	"github.com/surtune/surtune/internal/record"
 	"github.com/surtune/surtune/internal/spec"
 	"github.com/surtune/surtune/internal/summary"
+	"github.com/surtune/surtune/surrogate"
 )
 
 // Card is an app on the overview.
@@ -43,7 +44,7 @@ func (s *Sources) of(run record.Run) *int {
 	switch {
 	case run.Source == record.FromSurrogate:
 		return &s.Answered
-	case run.Forecast != nil && run.Forecast.Audit:
+	case run.Decision.Refusal == surrogate.Audited.String():
 		return &s.Audited
 	case run.Purpose == record.Call, run.Purpose == record.Manual, run.Purpose == record.Explore:
 		return &s.Run

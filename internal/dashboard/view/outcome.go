@@ -88,7 +88,7 @@ func settingOf(s *spec.Spec, from summary.Setting) Setting {
 
 // callOf writes the call at a campaign's inputs, with a blank for each that the user must give.
 func callOf(s *spec.Spec, pinned record.Values) string {
-	if s.Runnable() != nil {
+	if Handle(s) == "" {
 		return ""
 	}
 	words := []string{"surtune run", Handle(s)}

@@ -17,7 +17,7 @@ import (
 
 const (
 	plottedForecasts = 6000 // over all outputs
-	plottedPoints    = 500  // of one series
+	plottedPoints    = 300  // of one series
 	// enoughForecasts make a learning curve, so that no model needs fitting for it.
 	enoughForecasts = 40
 )

@@ -12,7 +12,7 @@ import (
 // All studies together draw at most plottedValues numbers, and each at most plottedTrials runs.
 const (
 	plottedValues = 100_000
-	plottedTrials = 1000
+	plottedTrials = 600
 )
 
 // Tuning is the page on an app's knobs.

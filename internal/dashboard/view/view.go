@@ -4,7 +4,6 @@
 package view
 
 import (
-	"cmp"
 	"math"
 	"path/filepath"
 	"strconv"
@@ -61,12 +60,15 @@ func clip(text string, most int) string {
 	return strings.ToValidUTF8(text[:most], "") + "…"
 }
 
-// Handle gives the word that names an app to a command.
+// Handle gives the word that names an app to a command. It is empty if no command can run the app, as with one of the SDK.
 func Handle(s *spec.Spec) string {
-	if s.Path != "" && s.Runnable() == nil {
+	switch {
+	case s.Runnable() != nil:
+		return ""
+	case s.Path != "":
 		return spec.Quote(filepath.Base(s.Path))
 	}
-	return spec.Quote(cmp.Or(s.Name, "SPEC"))
+	return spec.Quote(s.Name)
 }
 
 // unitOf gives the unit of one of surtune's measures. A spec states none for its own names.

@@ -88,7 +88,7 @@ func NewWhatIf(s *spec.Spec, gate pipeline.Preview, runs []record.Run, query url
 		}
 	}
 	plan := gate.Judge(inputs)
-	w := WhatIf{Answer: plan.Verdict.Action() == surrogate.Answer, Reason: plan.Run.Decision.Gate, Call: callOf(s, inputs), Dials: []Dial{}}
+	w := WhatIf{Answer: answerable(plan), Reason: plan.Run.Decision.Gate, Call: callOf(s, inputs), Dials: []Dial{}}
 	outputs := s.Tolerated()
 	for _, o := range outputs {
 		p := predictionOf(o.Name, plan.Means[o.Name], plan.Bounds[o.Name])
@@ -100,18 +100,23 @@ func NewWhatIf(s *spec.Spec, gate pipeline.Preview, runs []record.Run, query url
 		moved := maps.Clone(inputs)
 		for _, value := range offered[i] {
 			moved[v.Name] = value
-			dial.Stops = append(dial.Stops, stopAt(value, gate.Judge(moved), outputs))
+			dial.Stops = append(dial.Stops, stopAt(value, gate.Sketch(moved), outputs))
 		}
 		w.Dials = append(w.Dials, dial)
 	}
 	return w, nil
 }
 
+// answerable also holds for a call that an audit is due for: the next would be answered.
+func answerable(plan pipeline.Plan) bool {
+	return plan.Verdict.Action() == surrogate.Answer || plan.Verdict.Action() == surrogate.Audit
+}
+
 func smooth(v spec.Variable) bool { return v.Shape == spec.Real || v.Shape == spec.Integer }
 
 func stopAt(value record.Value, plan pipeline.Plan, outputs []spec.Output) Stop {
 	stop := Stop{Value: value.Key(), Label: shown(value)}
-	if plan.Verdict.Action() != surrogate.Answer {
+	if !answerable(plan) {
 		stop.Refusal = cmp.Or(plan.Run.Decision.Refusal, "refused")
 	}
 	for _, o := range outputs {
@@ -169,13 +174,13 @@ func stopsOf(v spec.Variable, runs []record.Run) (values []record.Value) {
 
 // along gives the value at a share of an input's range, to as many digits as a slider resolves.
 func along(v spec.Variable, share float64) float64 {
-	x := v.Min + share*(v.Max-v.Min)
+	x, digits := v.Min+share*(v.Max-v.Min), 10
 	if v.Log {
-		x = v.Min * math.Pow(v.Max/v.Min, share)
+		x, digits = v.Min*math.Pow(v.Max/v.Min, share), 4
 	}
 	if v.Shape == spec.Integer {
 		x = math.Round(x)
 	}
-	x, _ = strconv.ParseFloat(strconv.FormatFloat(x, 'g', 10, 64), 64)
+	x, _ = strconv.ParseFloat(strconv.FormatFloat(x, 'g', digits, 64), 64)
 	return min(max(x, v.Min), v.Max)
 }

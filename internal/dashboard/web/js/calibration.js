@@ -1,7 +1,7 @@
 // The inputs that `surtune calibrate` inferred from measurements.
 import { axis, chart, colour, points, spansDecades, whiskers } from './chart.js';
 import { callout, card, chips, empty, grid, h, select, statusBadge, table, tile, tiles } from './dom.js';
-import { count, moment, number, percent, whole } from './format.js';
+import { count, moment, number, percent, surtune, whole } from './format.js';
 import { change, href, param } from './route.js';
 
 const bins = 30;
@@ -11,7 +11,7 @@ const interval = ({ median, lo, hi }) => (typeof median === 'number' ? `${number
 
 export function calibrationPage({ result: r, handle, outdated, problem }, app) {
   if (problem) return callout('bad', 'The calibration cannot be read.', problem);
-  if (!r) return h('section.card', null, empty('No inputs have been inferred yet. Give a table of measured outputs y and their errors y_sd.', `surtune calibrate ${handle} --observed measured.csv`));
+  if (!r) return h('section.card', null, empty('No inputs have been inferred yet. Give a table of measured outputs y and their errors y_sd.', surtune('calibrate', handle, '--observed measured.csv')));
   const verdict = { fits: ['good', 'The simulator fits the measurements.'], 'no input fits': ['bad', 'No input fits the measurements.'] }[r.verdict] ?? ['warn', `The result is ${r.verdict}.`];
   return [
     card({ title: 'Inferred inputs', about: `From ${r.observed} on ${moment(r.made)}, with ${count(r.runs, 'run')} made for it and ${whole(r.reused)} reused.` },

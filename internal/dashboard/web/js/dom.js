@@ -21,7 +21,7 @@ export function fill(element, ...children) {
 }
 
 export const note = (...text) => h('p.note', null, text);
-export const grid = (...cards) => h('div.grid', null, cards);
+export const grid = (...cards) => cards.some((c) => c) && h('div.grid', null, cards);
 export const tiles = (...list) => h('div.tiles', null, list);
 export const badge = (text, tone = 'plain') => h(`span.badge.${tone}`, null, text);
 export const statusBadge = (status) => badge(status, { ok: 'good', invalid: 'warn', lost: 'plain' }[status] ?? 'bad');
@@ -58,6 +58,7 @@ export function select(id, label, options, chosen, choose) {
 }
 
 export function command(text) {
+  if (!text) return null;
   // A line may break between words, but not after the hyphen of a flag.
   const code = h('code', null, text.split(/( )/).map((word) => (word.trim() ? h('span', null, word) : word)));
   async function copy({ target }) {

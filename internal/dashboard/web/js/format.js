@@ -18,6 +18,8 @@ export const count = (n, noun) => `${whole(n)} ${noun}${n === 1 ? '' : 's'}`;
 export const percent = (share, digits = 3) => `${number(100 * share, digits)}%`;
 export const times = (factor) => `${number(factor, 3)}×`;
 export const sentence = (text) => text && text[0].toUpperCase() + text.slice(1) + (/[.?]$/.test(text) ? '' : '.');
+// surtune writes a command for an app, or nothing if no command can run it.
+export const surtune = (verb, handle, rest = '') => handle && `surtune ${verb} ${handle} ${rest}`.trim();
 export const withUnit = (axis) => (axis.unit ? `${axis.name} (${axis.unit})` : axis.name);
 
 // unitFor picks the largest of some [size, name] units that x fills.

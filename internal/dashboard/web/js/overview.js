@@ -1,6 +1,6 @@
 // Every app: what it gained, who answered its calls, and what needs attention.
 import { badge, callout, chips, empty, h, note, tile, tiles } from './dom.js';
-import { coreTime, count, energy, moment, number, percent, sentence, times, whole } from './format.js';
+import { coreTime, count, energy, moment, number, percent, sentence, surtune, times, whole } from './format.js';
 import { href } from './route.js';
 
 export const firstSteps = [
@@ -54,9 +54,10 @@ function appCard(app) {
     h('div.bar', null, h('h2', null, app.name), h('span.grow', null, gateBadge(app.surrogate)),
       app.tunable && link('tuning', 'Tuning'), app.surrogate && link('surrogate', 'Surrogate'), link('runs', 'Runs')),
     app.problems?.map((problem) => callout('bad', 'Not all could be read.', sentence(problem))),
-    app.alerts?.map((alert) => callout('warn', sentence(alert.kind), alert.detail)),
+    app.alerts?.map((alert) => callout('warn', sentence(alert.kind).replace(/.$/, ':'), `${alert.detail}.`)),
     tiles(tunedTile(app), surrogateTile(app), savedTiles(app.savings)),
-    app.tuned?.best && h('p', null, h('span.muted', null, 'Best knobs '), chips(app.tuned.best.knobs), h('span.muted', null, ` ${app.tuned.where}`)),
+    app.tuned?.across && h('p.muted', null, 'The best knobs depend on the inputs.'),
+    app.tuned?.best && !app.tuned.across && h('p', null, h('span.muted', null, 'Best knobs '), chips(app.tuned.best.knobs), h('span.muted', null, ` ${app.tuned.where}`)),
     sourceBar(app.sources),
     note(runs.length > 0 && `Real runs: ${runs.join(', ')}.`, app.latest && ` Latest call: ${moment(app.latest)}.`));
 }
@@ -74,16 +75,18 @@ export function speedupTile(label, outcome) {
   return tile(label, outcome.speedup && times(outcome.speedup), outcome.speedup ? detail : outcome.conclusion);
 }
 
+const next = (command) => (command ? ['next: ', h('code', null, command)] : 'none yet');
+
 function tunedTile(app) {
   if (app.tuned) return speedupTile(app.tuned.timed ? 'Speed-up from tuning' : 'Gain from tuning', app.tuned);
-  return tile('Speed-up from tuning', '', app.tunable ? ['next: ', h('code', null, `surtune tune ${app.handle}`)] : 'it has no knobs');
+  return tile('Speed-up from tuning', '', app.tunable ? next(surtune('tune', app.handle)) : 'it has no knobs');
 }
 
 function surrogateTile({ surrogate, savings, handle }) {
   const label = 'Speed-up from answers';
   if (!surrogate) return tile(label, '', 'no output has a tolerance');
   if (savings.avoided_seconds) return tile(label, times(savings.effective_speedup), `over ${count(savings.calls, 'call')}, with training and audits counted`);
-  return tile(label, '', surrogate.open ? 'no call has been answered yet' : ['next: ', h('code', null, `surtune sweep ${handle} -n 60`)]);
+  return tile(label, '', surrogate.open || surrogate.outputs?.some((o) => o.below_noise) ? 'no call has been answered yet' : next(surtune('sweep', handle, '-n 60')));
 }
 
 function sourceBar(counts) {

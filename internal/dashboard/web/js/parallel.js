@@ -18,10 +18,10 @@ function scaleOf(study, i) {
   const log = (stated || role === 'objective') && spansDecades(ends);
   const whole = [...values, ...ends].every(Number.isInteger);
   const [low, high] = log ? ends.map(Math.log) : ends;
-  const max = whole && !log && high - low <= 2 * ticks ? high - low : ticks;
+  const max = whole && !log && high - low <= 3 * ticks ? high - low : ticks;
   function label(step) {
     const x = low + ((high - low) * step) / max;
-    return step < 0 ? absent : log ? number(Math.exp(x), 2) : number(x, whole ? 6 : 3);
+    return step < 0 ? absent : log ? number(Math.exp(x), 2) : number(x, whole ? 6 : 4);
   }
   return { min, max, label, place: (x) => (x == null ? -1 : (max * ((log ? Math.log(x) : x) - low)) / (high - low)) };
 }

@@ -1,13 +1,13 @@
 // The table of runs. Filters and order apply to the whole history, not to one page of it.
 import { empty, h, note, scroller, select, statusBadge } from './dom.js';
-import { count, moment, number, whole } from './format.js';
+import { count, moment, number, surtune, whole } from './format.js';
 import { change, href, param, route } from './route.js';
 import { downloadRuns } from './source.js';
 
 const statuses = ['ok', 'invalid', 'failed', 'timeout', 'lost'];
 
 export function runsPage(view, app) {
-  if (!view.total) return h('section.card', null, empty('This app has no runs yet.', `surtune run ${view.handle}`));
+  if (!view.total) return h('section.card', null, empty('This app has no runs yet.', surtune('run', view.handle)));
   const filter = (name) => (value) => change({ [name]: value, page: '' });
   const menu = (name, label, values) => select(name, label, [['', 'any'], ...values.map((v) => [v, v])], param(name), filter(name));
   return h('section.card', null,

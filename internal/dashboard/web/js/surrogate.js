@@ -1,6 +1,6 @@
 // Whether the surrogate can be trusted, and what it has saved.
-import { badge, callout, card, command, empty, grid, h, table, tile, tiles } from './dom.js';
-import { count, number, percent, sentence, times, whole } from './format.js';
+import { badge, callout, card, command, empty, grid, h, note, table, tile, tiles } from './dom.js';
+import { count, number, percent, surtune, times, whole } from './format.js';
 import { report } from './source.js';
 import { accuracyCard, auditsCard, learningCard, payoffCard, sensitivityCard } from './surrogate_charts.js';
 import { whatIfCard } from './whatif.js';
@@ -8,7 +8,7 @@ import { whatIfCard } from './whatif.js';
 export function surrogatePage(view, app) {
   const { status, handle } = view;
   if (!status) {
-    return h('section.card', null, empty('No output has a tolerance, so every call is run. State one in the spec, such as tolerance: 2%, and then let surtune learn the outputs.', `surtune sweep ${handle} -n 60`));
+    return h('section.card', null, empty('No output has a tolerance, so every call is run. State one in the spec, such as tolerance: 2%, and then let surtune learn the outputs.', surtune('sweep', handle, '-n 60')));
   }
   return [
     trustCard(view),
@@ -21,12 +21,15 @@ export function surrogatePage(view, app) {
 
 function trustCard({ status: s, savings, obstacle, handle, behind }) {
   const calls = savings.calls;
+  const noisy = s.outputs?.some((o) => o.below_noise);
   return card({ title: 'Can it be trusted?', about: s.model && `Model: ${s.model}.` },
     s.open
       ? callout('good', 'The gate is open.', `${percent(s.audit_rate)} of the calls that it could answer are run anyway, as random audits.`)
-      : callout('warn', `Not answering: ${s.gate}.`, sentence(s.detail)),
-    !s.open && command(behind && s.runs ? `surtune learn ${handle}` : `surtune sweep ${handle} --until-accurate`),
-    s.stale_runs > 0 && callout('warn', 'Drift.', `The simulator changed, so ${count(s.stale_runs, 'earlier run')} no longer count.`),
+      : callout('warn', `Not answering (${s.gate}):`, `${s.detail}.`),
+    noisy && note('More runs will not help. Widen the tolerance, or make each run longer.'),
+    !s.open && !noisy && command(behind && s.runs ? surtune('learn', handle) : surtune('sweep', handle, '--until-accurate')),
+    s.stale_runs > 0 && callout('warn', 'Drift.', `The simulator changed, so ${count(s.stale_runs, 'earlier run')} no longer count. Answers from before it was noticed may be wrong.`),
+    (s.misses > 0 || s.stale_runs > 0) && command(surtune('runs', handle, '--suspect')),
     tiles(
       tile('Audited miss rate', s.audits && percent(s.miss_rate), s.audits
         ? `${s.misses} of ${count(s.audits, 'audit')}; at most ${percent(s.miss_rate_bound, 2)} with 95% confidence; ${percent(s.risk)} is allowed`

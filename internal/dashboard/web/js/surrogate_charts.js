@@ -1,10 +1,10 @@
 // The surrogate's record. No prediction here is by a model that had seen the run.
 import { axis, chart, colour, hue, line, points, spansDecades, whiskers } from './chart.js';
 import { card, empty, select } from './dom.js';
-import { count, moment, number, percent, times, whole, within } from './format.js';
+import { count, moment, number, percent, surtune, times, whole, within } from './format.js';
 import { change, go, param } from './route.js';
 
-const noForecasts = (handle) => empty('There are too few runs to test a model on.', `surtune sweep ${handle} -n 60`);
+const noForecasts = (handle) => empty('There are too few runs to test a model on.', surtune('sweep', handle, '-n 60'));
 
 // outputMenu gives the chosen one of some names, and the menu if there is a choice.
 function outputMenu(id, names) {
@@ -41,7 +41,7 @@ export function accuracyCard({ accuracy, handle }, app) {
 
 export function auditsCard({ audits, status, handle }, app) {
   const title = 'Audits against the allowed risk';
-  if (!audits.length) return card({ title }, empty('No answer has been audited yet. While the gate is open, a random share of calls is run to check it.', `surtune run ${handle} INPUT=VALUE`));
+  if (!audits.length) return card({ title }, empty('No answer has been audited yet. While the gate is open, a random share of calls is run to check it.', surtune('run', handle, 'INPUT=VALUE')));
   const at = (audit) => Date.parse(audit.at);
   const rate = (audit) => (100 * audit.misses) / audit.count;
   const marks = (name, missed, shade, symbol, size) => points(name, audits.filter((a) => a.missed === missed).map((a) => ({
@@ -89,13 +89,13 @@ export function learningCard({ accuracy, refitted, handle }) {
 
 export function payoffCard({ payoff, repaid, savings, handle }) {
   const title = 'Effective speed-up';
-  if (!savings.avoided_seconds) return card({ title }, empty('No call has been answered yet, so nothing has been saved.', `surtune run ${handle} INPUT=VALUE`));
+  if (!savings.avoided_seconds) return card({ title }, empty('No call has been answered yet, so nothing has been saved.', surtune('run', handle, 'INPUT=VALUE')));
   const more = savings.answers_to_break_even;
   const even = repaid || (more ? savings.calls + more : 0);
   const ahead = more ? `It breaks even after about ${count(more, 'more answer')}.` : 'It will not break even, since a look-up takes as long as a run.';
   const about = repaid ? `It broke even after ${count(repaid, 'call')}.` : ahead;
   return card({ title, about: `Time to run every call, over all the time spent. ${about}` }, chart(title, {
-    xAxis: axis('calls', { min: 0, minInterval: 1 }), yAxis: axis('speed-up (×)', { min: 0 }),
+    xAxis: axis('calls', { min: 0, minInterval: 1, write: whole }), yAxis: axis('speed-up (×)', { min: 0 }),
     series: [
       line('speed-up', payoff.map((value) => ({ value, tip: [times(value[1]), `after ${count(value[0], 'call')}`] })), colour('blue')),
       line('projected', more ? [payoff.at(-1), [even, 1]] : [], colour('blue'), { dashed: true }),

@@ -1,6 +1,6 @@
 // What to run, how much it gains, and what the search saw on its way.
 import { callout, card, chips, command, empty, grid, h, note, select, statusBadge, table, tile, tiles } from './dom.js';
-import { count, duration, measured, number, percent, sentence, times, whole } from './format.js';
+import { count, duration, measured, number, percent, sentence, surtune, times, whole } from './format.js';
 import { speedupTile } from './overview.js';
 import { parallelCard } from './parallel.js';
 import { change, href, param } from './route.js';
@@ -9,8 +9,8 @@ import { importanceCard, paretoCard, progressCard, scatterCard } from './tuning_
 export function tuningPage({ handle, tunable, studies }, app) {
   const campaigns = studies.filter((study) => study.outcome);
   const advice = !campaigns.length && h('section.card', null, tunable
-    ? empty('This version of the program has not been tuned yet.', `surtune tune ${handle}`)
-    : empty('There is nothing to tune. List the settings that surtune may choose under knobs: in the spec, then search them.', `surtune tune ${handle}`));
+    ? empty('This version of the program has not been tuned yet.', surtune('tune', handle))
+    : empty('This app has no knobs, the settings that surtune may choose. Add some to its spec, then search them.', surtune('tune', handle)));
   if (!studies.length) return advice;
   const study = studies.find(({ id }) => id === param('study')) ?? studies[0];
   const machines = new Set(campaigns.map(({ outcome }) => outcome.machine)).size;
@@ -33,20 +33,22 @@ export function tuningPage({ handle, tunable, studies }, app) {
 
 function outcomeCard({ outcome, axes, total }, handle) {
   const { best, default: usual } = outcome;
-  if (!best) return card({ title: 'What to run' }, empty('No setting was valid. The causes are listed below; put them right and search again.', `surtune tune ${handle}`));
+  if (!best) return card({ title: 'What to run' }, empty('No setting was valid. The causes are listed below; put them right and search again.', surtune('tune', handle)));
   const goal = axes[0];
   const result = (label, setting) => tile(`${label} ${goal.name}`, setting && !setting.problem && measured(setting.objectives[0], goal.unit),
-    setting ? setting.problem || `typical of ${count(setting.runs, 'run')}` : 'it was not measured');
+    setting ? setting.problem || (outcome.across ? 'typical over the inputs' : `typical of ${count(setting.runs, 'run')}`) : 'it was not measured');
   const valueOf = (setting, name) => setting?.knobs.find((knob) => knob.name === name)?.value ?? '–';
   const names = axes.filter(({ role, name }) => role === 'knob' && [best, usual].some((s) => valueOf(s, name) !== '–')).map(({ name }) => name);
   const row = (name) => [name, h(valueOf(best, name) === valueOf(usual, name) ? 'span' : 'b', null, valueOf(best, name)), valueOf(usual, name)];
   return card({ title: 'What to run', about: sentence(`tuned ${outcome.where} on ${outcome.machine}`) },
-    tiles(speedupTile(outcome.timed ? 'Speed-up' : `Gain in ${goal.name}`, outcome), result('Best', best), result('Default', usual),
+    tiles(speedupTile(outcome.timed ? 'Speed-up' : `Gain in ${goal.name}`, outcome), result(outcome.across ? 'Tuned' : 'Best', best), result('Default', usual),
       tile('Cost of the search', duration(outcome.seconds), `${count(total, 'trial')}${outcome.payback ? `, repaid after ${count(outcome.payback, 'call')}` : ''}`)),
     outcome.conclusion && (!outcome.confirmed || outcome.conclusion.includes(';')) && callout(outcome.no_gain ? 'plain' : 'warn', 'Verdict.', sentence(outcome.conclusion)),
     outcome.margin > 0 && outcome.margin < 0.95 && callout('warn', 'Near a limit.', `The best setting may break it in ${percent(1 - outcome.margin, 2)} of runs.`),
     grid(
-      table('Best and default knobs', ['Knob', outcome.across ? 'Chosen most often' : 'Best', 'Default'], names.map(row)),
+      outcome.across
+        ? table('Best knobs by input', ['Inputs', 'Knobs'], outcome.across.map((s) => [chips(s.inputs), chips(s.knobs)]))
+        : table('Best and default knobs', ['Knob', 'Best', 'Default'], names.map(row)),
       h('div.stack', null,
         outcome.call && [note('Through surtune, which fills in the knobs that it trusts:'), command(outcome.call)],
         outcome.command && [note('The best trial’s own command:'), command(outcome.command)])));
@@ -62,8 +64,8 @@ function winnersCard(campaigns) {
   return rows.length > 0 && card({ title: 'Best knobs by input and machine' }, table('Best knobs', ['Inputs', 'Machine', 'Knobs', goal.name, 'Gain (95% interval)'], rows));
 }
 
-function failuresCard({ failures, total }, app) {
-  if (!failures.length) return card({ title: 'Failures by cause', about: `None of the ${count(total, 'run')} went wrong.` });
+function failuresCard({ failures }, app) {
+  if (!failures.length) return card({ title: 'Failures by cause', about: 'No run went wrong.' });
   return card({ title: 'Failures by cause' }, table('Failures', ['Runs', 'Status', 'Cause, as in the latest', 'Knobs that they share'], failures.map((cause) => [
     whole(cause.count), statusBadge(cause.status), h('a', { href: href('run', { app, id: cause.example }) }, cause.reason || 'no reason was recorded'), chips(cause.common),
   ])));

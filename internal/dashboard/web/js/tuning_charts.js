@@ -32,7 +32,7 @@ function byStatus(study, app, place) {
 }
 
 export function progressCard(study, app) {
-  const title = study.outcome ? 'Best so far' : 'Objective by run';
+  const title = study.outcome && !study.outcome.across ? 'Best so far' : 'Objective by run';
   if (!valuesOf(study, 0).length) return card({ title }, empty('No run has a value of the objective.'));
   const usual = study.outcome?.default;
   // Runs at different inputs are not rivals.
