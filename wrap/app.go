@@ -20,6 +20,7 @@ type app struct {
 	// off says that SURTUNE_OFF asks for the defaults, with nothing read or recorded.
 	off     bool
 	journal *recorder
+	courier *courier // nil without a server
 	closed  atomic.Bool
 
 	sink   func(string)
@@ -45,6 +46,7 @@ func open(c Config, s *shape) *app {
 		a.warn("state", "nothing is recorded, since the state folder cannot be found: %v", err)
 	}
 	if !a.off {
+		a.courier = newCourier(a)
 		if err := catalog.Save(a.App); err != nil {
 			a.unusable(err)
 		}
@@ -73,5 +75,9 @@ func (a *app) unusable(err error) {
 // close writes what is left to the journal. It may be called again.
 func (a *app) close() error {
 	a.closed.Store(true)
-	return a.journal.close()
+	err := a.journal.close()
+	if a.courier != nil {
+		a.courier.close()
+	}
+	return err
 }

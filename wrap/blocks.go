@@ -28,7 +28,7 @@ type Blocks[Knobs, Out any] struct {
 	open  *record.Run   // the attempt that awaits its report
 	start time.Duration // of that attempt
 
-	plain, trials, faults ration
+	rations *rations
 }
 
 // NewBlocks starts a run at the knobs' defaults. The inputs describe the run as
@@ -59,8 +59,7 @@ func NewBlocks[Knobs, Out, In any](c Config, in In) (*Blocks[Knobs, Out], error)
 	if err != nil {
 		return nil, fmt.Errorf("wrapping %q: %w", c.Name, err)
 	}
-	b.app = open(c, s)
-	b.plain.burst, b.trials.burst, b.faults.burst = 100, 100, 100
+	b.app, b.rations = open(c, s), newRations()
 	return b, nil
 }
 
@@ -114,12 +113,12 @@ func (b *Blocks[Knobs, Out]) Report(out Out) (redo bool, err error) {
 
 // note records an attempt, or counts it if there are too many of its kind.
 func (b *Blocks[Knobs, Out]) note(attempt *record.Run, objectives []float64, took time.Duration) {
-	kind, why := &b.plain, "the setting in use"
+	kind, why := &b.rations.plain, "the setting in use"
 	if attempt.Purpose == record.Explore {
-		kind, why = &b.trials, "trying another setting"
+		kind, why = &b.rations.trials, "trying another setting"
 	}
 	if attempt.Status != record.OK {
-		kind = &b.faults
+		kind = &b.rations.faults
 	}
 	switch {
 	case b.app.off || b.app.closed.Load():

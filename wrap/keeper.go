@@ -1,6 +1,7 @@
 package wrap
 
 import (
+	"context"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -26,7 +27,7 @@ type keeper struct {
 	shape *shape
 	gate  *gate
 	adopt func(*pipeline.Chooser)
-	learn func(pipeline.App, func(string)) error // nil if none is linked
+	learn func(pipeline.App, func(string)) error // nil if none is linked, or a server learns
 
 	// spent is the time that real runs took since the last learning, in nanoseconds.
 	spent atomic.Int64
@@ -51,7 +52,9 @@ func startKeeper(a *app, s *shape, g *gate, adopt func(*pipeline.Chooser)) *keep
 		close(k.stopped)
 		return k
 	}
-	k.learn = hook.Learn
+	if a.courier == nil {
+		k.learn = hook.Learn
+	}
 	k.refresh(true)
 	go k.loop()
 	return k
@@ -104,7 +107,7 @@ func (k *keeper) refresh(all bool) {
 		if g != nil && !g.Surrogate().Problem().Equal(k.shape.problem) {
 			g = nil // no run was valid yet, so the length of the arrays was unknown
 		}
-		if g == nil && missing != "" && len(k.files) > 0 && k.learn == nil {
+		if g == nil && missing != "" && len(k.files) > 0 && k.learn == nil && k.app.courier == nil {
 			k.app.warn("behind", "no call is answered until `surtune learn %s` has run, or package wrap/learn is imported: %s", k.app.Spec.Name, missing)
 		}
 		k.gate.replace(g)
@@ -147,10 +150,14 @@ func (k *keeper) learnNow() {
 }
 
 // catchUp stores all runs, has them learned, and swaps in the result.
-func (k *keeper) catchUp() {
+func (k *keeper) catchUp(ctx context.Context) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if k.app.journal.flush() == nil && k.learn != nil && k.app.Recall().LearningDue() {
+	switch {
+	case k.app.journal.flush() != nil:
+	case k.app.courier != nil:
+		k.app.courier.fetch(ctx, true)
+	case k.learn != nil && k.app.Recall().LearningDue():
 		k.learnNow()
 	}
 	k.refresh(true)

@@ -125,6 +125,9 @@ func (r *recorder) flush() error {
 	if settle(); r.written != nil {
 		r.written[name] = true
 	}
+	if r.app.courier != nil {
+		r.app.courier.soon()
+	}
 	r.mu.Lock()
 	r.queue = slices.Delete(r.queue, 0, len(queued))
 	r.mu.Unlock()

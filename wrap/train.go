@@ -28,7 +28,7 @@ func (f *Func[In, Knobs, Out]) Sweep(ctx context.Context, n int) error {
 		return err
 	}
 	done := map[string]bool{}
-	for _, run := range f.history() {
+	for _, run := range f.history(ctx) {
 		if run.Campaign == name && run.Status != record.Lost {
 			done[spec.Describe(f.app.Spec.Inputs, run.Inputs)] = true
 		}
@@ -119,7 +119,7 @@ func (f *Func[In, Knobs, Out]) finish(ctx context.Context, o outcome) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	f.keeper.catchUp()
+	f.keeper.catchUp(ctx)
 	if o.runs > 0 && o.valid == 0 {
 		return fmt.Errorf("all %d runs of %s went wrong; the first: %w", o.runs, f.app.Spec.Name, o.first)
 	}
@@ -135,8 +135,11 @@ func (f *Func[In, Knobs, Out]) campaign(kind string, parts ...string) (name stri
 }
 
 // history gives the app's runs. Trouble with the journal only brings a warning.
-func (f *Func[In, Knobs, Out]) history() []record.Run {
+func (f *Func[In, Knobs, Out]) history(ctx context.Context) []record.Run {
 	_ = f.app.journal.flush() // a failure has been warned of
+	if f.app.courier != nil {
+		f.app.courier.fetch(ctx, false)
+	}
 	runs, _, err := f.app.State.Journal().ReadAll()
 	if err != nil {
 		f.app.unusable(err)

@@ -63,7 +63,7 @@ func (f *Func[In, Knobs, Out]) search(ctx context.Context, trials int, in In, pi
 	defer f.keeper.mu.Unlock()
 	d := f.desks.Get().(*desk)
 	defer f.desks.Put(d)
-	runs, steps := f.history(), 0
+	runs, steps := f.history(ctx), 0
 	for _, run := range runs {
 		if run.Campaign == name {
 			steps = max(steps, run.Step)

@@ -60,7 +60,9 @@ type Chooser struct {
 // one that it learns on the spot.
 func (m Memory) Chooser() *Chooser {
 	k := m.k
-	if k.behind != "" || slices.ContainsFunc(k.later, func(r record.Run) bool { return r.Purpose.Tuning() || r.Purpose == record.Explore }) {
+	tried := slices.ContainsFunc(k.later, func(r record.Run) bool { return r.Purpose.Tuning() || r.Purpose == record.Explore })
+	// A mirror holds only the latest runs, and its server soon learns from those.
+	if (tried || k.behind != "") && !m.app.State.IsMirror() {
 		k = knowledge{}
 	}
 	policy, later, _ := m.app.policy(k)
