@@ -16,6 +16,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/surtune/surtune/internal/access"
+	"github.com/surtune/surtune/internal/api"
 	"github.com/surtune/surtune/internal/dashboard"
 	"github.com/surtune/surtune/internal/service"
 	"github.com/surtune/surtune/internal/webguard"
@@ -51,7 +52,7 @@ func serveWeb(c *cli.Context, s *service.Service, file *access.File) (stop func(
 		Root: s.Root, Token: s.Identity.ViewToken, Hosts: hosts,
 		Standing: func() wire.Standing { return s.Hub.Standing(wire.Filter{Most: shownJobs}) },
 	})
-	server := &http.Server{Handler: pages, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0)}
+	server := &http.Server{Handler: api.New(s, hosts, pages), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0)}
 	go func() { _ = server.Serve(listener) }() // it ends with Close
 	return func() { _ = server.Close() }, s.SaveIdentity()
 }

@@ -85,7 +85,7 @@ func Start(ctx context.Context, config Config) (_ *Hub, err error) {
 	h.loops.Go(h.save)
 	h.loops.Go(h.watch)
 	err = errors.Join(
-		link.Hear(h.Link, wire.Reports, h.report), link.Answer(h.Link, wire.Submit, h.submit), link.Answer(h.Link, wire.Cancel, h.cancel),
+		link.Hear(h.Link, wire.Reports, h.report), link.Answer(h.Link, wire.Submit, h.submit), link.Answer(h.Link, wire.Cancel, h.Cancel),
 		link.Answer(h.Link, wire.Missing, h.missing), link.Answer(h.Link, wire.Survey, func(f wire.Filter) (wire.Standing, error) { return h.Standing(f), nil }),
 		h.Link.Flush(time.Minute),
 	)

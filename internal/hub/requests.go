@@ -113,8 +113,8 @@ func (j *job) passes(f wire.Filter) bool {
 	return (f.History == "" || f.History == j.history.Key()) && (f.Queue == "" || f.Queue == j.queue()) && strings.HasPrefix(string(j.Run.ID), string(f.ID))
 }
 
-// cancel stops jobs. Each is stored as a lost run.
-func (h *Hub) cancel(c wire.Cancellation) (found []wire.ID, err error) {
+// Cancel stops jobs, and gives their IDs. Each is stored as a lost run.
+func (h *Hub) Cancel(c wire.Cancellation) (found []wire.ID, err error) {
 	var entries []queue.Entry
 	h.event(func(time.Time) {
 		var jobs []*job

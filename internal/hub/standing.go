@@ -109,6 +109,13 @@ func (t *Totals) count(run record.Run) {
 	t.Runs[class] = total
 }
 
+// Count adds a run that was stored past the hub to its totals.
+func (h *Hub) Count(run record.Run) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.totals.count(run)
+}
+
 // Totals gives a copy of the counts.
 func (h *Hub) Totals() Totals {
 	h.mu.Lock()

@@ -10,6 +10,7 @@ import (
 
 	"github.com/surtune/surtune/internal/catalog"
 	"github.com/surtune/surtune/internal/fleet"
+	"github.com/surtune/surtune/internal/index"
 	"github.com/surtune/surtune/internal/pipeline"
 	"github.com/surtune/surtune/internal/program"
 	"github.com/surtune/surtune/internal/record"
@@ -125,6 +126,13 @@ func (s *Service) Apps() (apps []App, err error) {
 	}
 	slices.SortFunc(apps, func(a, b App) int { return strings.Compare(a.Name, b.Name) })
 	return apps, err
+}
+
+// Latest gives the app's newest valid real run, or the zero run.
+func (a App) Latest() record.Run {
+	u, _ := a.service.open(a.enrolled.id) // it was opened before
+	runs, _ := u.learner().Runs(index.Query{Last: 1, Accept: func(r record.Run) bool { return r.Status == record.OK && r.Source == record.FromRun }})
+	return append(runs, record.Run{})[0]
 }
 
 func (a App) ready(call *pipeline.Call) *fleet.App {
