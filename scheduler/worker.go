@@ -76,14 +76,21 @@ const (
 
 // lasts says whether the worker will live to see the end of a run that starts now.
 func (w *worker) lasts(o *Option, now float64) bool {
-	left := w.expires - now - windDown
+	return o.within(w.expires-now, w.expires-w.joined)
+}
+
+// Within says whether a worker with so many seconds to live would be given the run as it joins.
+func (o Option) Within(life float64) bool { return o.within(life, life) }
+
+func (o *Option) within(left, life float64) bool {
+	left -= windDown
 	switch {
 	case o.Limit > 0 && left >= o.Limit:
 		return true
 	case o.Seconds > 0:
 		return left >= overrun*o.Seconds
 	}
-	return left > 0 && left >= lastPart*(w.expires-w.joined)
+	return left > 0 && left >= lastPart*life
 }
 
 // grant chooses the devices and cores for a need that fits the free room.

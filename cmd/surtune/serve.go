@@ -36,6 +36,7 @@ func serveCommand() *cli.Command {
 			&cli.StringFlag{Name: "listen", Usage: "take clients and workers on this `ADDRESS`, such as 0.0.0.0:4222", DefaultText: "loopback, and the port of last time"},
 			&cli.StringFlag{Name: "http", Usage: "serve the dashboard, JSON API and UM-Bridge on this `ADDRESS`; beyond loopback, over TLS", DefaultText: "loopback, and the port of last time"},
 			&cli.StringSliceFlag{Name: "host", Usage: "the `NAME` by which others reach this machine", DefaultText: "its host name"},
+			&cli.StringFlag{Name: "clusters", Usage: "read queues' weights and caps, and the batch systems to get workers from, in this YAML `FILE`"},
 			&cli.StringFlag{Name: "lease", Value: "15s", Usage: "place a worker's runs again after it has been silent for this `TIME`"},
 			&cli.IntFlag{Name: "attempts", Value: 5, Base: 10, Usage: "record a run as lost after `N` attempts that were cut off"},
 			&cli.StringFlag{Name: "nats", Usage: "use the NATS servers at these comma-separated `URLS`, over TLS", Category: external},
@@ -51,6 +52,11 @@ func serve(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	clusters, err := namedClusters(c)
+	if err != nil {
+		return err
+	}
+	config.Queues, config.Promised = clusters.Queues, clusters.Offers()
 	path, err := filepath.Abs(cmp.Or(c.String("access"), filepath.Join(config.Root.Server(), "access.json")))
 	if err != nil || !access.Replaceable(path) {
 		return spec.BadCall("%s exists, and is no access file; remove it or choose another name", path)
@@ -77,12 +83,16 @@ func serve(c *cli.Context) error {
 		return err
 	}
 	defer stopWeb()
+	pilots, err := openPilots(s, clusters, path)
+	if err != nil {
+		return err
+	}
 	if err := file.Save(path); err != nil {
 		return fmt.Errorf("cannot write the access file: %w", err)
 	}
 	s.Log("ready at %s; clients and workers need %s=%s", s.NATS.URL, access.Variable, spec.Quote(path))
 	showDashboardLink(c, s, file)
-	<-ctx.Done()
+	pilots.Run(ctx)
 	s.Log("stopping; runs under way go on, and are stored when the server is back")
 	return nil
 }
