@@ -17,21 +17,28 @@ const MaxFileSize = 512 << 20
 
 // ReadFile returns the decoded text of a file, which may be gzipped, or of
 // stdin if path is "-". Its errors start with the file's name.
-func ReadFile(path string) (string, error) {
+func ReadFile(path string) (content string, err error) {
+	err = withFile(path, func(file io.Reader) error {
+		content, err = readText(file)
+		return err
+	})
+	return content, err
+}
+
+// withFile opens a file, or stdin if path is "-", and puts its name before any error.
+func withFile(path string, read func(io.Reader) error) (err error) {
 	file, name := os.Stdin, "stdin"
 	if path != "-" {
-		var err error
 		if file, err = os.Open(path); err != nil {
-			return "", fmt.Errorf("%s: %w", path, withoutPath(err))
+			return fmt.Errorf("%s: %w", path, withoutPath(err))
 		}
 		defer file.Close() //nolint:errcheck // only read
 		name = path
 	}
-	content, err := readText(file)
-	if err != nil {
-		return "", fmt.Errorf("%s: %w", name, withoutPath(err))
+	if err := read(file); err != nil {
+		return fmt.Errorf("%s: %w", name, withoutPath(err))
 	}
-	return content, nil
+	return nil
 }
 
 func withoutPath(err error) error {
@@ -41,29 +48,45 @@ func withoutPath(err error) error {
 	return err
 }
 
-func readText(file io.Reader) (string, error) {
-	const damaged = "the gzip data is damaged or cut short (%w); pack or copy the file again"
+// unpack gives a file's bytes, out of gzip if need be, once they begin as text does.
+func unpack(file io.Reader) (*bufio.Reader, error) {
 	in := bufio.NewReader(file)
-	magic, _ := in.Peek(2) // a failure shows again in the read below
-	packed := bytes.Equal(magic, []byte{0x1f, 0x8b})
-	if packed {
+	if magic, _ := in.Peek(2); bytes.Equal(magic, []byte{0x1f, 0x8b}) { // a failure shows again below
 		unpacked, err := gzip.NewReader(in)
 		if err != nil {
-			return "", fmt.Errorf(damaged, err)
+			return nil, damaged(err)
 		}
-		in = bufio.NewReader(unpacked)
+		in = bufio.NewReader(gzipped{unpacked})
 	}
 	head, err := in.Peek(512)
-	if err != nil && !errors.Is(err, io.EOF) && !packed {
-		return "", err
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
 	}
-	if err := refuseBinary(Decode(head)); err != nil {
+	return in, refuseBinary(Decode(head))
+}
+
+// gzipped explains the errors of unpacking.
+type gzipped struct{ io.Reader }
+
+func (g gzipped) Read(p []byte) (int, error) {
+	n, err := g.Reader.Read(p)
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = damaged(err)
+	}
+	return n, err
+}
+
+func damaged(err error) error {
+	return fmt.Errorf("the gzip data is damaged or cut short (%w); pack or copy the file again", err)
+}
+
+func readText(file io.Reader) (string, error) {
+	in, err := unpack(file)
+	if err != nil {
 		return "", err
 	}
 	data, err := io.ReadAll(io.LimitReader(in, MaxFileSize+1))
 	switch {
-	case err != nil && packed:
-		return "", fmt.Errorf(damaged, err)
 	case err != nil:
 		return "", err
 	case len(data) > MaxFileSize:

@@ -1,0 +1,72 @@
+package text
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"iter"
+
+	"golang.org/x/text/encoding/unicode"
+)
+
+const (
+	pieceSize = 1 << 20
+	// maxLineSize is the longest line that Pieces accepts.
+	maxLineSize = 16 << 20
+)
+
+// Pieces is ReadFile for a file of any size. It gives the text as runs of
+// whole lines, about a megabyte at a time, and stops after an error.
+func Pieces(path string) iter.Seq2[string, error] {
+	return func(yield func(string, error) bool) {
+		if err := withFile(path, func(file io.Reader) error { return readPieces(file, yield) }); err != nil {
+			yield("", err)
+		}
+	}
+}
+
+func readPieces(file io.Reader, yield func(string, error) bool) error {
+	in, err := unpack(file)
+	if err != nil {
+		return err
+	}
+	var source io.Reader = in
+	switch head, _ := in.Peek(512); utf16Order(head) {
+	case binary.LittleEndian:
+		source = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder().Reader(in)
+	case binary.BigEndian:
+		source = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder().Reader(in)
+	}
+	pieces := bufio.NewScanner(source)
+	pieces.Buffer(make([]byte, pieceSize), 2*maxLineSize)
+	pieces.Split(wholeLines)
+	for pieces.Scan() {
+		piece := Decode(pieces.Bytes())
+		if err := refuseBinary(piece); err != nil {
+			return err
+		}
+		if !yield(piece, nil) {
+			return nil
+		}
+	}
+	return pieces.Err()
+}
+
+func wholeLines(data []byte, atEOF bool) (advance int, piece []byte, err error) {
+	if atEOF && len(data) > 0 {
+		return len(data), data, nil
+	}
+	if len(data) < pieceSize/2 {
+		return 0, nil, nil
+	}
+	// A carriage return at the very end may be the first half of a line end.
+	if end := 1 + bytes.LastIndexAny(bytes.TrimRight(data, "\r"), "\r\n"); end > 0 {
+		return end, data[:end], nil
+	}
+	if len(data) > maxLineSize {
+		return 0, nil, fmt.Errorf("a line is longer than %d MB; is this the right file?", maxLineSize>>20)
+	}
+	return 0, nil, nil
+}
