@@ -34,9 +34,9 @@ func flowCommand() *cli.Command {
 			&cli.BoolFlag{Name: "exact", Usage: "let no surrogate answer"},
 			&cli.BoolFlag{Name: "fresh", Usage: "make every call again, even if it was made before"},
 			&cli.BoolFlag{Name: "check", Usage: "only check the file and the inputs"},
-			&cli.StringFlag{Name: "policy", Value: "heft", Usage: "schedule by `POLICY`: " + strings.Join(dag.Names(), ", ")},
+			&cli.StringFlag{Name: "policy", Value: "learned", Usage: "schedule by `POLICY`: " + strings.Join(dag.Names(), ", ")},
 			&cli.IntFlag{Name: "j", Aliases: []string{"jobs"}, Base: 10, Usage: "make `N` runs at a time, besides those on GPUs", DefaultText: "one for each core"},
-			seedFlag(), jsonFlag(),
+			seedFlag(), jsonFlag(), queueFlag(), priorityFlag(),
 		},
 		Action: runFlow,
 	}
@@ -65,11 +65,14 @@ func runFlow(c *cli.Context) error {
 	ctx, ended := interruptible()
 	engine.Meter = progress.New(c.App.ErrWriter)
 	defer engine.Meter.Close()
-	release, err := enrolFlow(ctx, engine, targets)
+	workers, err := flowFleet(ctx, c, engine, targets)
 	if err != nil {
 		return ended(err)
 	}
-	defer release()
+	defer closeSoon(ctx, workers)
+	if err = enrolFlow(ctx, workers, engine, targets); err != nil {
+		return ended(err)
+	}
 	if c.Bool("stream") {
 		err = streamFlow(ctx, c, engine, given)
 	} else {

@@ -59,6 +59,24 @@ func TestFlowExitCodesAndStream(t *testing.T) {
 		prints(`{"line":1,"status":"failed"`, `{"line":2,"status":"ok","inputs":{"x":4},"outputs":{"a.y":3},"approximate":[]}`+"\n")
 }
 
+func TestFlowPassesFilesThroughAServerAndContinuesFromItsHistory(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.worker("--cores", "2")
+	p := s.client(files{
+		"write":      "#!/bin/sh\nseq $1 > list\n",
+		"write.yaml": "run: ./write {{n}}\ninputs: {n: 1}\nkeep: [list]\n",
+		"count.yaml": "run: wc -l {{list}}\ninputs: {list: {file: true}}\noutputs: {lines: '^ *(\\d+)'}\n",
+		"f.yaml": "nodes:\n  a: {app: write.yaml, for: {n: [2, 5]}}\n  b: {app: count.yaml, for: a, inputs: {list: '{{a.files}}/list'}}\n" +
+			"outputs: {lines: sum(b.lines)}\n",
+	})
+	p.ok("flow", "f.yaml").prints("a  2 run", "b  2 run", "lines  7")
+	if err := os.RemoveAll(p.path(".surtune")); err != nil || s.storedLines() != 4 {
+		t.Errorf("the server stored %d runs (%v)", s.storedLines(), err)
+	}
+	p.ok("flow", "f.yaml").prints("a  2 reused", "b  2 reused", "lines  7")
+}
+
 func TestFlowMarksWhatRestsOnASurrogate(t *testing.T) {
 	p := trained(t)
 	p.write(files{

@@ -1,12 +1,14 @@
 package flow
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math/rand/v2"
 	"time"
 
 	"github.com/surtune/surtune/internal/fingerprint"
+	"github.com/surtune/surtune/internal/index"
 	"github.com/surtune/surtune/internal/pipeline"
 	"github.com/surtune/surtune/internal/program"
 	"github.com/surtune/surtune/internal/record"
@@ -19,6 +21,8 @@ type App struct {
 	Runner program.Runner
 	// Call serves a call and stores its run. An error means that nothing was started.
 	Call func(context.Context, pipeline.Call) (record.Run, error)
+	// Runs reads its history, oldest first.
+	Runs func(index.Query) ([]record.Run, error)
 }
 
 // app adds what the engine knows of an App.
@@ -33,19 +37,18 @@ type app struct {
 // hashesKept is how many calls' file hashes stay in memory.
 const hashesKept = 4096
 
+// runsTimed is how many of an app's latest runs its times are learned from.
+const runsTimed = 2000
+
 func (e *Engine) open(a App) (*app, error) {
-	history, damage, err := a.State.Journal().ReadAll()
+	opened := &app{App: a, checkpoints: checkpoints{spec: a.Spec, runs: map[string][]record.Run{}}}
+	latest, err := a.Runs(index.Query{Last: runsTimed, Accept: func(r record.Run) bool { return r.Source == record.FromRun }})
+	if opened.timings = newTimings(a.Spec, latest); err == nil && !e.Fresh {
+		err = opened.checkpoints.load(a, e.Flow.Name)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("the runs of %s cannot be read: %w", a.Spec.Name, err)
 	}
-	if len(damage) > 0 {
-		e.Meter.Notice(fmt.Sprintf("%v; whatever that run made will be made again", damage[0]))
-	}
-	opened := &app{App: a, timings: newTimings(a.Spec, history)}
-	if e.Fresh {
-		history = nil
-	}
-	opened.checkpoints = newCheckpoints(a.App, e.Flow.Name, history)
 	return opened, nil
 }
 
@@ -74,12 +77,10 @@ func (e *Engine) prepare(t *task, a *app) (*pipeline.Call, error) {
 	if e.Exact {
 		call.MustRun = "the flow was run with --exact"
 	}
-	if path := a.Runner.Unseen(inputs); path != "" {
-		call.MustRun = fmt.Sprintf("a change to %s would go unseen; list it under `depends:`, or give its input `file: true`", path)
-		if !a.warned {
-			a.warned = true
-			e.Meter.Notice(t.label() + ": " + call.MustRun)
-		}
+	call.MustRun = cmp.Or(call.MustRun, a.Runner.MustRun(inputs))
+	if path := a.Runner.Unseen(inputs); path != "" && !a.warned {
+		a.warned = true
+		e.Meter.Notice(fmt.Sprintf("%s will not run again when %s changes; give its input `file: true` in %s", t.node().name, path, a.Spec.Path))
 	}
 	return call, nil
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/surtune/surtune/internal/index"
 	"github.com/surtune/surtune/internal/pipeline"
 	"github.com/surtune/surtune/internal/record"
 	"github.com/surtune/surtune/internal/spec"
@@ -19,21 +20,22 @@ type checkpoints struct {
 	runs map[string][]record.Run
 }
 
-func newCheckpoints(app pipeline.App, flow string, history []record.Run) checkpoints {
-	c := checkpoints{spec: app.Spec, runs: map[string][]record.Run{}}
+func (c checkpoints) load(app App, flow string) error {
+	runs, err := app.Runs(index.Query{Accept: func(r record.Run) bool {
+		return r.Flow == flow && r.Fingerprint == app.Fingerprint && r.Status == record.OK
+	}})
 	var doubted map[record.ID]bool
-	for _, run := range history {
-		if run.Flow != flow || run.Fingerprint != app.Fingerprint || run.Status != record.OK {
-			continue
-		}
-		if run.Source == record.FromSurrogate && doubted == nil {
-			doubted = doubtedAnswers(app, history)
-		}
+	if err == nil && slices.ContainsFunc(runs, func(r record.Run) bool { return r.Source == record.FromSurrogate }) {
+		var history []record.Run
+		history, err = app.Runs(index.Query{Accept: func(r record.Run) bool { return r.Fingerprint == app.Fingerprint }})
+		doubted = doubtedAnswers(app.App, history)
+	}
+	for _, run := range runs {
 		if key := c.key(run.Node, run.Inputs); !doubted[run.ID] {
 			c.runs[key] = append(c.runs[key], run)
 		}
 	}
-	return c
+	return err
 }
 
 // doubtedAnswers gives the surrogate's answers that a missed check has followed.
@@ -41,7 +43,7 @@ func doubtedAnswers(app pipeline.App, history []record.Run) map[record.ID]bool {
 	// Those that merely await their check are suspect with or without it, so a
 	// history that ends with a check names only the others.
 	end := len(history)
-	for end > 0 && (history[end-1].Forecast == nil || history[end-1].Fingerprint != app.Fingerprint) {
+	for end > 0 && history[end-1].Forecast == nil {
 		end--
 	}
 	doubted := map[record.ID]bool{}
@@ -74,8 +76,8 @@ func (c checkpoints) take(call *pipeline.Call, after time.Time) (record.Run, boo
 
 func (c checkpoints) serves(run record.Run, call *pipeline.Call) bool {
 	if run.Source == record.FromSurrogate {
-		real := call.MustRun != "" || call.Seed != 0 || len(call.Knobs)+len(c.spec.Keep) > 0
-		return !real && c.tolerable(run)
+		mustRun := call.MustRun != "" || call.Seed != 0 || len(call.Knobs)+len(c.spec.Keep) > 0
+		return !mustRun && c.tolerable(run)
 	}
 	if run.Approximate != call.Approximate || call.Seed != 0 && call.Seed != run.Seed || len(call.Knobs) > 0 != (run.Purpose == record.Manual) {
 		return false

@@ -14,6 +14,7 @@ import (
 
 	"github.com/surtune/surtune/internal/dag"
 	"github.com/surtune/surtune/internal/fingerprint"
+	"github.com/surtune/surtune/internal/index"
 	"github.com/surtune/surtune/internal/pipeline"
 	"github.com/surtune/surtune/internal/program"
 	"github.com/surtune/surtune/internal/progress"
@@ -83,6 +84,10 @@ func (l *lab) open() *Engine {
 		e.Apps[s] = App{
 			App: a, Runner: program.Runner{Spec: s, State: a.State, Hasher: fingerprint.New("")},
 			Call: func(_ context.Context, call pipeline.Call) (record.Run, error) { return l.serve(a, call) },
+			Runs: func(q index.Query) ([]record.Run, error) {
+				runs, _, err := a.State.Journal().ReadAll()
+				return slices.DeleteFunc(runs, func(r record.Run) bool { return !q.Accept(r) }), err
+			},
 		}
 	}
 	return &e

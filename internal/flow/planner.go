@@ -46,10 +46,7 @@ func newPlanner(policy dag.Policy, apps map[*node]*app, jobs int, offers []sched
 	return p
 }
 
-// callsForPilots is how many calls wait at a server that has no worker yet, so that it starts some.
-const callsForPilots = 32
-
-// offer counts the processors: one for each core, and one for each GPU or share of one.
+// offer counts the processors: one for each GPU or share of one, and one for each core that those leave.
 func (p *planner) offer(offers []scheduler.Offer) {
 	var count [kinds]int
 	for _, o := range offers {
@@ -57,7 +54,7 @@ func (p *planner) offer(offers []scheduler.Offer) {
 		count[gpu] += len(spec.Suitable(o, scheduler.Need{}))
 	}
 	count[gpu] *= p.tasksPerGPU()
-	if count[cpu] = cmp.Or(p.jobs, count[cpu], callsForPilots); count != p.processors {
+	if count[cpu] = cmp.Or(p.jobs, max(1, count[cpu]-count[gpu])); count != p.processors {
 		p.processors, p.plan = count, nil
 	}
 }

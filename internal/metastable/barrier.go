@@ -20,6 +20,9 @@ const (
 	// A stretch that is this much emptier than both peaks, and as wide as they
 	// are, is a barrier even if the states drift, as under a rising temperature.
 	emptyRatio = 8
+	gapWidth   = 1.5 // in their standard deviations
+	// fewestSamples is the fewest independent frames that show a basin to have been explored.
+	fewestSamples = 15
 	// leastMemory is the autocorrelation, from one frame to the next, of the side of the barrier.
 	leastMemory = 0.3
 )
@@ -33,15 +36,16 @@ type barrier struct {
 // dip is the deepest dip of a histogram at one resolution.
 type dip struct {
 	at, width float64
+	windows   float64    // how many such widths the values span
 	count     float64    // of frames within the width
 	peaks     [2]float64 // where the density is highest, below and above
 	heights   [2]float64 // the counts there
-	ends [2]float64 // where each peak's slopes end, on the side away from the dip
+	ends      [2]float64 // where each peak's slopes end, on the side away from the dip
 }
 
 // findBarrier looks for a barrier along a coordinate at every resolution.
 func findBarrier(x []float64) (best barrier) {
-	const bins = 2048
+	const bins = 1024
 	low, high := floats.Min(x), floats.Max(x)
 	step := (high - low) / bins
 	if !(step > 1e-9) {
@@ -58,7 +62,7 @@ func findBarrier(x []float64) (best barrier) {
 			counts[i] = below[min(i+half, bins)] - below[max(i-half, 0)]
 		}
 		d := deepestDip(counts)
-		d.at, d.width = low+step*d.at, step*float64(2*half)
+		d.at, d.width, d.windows = low+step*d.at, step*float64(2*half), bins/float64(2*half)
 		for side, peak := range d.peaks {
 			end := int(peak)
 			for end > 0 && end < bins && counts[end] > max(d.count, slices.Min(d.heights[:])/emptyRatio) {
@@ -106,10 +110,15 @@ func deepestDip(counts []float64) (best dip) {
 // deep dips in a histogram, so frames count only as far as they are independent.
 func (d dip) isReal(x []float64) bool {
 	lower := slices.Min(d.heights[:])
-	if lower < fewestFrames || d.depth(lower) < significant/2 || lower < shallowest*d.count {
+	if lower < fewestFrames || lower < shallowest*d.count {
 		return false
 	}
-	sure, gap := true, lower >= emptyRatio*max(d.count, 0.5)
+	// The highest and the lowest of many counts differ by chance alone.
+	scatter := 1.2 + 2*math.Sqrt(1+math.Log(d.windows))
+	sure, gap := d.depth(lower) > scatter, lower >= emptyRatio*max(d.count, 0.5)
+	if !sure && !gap {
+		return false
+	}
 	for side, peak := range d.peaks {
 		reach := math.Abs(peak - d.at)
 		basin := between(x, d.at, d.ends[side])
@@ -117,9 +126,10 @@ func (d dip) isReal(x []float64) bool {
 			return false
 		}
 		// A window that is narrower than the basin is crossed, and so sampled, more often.
-		inflation := 1 + (correlationTime(basin)-1)*min(1, d.width/reach)
-		sure = sure && d.depth(d.heights[side]) > significant*math.Sqrt(inflation)
-		if gap = gap && d.width > stat.StdDev(basin, nil); !sure && !gap {
+		slowness := correlationTime(basin)
+		wander := significant * math.Sqrt((slowness-1)*min(1, d.width/reach))
+		sure = sure && d.depth(d.heights[side]) > math.Hypot(scatter, wander) && float64(len(basin)) > fewestSamples*slowness
+		if gap = gap && d.width > gapWidth*stat.StdDev(basin, nil); !sure && !gap {
 			return false
 		}
 	}
