@@ -13,7 +13,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/surtune/surtune/internal/catalog"
 	"github.com/surtune/surtune/internal/dashboard"
+	"github.com/surtune/surtune/internal/mirror"
 	"github.com/surtune/surtune/internal/spec"
 	"github.com/surtune/surtune/internal/state"
 	"github.com/surtune/surtune/internal/webguard"
@@ -51,15 +53,18 @@ func showDashboard(c *cli.Context) error {
 	address := listener.Addr().String()
 	outside := webguard.HostsOf(address)
 	guard := webguard.Guard{Token: webguard.NewToken(), Hosts: append(c.StringSlice("host"), outside...)}
+	ctx, ended := interruptible()
+	if err := followServer(ctx, c, root); err != nil {
+		return ended(err)
+	}
 	pages := dashboard.New(dashboard.Options{Root: root, Token: guard.Token, Hosts: guard.Hosts})
 	if err := pages.Prepare(); err != nil {
-		return fmt.Errorf("the state folder cannot be read: %w", err)
+		return ended(fmt.Errorf("the state folder cannot be read: %w", err))
 	}
 	if outside != nil {
 		notice(c, "other machines can reach this port, and its traffic is not encrypted; an ssh tunnel to loopback is safer")
 	}
 	server := &http.Server{Handler: pages, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute}
-	ctx, ended := interruptible()
 	context.AfterFunc(ctx, func() { _ = server.Close() })
 	notice(c, "showing %s until Ctrl-C", root)
 	if c.Bool("json") {
@@ -73,6 +78,35 @@ func showDashboard(c *cli.Context) error {
 		err = server.Serve(listener)
 	}
 	return ended(err)
+}
+
+// followServer keeps a state folder's mirrors whole and fresh, if there is a server.
+func followServer(ctx context.Context, c *cli.Context, root state.Root) error {
+	server, err := mirror.Named()
+	if server == nil {
+		return err
+	}
+	notice(c, "showing the server's history of the apps that were used here; its own pages, whose link is in the access file, show all apps and the workers")
+	var away bool
+	fetch := func() {
+		var failure error
+		for _, at := range server.Mirrors(root) {
+			if app, err := catalog.Load(at); err == nil && failure == nil {
+				failure = server.Fetch(ctx, app)
+			}
+		}
+		if failure != nil && !away && ctx.Err() == nil {
+			notice(c, "%v; the pages show the runs that are known here, which may not be all", failure)
+		}
+		away = failure != nil
+	}
+	fetch()
+	go func() {
+		for range time.Tick(5 * time.Second) {
+			fetch()
+		}
+	}()
+	return nil
 }
 
 // dashboardRoot finds the state folder: that of a spec or a project's folder, or one that is named itself.

@@ -36,6 +36,11 @@ func writeReport(c *cli.Context) error {
 	if err := t.identify(); err != nil {
 		return err
 	}
+	if t.server != nil {
+		if err := t.server.Fetch(c.Context, t.App); err != nil {
+			return fmt.Errorf("the server's history cannot be read: %w", err)
+		}
+	}
 	if _, _, err := t.learned(c); err != nil {
 		return err
 	}

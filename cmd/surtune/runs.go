@@ -9,9 +9,11 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/surtune/surtune/internal/catalog"
 	"github.com/surtune/surtune/internal/formula"
 	"github.com/surtune/surtune/internal/index"
 	"github.com/surtune/surtune/internal/learner"
+	"github.com/surtune/surtune/internal/mirror"
 	"github.com/surtune/surtune/internal/pipeline"
 	"github.com/surtune/surtune/internal/progress"
 	"github.com/surtune/surtune/internal/record"
@@ -93,6 +95,12 @@ func specless(c *cli.Context) ([]state.App, error) {
 		return nil, err
 	}
 	names, err := root.Apps()
+	if server, _ := mirror.Named(); server != nil {
+		// An app's mirror holds its local runs too.
+		for _, app := range server.Mirrors(root) {
+			names = slices.DeleteFunc(names, func(name string) bool { return name == catalog.Plain(app.Name) })
+		}
+	}
 	if len(words) == 1 {
 		if info, statErr := os.Stat(words[0]); statErr == nil && isSpecFile(info) || !slices.Contains(names, words[0]) {
 			return nil, nil
@@ -110,9 +118,20 @@ func specless(c *cli.Context) ([]state.App, error) {
 func isSpecFile(info os.FileInfo) bool { return info.Mode().IsRegular() && info.Mode()&0o111 == 0 }
 
 func runsOf(c *cli.Context, apps []state.App, q index.Query) ([]record.Run, error) {
+	server, err := mirror.Named()
+	if err != nil {
+		return nil, err
+	} else if server != nil {
+		defer server.Close()
+	}
 	var all []record.Run
 	for _, app := range apps {
-		l := learner.Learner{App: pipeline.App{State: app}, Warn: func(message string) { notice(c, "%s", message) }}
+		l := &learner.Learner{App: pipeline.App{State: app}, Warn: func(message string) { notice(c, "%s", message) }}
+		if server != nil && slices.Contains(server.Mirrors(app.Root), app) {
+			if listed, err := catalog.Load(app); err == nil {
+				l.App, l.Server = listed, server
+			}
+		}
 		runs, err := l.Runs(q)
 		if err != nil {
 			return nil, err

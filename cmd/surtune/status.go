@@ -7,6 +7,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/surtune/surtune/internal/catalog"
 	"github.com/surtune/surtune/internal/index"
 	"github.com/surtune/surtune/internal/progress"
 	"github.com/surtune/surtune/internal/record"
@@ -96,7 +97,7 @@ func (r statusReport) print(out sheet, s *spec.Spec) error {
 		out.row("tuned", joinParts(" ", tuning.Where(), "on this machine"))
 		(&tuneReport{*tuning}).summary(out)
 	}
-	if len(s.Knobs) > 0 && len(r.Tuning) == 0 {
+	if len(s.Knobs) > 0 && len(r.Tuning)+len(r.Elsewhere) == 0 {
 		advice := "try `surtune tune`"
 		if s.Runnable() != nil {
 			advice = "its trials come from its own program, or from `surtune ask` and `tell`"
@@ -156,12 +157,17 @@ func listApps(c *cli.Context, apps []state.App) error {
 	} else if !c.Bool("json") {
 		out.row("APP", "REAL RUNS", "ANSWERS")
 	}
-	for _, app := range apps {
+	names := make([]string, len(apps))
+	for i, app := range apps {
+		names[i] = app.Name
+	}
+	labels := catalog.Labels(names)
+	for i, app := range apps {
 		runs, err := runsOf(c, []state.App{app}, index.Query{})
 		if err != nil {
 			return err
 		}
-		r := summary.Tally(app.Name, runs)
+		r := summary.Tally(labels[i], runs)
 		if !c.Bool("json") {
 			out.row(r.Name, r.Statuses.String(), fmt.Sprint(r.Answers))
 		} else if err := printJSON(c, r); err != nil {

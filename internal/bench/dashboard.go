@@ -55,7 +55,7 @@ func benchDashboard(e env) error {
 	for _, growing := range []bool{false, true} {
 		for _, page := range []string{"overview", "tuning", "tuning?study=all", "surrogate", "runs", "runs?sort=output.peak&q=solver%3Dcg", "cluster"} {
 			var times [2][]float64
-			for range 7 {
+			for range 5 {
 				for i, b := range boards {
 					ms, err := b.load(tab, page, growing)
 					if err != nil {

@@ -30,7 +30,7 @@ func analyse(h *history, old *analysis) (a *analysis) {
 	// This runs outside any request, where a panic would end the server and its queue.
 	defer func() {
 		if cause := recover(); cause != nil {
-			a.card = view.Card{Name: app.State.Name, Problems: []string{fmt.Sprint("a fault in surtune kept its runs from being analysed: ", cause)}}
+			a.card = view.Card{Name: app.Spec.Name, Problems: []string{fmt.Sprint("a fault in surtune kept its runs from being analysed: ", cause)}}
 		}
 	}()
 	a.gate = app.Preview()
@@ -38,7 +38,7 @@ func analyse(h *history, old *analysis) (a *analysis) {
 	if sum.Surrogate != nil && a.gate.Behind != "" {
 		sum.Surrogate.Open, sum.Surrogate.Gate, sum.Surrogate.Detail = false, "models not ready", a.gate.Behind
 	}
-	a.card, a.bars = view.NewCard(app, runs, sum), view.Bars(app.State.Name, runs)
+	a.card, a.bars = view.NewCard(app, runs, sum), view.Bars(app.Spec.Name, runs)
 	if old != nil && old.of.app.Fingerprint == app.Fingerprint {
 		a.surrogate = old.surrogate
 	}

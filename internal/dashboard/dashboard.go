@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/surtune/surtune/internal/catalog"
 	"github.com/surtune/surtune/internal/state"
 	"github.com/surtune/surtune/internal/webguard"
 	"github.com/surtune/surtune/internal/wire"
@@ -56,19 +57,19 @@ func New(options Options) *Dashboard {
 
 // Prepare reads every app's history, so that the first page need not wait for it.
 func (d *Dashboard) Prepare() error {
-	_, err := d.analyses()
+	_, _, err := d.analyses()
 	return err
 }
 
-// follow gives the apps that have a journal now, by name, and forgets any others.
-func (d *Dashboard) follow() ([]*followed, error) {
+// follow gives the apps that have a journal now, and the labels by which the pages know them. It forgets any others.
+func (d *Dashboard) follow() (apps []*followed, labels []string, err error) {
 	names, err := d.options.Root.Apps()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	apps := make([]*followed, len(names))
+	apps = make([]*followed, len(names))
 	for i, name := range names {
 		if d.apps[name] == nil {
 			d.apps[name] = &followed{at: state.App{Root: d.options.Root, Name: name}}
@@ -80,16 +81,16 @@ func (d *Dashboard) follow() ([]*followed, error) {
 			delete(d.apps, name)
 		}
 	}
-	return apps, nil
+	return apps, catalog.Labels(names), nil
 }
 
-func (d *Dashboard) analyses() ([]*analysis, error) {
-	apps, err := d.follow()
-	all := make([]*analysis, len(apps))
+func (d *Dashboard) analyses() (all []*analysis, labels []string, err error) {
+	apps, labels, err := d.follow()
+	all = make([]*analysis, len(apps))
 	var group sync.WaitGroup
 	for i, app := range apps {
 		group.Go(func() { all[i] = app.analysis() })
 	}
 	group.Wait()
-	return all, err
+	return all, labels, err
 }

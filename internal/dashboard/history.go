@@ -6,7 +6,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -111,10 +110,11 @@ func (h *history) problems() []string {
 // logOf gives up to the last so many bytes of a run's log. The path in the
 // record is not followed, since journals come from other people and machines.
 func logOf(at state.App, run record.Run, most int64) string {
-	if run.Log == "" {
-		return ""
+	dir := at.Logs()
+	if run.Status == record.OK {
+		dir = at.Output()
 	}
-	f, err := os.OpenInRoot(at.Logs(), filepath.Base(run.Log))
+	f, err := os.OpenInRoot(dir, string(run.ID)+".log")
 	if err != nil {
 		return "" // only the newest logs are kept
 	}

@@ -41,8 +41,8 @@ func Report(app pipeline.App, made time.Time) ([]byte, error) {
 	}
 	a := analyse(h, nil)
 	c := contents{
-		App: app.State.Name, Made: made, Overview: []view.Card{a.card}, Tuning: a.tuning, Surrogate: a.surrogate,
-		Calibration: view.NewCalibration(app), Cluster: view.NewCluster(nil, a.bars),
+		App: app.Spec.Name, Made: made, Overview: []view.Card{a.card}, Tuning: a.tuning, Surrogate: a.surrogate,
+		Calibration: view.NewCalibration(app), Cluster: view.NewCluster(nil, a.bars, made),
 	}
 	data, err := json.Marshal(c)
 	if err == nil {

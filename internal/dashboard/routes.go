@@ -7,7 +7,9 @@ import (
 	"mime"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
+	"time"
 
 	"github.com/surtune/surtune/internal/dashboard/view"
 	"github.com/surtune/surtune/internal/record"
@@ -77,43 +79,45 @@ func ofApp[T any](d *Dashboard, get func(*followed, url.Values) (T, error)) http
 }
 
 func (d *Dashboard) named(name string) (*followed, error) {
-	apps, err := d.follow()
+	apps, labels, err := d.follow()
 	if err != nil {
 		return nil, err
 	}
-	for _, app := range apps {
-		if app.at.Name == name {
-			return app, nil
-		}
+	if i := slices.Index(labels, name); i >= 0 {
+		return apps[i], nil
 	}
 	return nil, refusal{fmt.Errorf("this state folder has no app %q", name), http.StatusNotFound}
 }
 
 func (d *Dashboard) names(url.Values) ([]string, error) {
-	names, err := d.options.Root.Apps()
-	return append([]string{}, names...), err
+	_, labels, err := d.follow()
+	return labels, err
 }
 
 func (d *Dashboard) overview(url.Values) ([]view.Card, error) {
-	all, err := d.analyses()
+	all, labels, err := d.analyses()
 	cards := make([]view.Card, len(all))
 	for i, a := range all {
 		cards[i] = a.card
+		cards[i].Name = labels[i]
 	}
 	return cards, err
 }
 
 func (d *Dashboard) cluster(url.Values) (view.Cluster, error) {
-	all, err := d.analyses()
+	all, labels, err := d.analyses()
 	var bars []view.Bar
-	for _, a := range all {
-		bars = append(bars, a.bars...)
+	for i, a := range all {
+		for _, bar := range a.bars {
+			bar.App = labels[i]
+			bars = append(bars, bar)
+		}
 	}
 	var standing *wire.Standing
 	if d.options.Standing != nil {
 		standing = new(d.options.Standing())
 	}
-	return view.NewCluster(standing, bars), err
+	return view.NewCluster(standing, bars, time.Now()), err
 }
 
 func whatIf(f *followed, query url.Values) (view.WhatIf, error) {
@@ -141,7 +145,7 @@ func detail(f *followed, query url.Values) (view.Detail, error) {
 	h := f.history()
 	run, found := h.ledger.Find(record.ID(query.Get("id")))
 	if !found {
-		return view.Detail{}, refusal{fmt.Errorf("%s has no run %q", f.at.Name, query.Get("id")), http.StatusNotFound}
+		return view.Detail{}, refusal{fmt.Errorf("%s has no run %q", query.Get("app"), query.Get("id")), http.StatusNotFound}
 	}
 	return view.NewDetail(h.app.Spec, run, logOf(f.at, run, liveLog)), nil
 }
@@ -153,6 +157,6 @@ func (d *Dashboard) download(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	w.Header().Set("Content-Type", "text/csv; charset=utf-8")
-	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": app.at.Name + "-runs.csv"}))
+	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": r.URL.Query().Get("app") + "-runs.csv"}))
 	_ = app.history().ledger.WriteCSV(w, runsQuery(r.URL.Query())) // it fails only if the browser has gone
 }

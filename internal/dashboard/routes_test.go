@@ -131,6 +131,18 @@ func TestPagesFollowTheJournalThroughCompactionDamageAndDeletion(t *testing.T) {
 	s.awaits("/ui/runs?app=app", `"key":"input.x"`)
 }
 
+func TestAServersAppsGoByTheirPlainNamesUnlessTwoShareOne(t *testing.T) {
+	s := newSite(t)
+	for _, name := range []string{"one-0123abcd", "two-0123abcd", "two-4567abcd@server"} {
+		s.app.State.Name = name
+		s.store(s.run(1))
+	}
+	s.awaits("/ui/apps", `["one","two-0123abcd","two-4567abcd@server"]`)
+	s.awaits("/ui/overview", `"name":"one"`)
+	s.awaits("/ui/cluster", `"app":"one"`)
+	s.awaits("/ui/runs?app=one", `"total":1,`)
+}
+
 func TestNoCellOfTheCSVIsAFormula(t *testing.T) {
 	s := newSite(t)
 	run := s.run(1)
@@ -148,10 +160,10 @@ func TestNoCellOfTheCSVIsAFormula(t *testing.T) {
 func TestALogIsReadOnlyFromTheAppsOwnFolder(t *testing.T) {
 	s := newSite(t)
 	run := s.run(1)
-	run.Log = filepath.Join(t.TempDir(), "a.log")
+	run.Status, run.Log = record.Failed, filepath.Join(t.TempDir(), "a.log")
 	must(t, os.WriteFile(run.Log, []byte("private"), 0o644))
 	must(t, os.MkdirAll(s.app.State.Logs(), 0o755))
-	inside := filepath.Join(s.app.State.Logs(), "a.log")
+	inside := filepath.Join(s.app.State.Logs(), string(run.ID)+".log")
 	must(t, os.Symlink(run.Log, inside))
 	if log := logOf(s.app.State, run, 99); log != "" {
 		t.Errorf("read %q", log)

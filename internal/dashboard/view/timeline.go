@@ -3,6 +3,7 @@ package view
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/surtune/surtune/internal/record"
 	"github.com/surtune/surtune/internal/summary"
@@ -61,8 +62,10 @@ func Bars(app string, runs []record.Run) []Bar {
 // Cluster is the page on where and when runs are made.
 type Cluster struct {
 	Standing *wire.Standing `json:"standing"` // nil without a server
-	Latest   []Bar          `json:"latest"`
-	Flows    []Flow         `json:"flows"`
+	// Now is the server's time in coarse steps, so that the bars of running jobs grow.
+	Now    int64  `json:"now,omitempty"`
+	Latest []Bar  `json:"latest"`
+	Flows  []Flow `json:"flows"`
 }
 
 // Flow is the runs of one workflow.
@@ -72,10 +75,13 @@ type Flow struct {
 }
 
 // NewCluster joins the bars of all apps, newest first.
-func NewCluster(standing *wire.Standing, bars []Bar) Cluster {
+func NewCluster(standing *wire.Standing, bars []Bar, now time.Time) Cluster {
 	c := Cluster{Latest: []Bar{}, Flows: []Flow{}}
 	if standing != nil {
 		c.Standing = &wire.Standing{Workers: standing.Workers, Queues: standing.Queues, Jobs: standing.Jobs[:min(len(standing.Jobs), shownJobs)]}
+		if len(standing.Jobs) > 0 {
+			c.Now = now.Truncate(5 * time.Second).Unix()
+		}
 	}
 	for _, bar := range slices.SortedStableFunc(slices.Values(bars), func(a, b Bar) int { return cmp.Compare(b.Start, a.Start) }) {
 		if !bar.Answered && len(c.Latest) < shownBars {

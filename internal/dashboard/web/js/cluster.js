@@ -4,12 +4,12 @@ import { bytes, count, moment, number, percent, whole } from './format.js';
 import { gantt, stretches } from './gantt.js';
 import { change, param } from './route.js';
 
-export function clusterPage({ standing, latest, flows }) {
+export function clusterPage({ standing, now, latest, flows }) {
   if (!standing) {
     return [timeline(latest, flows, []), card({ title: 'Workers and queues' },
       empty('These appear on the pages of a server, which shares runs among many machines.', 'surtune serve --access access.json'))];
   }
-  const [workers, queues, jobs] = [standing.workers ?? [], standing.queues ?? [], standing.jobs ?? []];
+  const [workers, queues, jobs] = [(standing.workers ?? []).toSorted((a, b) => a.name.localeCompare(b.name, 'en', { numeric: true })), standing.queues ?? [], standing.jobs ?? []];
   const running = jobs.filter((job) => job.state === 'running');
   const sum = (list, of) => list.reduce((total, item) => total + of(item), 0);
   const devices = workers.flatMap((worker) => (worker.offer.devices ?? []).map((device) => ({ ...device, worker: worker.name })));
@@ -19,18 +19,18 @@ export function clusterPage({ standing, latest, flows }) {
       tile('Devices', whole(devices.length), `${whole(devices.filter((d) => d.fault).length)} with a fault`),
       tile('Running', whole(sum(queues, (q) => q.running)), 'jobs'),
       tile('Waiting', whole(sum(queues, (q) => q.waiting)), `in ${count(queues.length, 'queue')}`))),
-    timeline(latest, flows, running),
+    timeline(latest, flows, running, now),
     workersCard(workers),
     grid(queues.length > 0 && queuesCard(queues), devices.length > 0 && devicesCard(devices, running)),
     jobs.length > 0 && jobsCard(jobs),
   ];
 }
 
-function timeline(latest, flows, running) {
+function timeline(latest, flows, running, now) {
   const title = 'Runs over time';
   const begun = running.filter((job) => job.started).map((job) => {
     const start = Date.parse(job.started) / 1000;
-    return { id: job.id, app: job.app, worker: job.worker, status: 'running', kind: 'job', start, seconds: Math.max(Date.now() / 1000 - start, 0) };
+    return { id: job.id, app: job.app, worker: job.worker, status: 'running', kind: 'job', start, seconds: Math.max(now - start, 0) };
   });
   const all = [...latest, ...begun];
   const periods = stretches(all);

@@ -44,7 +44,7 @@ async function refresh({ poll = false } = {}) {
     if (app || !page.ofApp) view = await load(name, route().params);
     showLink(true);
   } catch (error) {
-    refusal = error instanceof Refusal ? error.message : 'the server does not answer; start it again with `surtune dashboard`, and open its new link';
+    refusal = error instanceof Refusal ? error.message : 'the server does not answer; start it again, and open the link that it prints';
     showLink(error instanceof Refusal);
     if (poll && !(error instanceof Refusal)) return;
   }

@@ -17,6 +17,6 @@ export function runPage({ facts, fields, log }) {
     card({ title: text('id'), controls: statusBadge(text('status')) }, list((label) => !elsewhere.includes(label)), text('command') && command(text('command'))),
     grid(reasons && card({ title: 'Why it was served this way' }, reasons), card({ title: 'Where and when' }, list((label) => origins.includes(label)))),
     fields && grid(fields.map((field) => card({ title: field.name }, profile(field)))),
-    card({ title: 'End of the log', about: !log && 'Only the latest runs that went wrong keep a log.' }, log && h('pre', null, log)),
+    card({ title: 'End of the log', about: !log && 'None is here. The latest runs that went wrong keep one and, on a server, the latest good runs too.' }, log && h('pre', null, log)),
   ];
 }

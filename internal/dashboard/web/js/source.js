@@ -32,7 +32,7 @@ function fromReport(view, params) {
     }
     case 'run': {
       const run = runs.find(({ cells }) => cells[0] === params.get('id'));
-      if (!run) throw new Refusal('this report holds only the newest runs; `surtune runs --id` shows the others');
+      if (!run) throw new Refusal('this report holds only the newest runs; surtune runs --id shows the others');
       return run.detail;
     }
     default:
