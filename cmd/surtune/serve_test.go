@@ -176,6 +176,14 @@ func TestClientsWithNoOrWrongCredentialsAreRefused(t *testing.T) {
 	p.write(files{"public": s.read("access.json")})
 	p.env = []string{access.Variable + "=" + p.path("public")}
 	p.surtune("queue").exits(2).says("chmod 600")
+	s.server.signal(syscall.SIGTERM)
+	if err := os.Remove(s.path(".surtune/server/identity.json")); err != nil {
+		t.Fatal(err)
+	}
+	s.serve()
+	if renewed, _ := access.Load(s.access); renewed.Server != good.Server || renewed.Token == good.Token {
+		t.Error("renewing the secrets changed the server's ID, or kept its token")
+	}
 	s.surtune("serve", "--access", "other.json").exits(1).says("another server")
 	p.surtune("serve", "--access", "square.yaml").exits(2).says("is no access file")
 }

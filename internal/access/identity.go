@@ -13,6 +13,8 @@ import (
 	"fmt"
 	"io/fs"
 	"net"
+	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -51,7 +53,12 @@ func LoadIdentity(path string, hosts ...string) (Identity, error) {
 		if id, err = NewIdentity(hosts...); err != nil {
 			return id, err
 		}
-		return id, id.Save(path)
+		// The ID outlives the secrets, since it names the object stores and clients' mirrors.
+		idPath := filepath.Join(filepath.Dir(path), "id")
+		if earlier, _ := os.ReadFile(idPath); validID(string(earlier)) {
+			id.Server = string(earlier)
+		}
+		return id, errors.Join(safefile.Write(idPath, []byte(id.Server)), id.Save(path))
 	case err != nil:
 		return id, err
 	}
