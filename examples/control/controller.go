@@ -67,7 +67,8 @@ func (c *controller) act(ctx context.Context, s state) (coolant float64, planned
 		cost, slope = c.judge(ctx, s, c.plan)
 	}
 	if c.expected = nil; math.IsInf(cost, 1) {
-		c.applied = safeAction(s)
+		// With no prediction to correct it, an estimate beyond the model's range would stay there.
+		c.applied, c.feed = safeAction(s), c.feed+0.05*(feed-c.feed)
 		return c.applied, false
 	}
 	// Projected gradient descent, with Barzilai-Borwein strides.

@@ -78,6 +78,9 @@ func TestControlOnTheSurrogate(t *testing.T) {
 	if last := cold[len(cold)-1]; score(t, cold).safe == 0 || cold[0].coolant != warmest || !last.planned || math.Abs(last.temperature-350) > 0.5 {
 		t.Errorf("from outside the data, it began with %+v and ended with %+v", cold[0], last)
 	}
+	if wild := operate(model, setPoint, 25, time.Hour, 1); score(t, wild).safe == 0 || score(t, wild).worst > 5 || score(t, wild[150:]).safe > 0 {
+		t.Errorf("through an upset beyond the data %+v, and after it %+v", score(t, wild), score(t, wild[150:]))
+	}
 	if late := score(t, operate(model, setPoint, 12, 0, 1)); late.safe != 200 || late.worst > 5 || late.cost < 2*ours.cost {
 		t.Errorf("with no time to plan: %+v", late)
 	}

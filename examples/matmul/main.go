@@ -10,6 +10,8 @@ import (
 	"runtime"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/surtune/surtune/wrap"
 )
 
@@ -26,15 +28,26 @@ type knobs struct {
 
 type speed struct{ Gflops float64 }
 
+var began = time.Now()
+
+// clock is the wall clock. With one core to use it is CPU time, which other jobs disturb less.
+func clock() time.Duration {
+	var t unix.Timespec
+	if runtime.GOMAXPROCS(0) == 1 && unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &t) == nil {
+		return time.Duration(t.Nano())
+	}
+	return time.Since(began)
+}
+
 // measure gives the rate of the fastest of several products, since a small one
 // takes microseconds, and whatever else the machine does only ever slows one.
 func measure(n int, k knobs) speed {
 	a, b, c := random(n, 1), random(n, 2), random(n, 3)
 	best := time.Hour
-	for began, runs := time.Now(), 0; runs < 3 || time.Since(began) < 10*time.Millisecond; runs++ {
-		start := time.Now()
+	for first, runs := clock(), 0; runs < 2 || clock()-first < 10*time.Millisecond; runs++ {
+		start := clock()
 		multiply(c, a, b, k)
-		best = min(best, time.Since(start))
+		best = min(best, clock()-start)
 	}
 	return speed{2 * float64(n*n*n) / float64(best.Nanoseconds())}
 }
