@@ -76,3 +76,13 @@ func TestTimingsFollowAChange(t *testing.T) {
 		t.Errorf("%g, want 2", got)
 	}
 }
+
+func BenchmarkTimings(b *testing.B) {
+	rng := rand.New(rand.NewPCG(4, 4))
+	var timings Timings
+	for b.Loop() {
+		f := numbers(1+99*rng.Float64(), 1+99*rng.Float64(), 1+99*rng.Float64())
+		timings.Add(f, "cpu", f.Numbers[0])
+		timings.Predict(f, "cpu")
+	}
+}

@@ -65,6 +65,7 @@ func enter(t *testing.T) {
 	Run(t, "ip", "address", "add", spareAddress+"/32", "dev", "lo")
 	Run(t, "hostname", host)
 	hosts := write(t, folder(t), "hosts", "127.0.0.1 localhost\n127.0.1.1 "+host+"\n127.0.1.2 node2\n")
+	Run(t, "chmod", "644", hosts)
 	Run(t, "mount", "--bind", hosts, "/etc/hosts")
 }
 
@@ -84,7 +85,7 @@ func Run(t *testing.T, words ...string) string {
 // Await repeats a command until it succeeds and its output holds a text, and gives that output.
 func Await(t *testing.T, text string, words ...string) string {
 	t.Helper()
-	for deadline := time.Now().Add(4 * time.Minute); ; time.Sleep(300 * time.Millisecond) {
+	for deadline := time.Now().Add(3 * time.Minute); ; time.Sleep(300 * time.Millisecond) {
 		out, err := exec.Command(words[0], words[1:]...).CombinedOutput()
 		if err == nil && bytes.Contains(out, []byte(text)) {
 			return string(out)
