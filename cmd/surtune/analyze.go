@@ -124,7 +124,9 @@ func printStates(c *cli.Context, r *metastable.Result) error {
 	const shown = 6
 	features := r.Features
 	if len(features) > shown && len(r.Slow) > 0 {
-		features = slices.DeleteFunc(r.Slow[0].Leading(), func(name string) bool { return !slices.Contains(r.Features, name) })
+		// The first features, then those that weigh most in the slowest coordinate.
+		first := r.Features[:shown/2]
+		features = slices.Concat(first, slices.DeleteFunc(r.Slow[0].Leading(), func(name string) bool { return !slices.Contains(r.Features[len(first):], name) }))
 	}
 	features = features[:min(shown, len(features))]
 	out := newSheet(c.App.Writer)

@@ -12,7 +12,7 @@ import (
 // how often they see states where there are none.
 const (
 	// fewestFrames is the least that a peak holds.
-	fewestFrames = 6
+	fewestFrames = 8
 	// shallowest is the least ratio of the lower peak's density to the barrier's.
 	shallowest = 1.5
 	// significant is the depth, in standard errors, that chance does not reach.
@@ -21,8 +21,8 @@ const (
 	// are, is a barrier even if the states drift, as under a rising temperature.
 	emptyRatio = 8
 	gapWidth   = 1.5 // in their standard deviations
-	// fewestSamples is the fewest independent frames that show a basin to have been explored.
-	fewestSamples = 15
+	// fewestSamples is the fewest independent frames in each basin, if the barrier was seldom crossed.
+	fewestSamples = 30
 	// leastMemory is the autocorrelation, from one frame to the next, of the side of the barrier.
 	leastMemory = 0.3
 )
@@ -115,10 +115,11 @@ func (d dip) isReal(x []float64) bool {
 	}
 	// The highest and the lowest of many counts differ by chance alone.
 	scatter := 1.2 + 2*math.Sqrt(1+math.Log(d.windows))
-	sure, gap := d.depth(lower) > scatter, lower >= emptyRatio*max(d.count, 0.5)
+	sure, gap := d.depth(lower) > scatter, lower >= emptyRatio*d.count && d.depth(lower) >= significant
 	if !sure && !gap {
 		return false
 	}
+	recrossed := len(d.ascents(x)) >= 3
 	for side, peak := range d.peaks {
 		reach := math.Abs(peak - d.at)
 		basin := between(x, d.at, d.ends[side])
@@ -128,7 +129,7 @@ func (d dip) isReal(x []float64) bool {
 		// A window that is narrower than the basin is crossed, and so sampled, more often.
 		slowness := correlationTime(basin)
 		wander := significant * math.Sqrt((slowness-1)*min(1, d.width/reach))
-		sure = sure && d.depth(d.heights[side]) > math.Hypot(scatter, wander) && float64(len(basin)) > fewestSamples*slowness
+		sure = sure && d.depth(d.heights[side]) > math.Hypot(scatter, wander) && (recrossed || float64(len(basin)) > fewestSamples*slowness)
 		if gap = gap && d.width > gapWidth*stat.StdDev(basin, nil); !sure && !gap {
 			return false
 		}
@@ -159,20 +160,26 @@ func correlationTime(x []float64) float64 {
 	return longest
 }
 
-// separatesStates reports whether the system stays on each side for a while,
-// and does not merely swing like a pendulum, which lingers where it turns.
-func (d dip) separatesStates(x []float64) bool {
-	sides := make([]float64, len(x))
-	var turns []float64 // the frames at which it arrives at the upper peak from the lower
+// ascents gives the frames at which the system arrives at the upper peak from the lower.
+func (d dip) ascents(x []float64) (frames []float64) {
 	arrived := true
 	for i, v := range x {
-		if v > d.at {
-			sides[i] = 1
-		}
 		if v < (d.at+d.peaks[0])/2 {
 			arrived = false
 		} else if v > (d.at+d.peaks[1])/2 && !arrived {
-			turns, arrived = append(turns, float64(i)), true
+			frames, arrived = append(frames, float64(i)), true
+		}
+	}
+	return frames
+}
+
+// separatesStates reports whether the system stays on each side for a while,
+// and does not merely swing like a pendulum, which lingers where it turns.
+func (d dip) separatesStates(x []float64) bool {
+	sides, turns := make([]float64, len(x)), d.ascents(x)
+	for i, v := range x {
+		if v > d.at {
+			sides[i] = 1
 		}
 	}
 	if memory(signals{sides}.standardize()[0], 1) < leastMemory {

@@ -21,8 +21,12 @@ import (
 	"github.com/surtune/surtune/internal/trajectory"
 )
 
-// minFrames is the shortest trajectory that is analysed.
-const minFrames = 20
+const (
+	// minFrames is the shortest trajectory that is analysed.
+	minFrames = 5
+	// With fewer frames than enoughFrames, only the plainest barrier shows.
+	enoughFrames = 100
+)
 
 // Result is what a trajectory shows, as --json prints it. Times are in the unit of its clock.
 type Result struct {
@@ -78,9 +82,12 @@ func (s Slow) Leading() []string {
 // Analyze finds the states of a series. The same series always gives the same result.
 func Analyze(series *trajectory.Series) (*Result, error) {
 	if len(series.Rows) < minFrames {
-		return nil, fmt.Errorf("%d frames are too few to tell states from chance; write at least %d, and better some hundreds", len(series.Rows), minFrames)
+		return nil, fmt.Errorf("too few frames (%d) to tell states from chance; write some hundreds", len(series.Rows))
 	}
 	r := &Result{Frames: series.Frames, Clock: series.Clock, Features: series.Names, Warnings: append([]string{}, series.Notices...)}
+	if len(series.Rows) < enoughFrames {
+		r.warnf("with only %d frames, states may go unseen; write some hundreds", len(series.Rows))
+	}
 	random := rand.New(rand.NewPCG(1, 1))
 	var features []feature
 	var all signals
@@ -99,7 +106,7 @@ func Analyze(series *trajectory.Series) (*Result, error) {
 		return nil, errors.New("there is no feature to analyse")
 	}
 	step := r.setTimes(series)
-	states := findStates(all.standardize())
+	states := finder{all.standardize(), series.Crystallinity()}.states()
 	lag := chooseLag(all)
 	var slow signals
 	r.Slow = []Slow{}

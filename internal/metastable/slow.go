@@ -66,7 +66,7 @@ func chooseLag(s signals) int {
 
 // slowCoordinates gives the uncorrelated combinations of standardized signals
 // that change most slowly, the slowest first. This is time-lagged independent
-// component analysis (Molgedey and Schuster, Phys. Rev. Lett. 72, 3634).
+// component analysis.
 func slowCoordinates(s signals, lag, most int) []coordinate {
 	d, n := len(s), len(s[0])-lag
 	still, moved := mat.NewSymDense(d, nil), mat.NewSymDense(d, nil)

@@ -3,6 +3,8 @@ package metastable
 import (
 	"cmp"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 const (
@@ -11,14 +13,30 @@ const (
 	triedCoordinates, triedFeatures = 3, 8
 )
 
+// finder looks for states in standardized signals.
+type finder struct {
+	signals signals
+	// crystal holds each frame's share of crystalline atoms, if the frames are of atoms.
+	crystal []float64
+}
+
 // split parts some frames at their clearest barrier, or gives nils if they are one state.
-func split(all signals, frames []int) (below, above []int) {
+func (f finder) split(frames []int) (below, above []int) {
+	// A crystal and its melt are two phases even if they coexist for so long
+	// between that no barrier shows, as at constant volume.
+	if f.crystal != nil {
+		const margin, fewest = 0.25, 2
+		shares := signals{f.crystal}.pick(frames)[0]
+		if min(floats.Count(func(x float64) bool { return x < margin }, shares), floats.Count(func(x float64) bool { return x > 1-margin }, shares)) >= fewest {
+			return cut(frames, shares, 0.5)
+		}
+	}
 	if len(frames) < 2*fewestFrames {
 		return nil, nil
 	}
 	// The frames are taken as a trajectory of their own, so that a barrier
 	// inside one state is not hidden by the slower ones around it.
-	s := all.pick(frames).standardize()
+	s := f.signals.pick(frames).standardize()
 	lag := chooseLag(s)
 	var candidates signals
 	for _, c := range slowCoordinates(s, lag, triedCoordinates) {
@@ -35,8 +53,12 @@ func split(all signals, frames []int) (below, above []int) {
 			best, along = b, x
 		}
 	}
+	return cut(frames, along, best.at)
+}
+
+func cut(frames []int, along []float64, at float64) (below, above []int) {
 	for i, v := range along {
-		if v > best.at {
+		if v > at {
 			above = append(above, frames[i])
 		} else {
 			below = append(below, frames[i])
@@ -58,32 +80,32 @@ func slowest(s signals, lag, most int) signals {
 	return picked
 }
 
-// findStates gives the frames of each state, the largest state first.
-func findStates(s signals) [][]int {
-	all := make([]int, len(s[0]))
+// states gives the frames of each state, the largest state first.
+func (f finder) states() [][]int {
+	all := make([]int, len(f.signals[0]))
 	for i := range all {
 		all[i] = i
 	}
 	var states [][]int
 	for open := [][]int{all}; len(open) > 0; open = open[1:] {
-		if below, above := split(s, open[0]); below != nil && len(states)+len(open) < maxStates {
+		if below, above := f.split(open[0]); below != nil && len(states)+len(open) < maxStates {
 			open = append(open, below, above)
 		} else {
 			states = append(states, open[0])
 		}
 	}
-	states = rejoin(s, states)
+	states = f.rejoin(states)
 	slices.SortStableFunc(states, func(a, b []int) int { return cmp.Compare(len(b), len(a)) })
 	return states
 }
 
 // rejoin merges states with no barrier between them: a cut between two states may have gone through a third.
-func rejoin(s signals, states [][]int) [][]int {
+func (f finder) rejoin(states [][]int) [][]int {
 	for a := 0; a < len(states) && len(states) > 2; a++ {
 		for b := a + 1; b < len(states); b++ {
 			both := slices.Concat(states[a], states[b])
 			slices.Sort(both)
-			if below, _ := split(s, both); below == nil {
+			if below, _ := f.split(both); below == nil {
 				states[a], states, b = both, slices.Delete(states, b, b+1), a
 			}
 		}

@@ -55,7 +55,7 @@ func (s *Series) readAtoms(in *lines, next frameReader, o Options) error {
 		}
 		if d == nil {
 			d, s.Clock = newDescriber(&f), f.clock
-			s.Names = d.names
+			s.Names, s.ofAtoms = d.names, true
 		}
 		f.LastLine, timed = in.number, timed && f.clock != "" && f.clock == s.Clock
 		s.add(d.describe(&f), f.Place)
@@ -87,7 +87,8 @@ func (f *frame) prepare(types []string) error {
 	}
 	slices.SortStableFunc(f.atoms, func(a, b atom) int { return cmp.Compare(a.id, b.id) })
 	// A two-dimensional simulation has a thin periodic box, whose images are no neighbours.
-	if !slices.ContainsFunc(f.atoms, func(a atom) bool { return a.at[2] != f.atoms[0].at[2] }) {
+	upright := f.box.edges[0][2] == 0 && f.box.edges[1][2] == 0
+	if upright && !slices.ContainsFunc(f.atoms, func(a atom) bool { return a.at[2] != f.atoms[0].at[2] }) {
 		f.box.periodic[2] = false
 	}
 	return f.box.prepare()

@@ -6,26 +6,27 @@ import (
 )
 
 // maxCentres is the most atoms whose surroundings are averaged in one frame.
-const maxCentres = 4000
+const maxCentres = 2000
 
 // structure holds the features of a whole frame. None depends on the order of
 // the atoms, on where the box repeats, or on rotation or translation.
 type structure struct {
-	q4, q6   float64 // Steinhardt's bond order of each atom's shell (Phys. Rev. B 28, 784), averaged
-	nearest  float64 // the mean distance to the nearest neighbour
-	spacing  float64 // the mean distance to the shell
-	disorder float64 // the spread of the shell's distances, as a share of their mean
-	mixing   float64 // the share of the shell that is of another type
-	density  float64 // atoms per volume, in a periodic box
-	gyration float64 // the radius of gyration, with no periodic box
+	crystalline float64
+	q4, q6      float64 // Steinhardt's bond order of each atom's shell, averaged
+	nearest     float64 // the mean distance to the nearest neighbour
+	spacing     float64 // the mean distance to the shell
+	disorder    float64 // the spread of the shell's distances, as a share of their mean
+	mixing      float64 // the share of the shell that is of another type
+	density     float64 // atoms per volume, in a periodic box
+	gyration    float64 // the radius of gyration, with no periodic box
 }
 
 func structureNames() []string {
-	return []string{"q4", "q6", "nearest", "spacing", "disorder", "mixing", "density", "gyration"}
+	return []string{crystalline, "q4", "q6", "nearest", "spacing", "disorder", "mixing", "density", "gyration"}
 }
 
 func (s structure) values() []float64 {
-	return []float64{s.q4, s.q6, s.nearest, s.spacing, s.disorder, s.mixing, s.density, s.gyration}
+	return []float64{s.crystalline, s.q4, s.q6, s.nearest, s.spacing, s.disorder, s.mixing, s.density, s.gyration}
 }
 
 // describer turns the frames of one trajectory into features.
@@ -44,6 +45,9 @@ func newDescriber(first *frame) *describer {
 	if !first.box.periodic[0] || !first.box.periodic[1] {
 		d.unusable = append(d.unusable, "density")
 	}
+	if len(first.atoms) < fewestForCrystal {
+		d.unusable = append(d.unusable, crystalline)
+	}
 	if !first.box.open() {
 		d.unusable = append(d.unusable, "gyration")
 	}
@@ -60,9 +64,11 @@ func (d *describer) describe(f *frame) []float64 {
 	var s structure
 	var found []neighbour
 	centres := min(n, maxCentres)
+	turned := orientations{grid: g, known: make(map[int]*orientation, centres)}
 	for c := range centres {
 		i := c * n / centres
 		found = g.nearest(i, found)
+		s.crystalline += turned.solidity(i, found) / float64(centres)
 		s.addShell(f, i, found, 1/float64(centres))
 	}
 	s.density = float64(n) / f.box.volume

@@ -39,6 +39,8 @@ type Series struct {
 	// Clock names what Place.Time counts: "frame" unless the file says.
 	Clock   string
 	Notices []string
+
+	ofAtoms bool
 }
 
 // Place says where a frame is.

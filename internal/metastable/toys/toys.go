@@ -124,6 +124,7 @@ func All() []Toy {
 			return x + frame/10 + 8*math.Tanh((frame-120)/3)
 		})},
 		{"three wells in a row", 3, 5000, Hopping([]float64{50}, []float64{0}, []float64{6}, []float64{12})},
+		{"three wells, seldom left", 3, 5000, Hopping([]float64{400}, []float64{0}, []float64{5}, []float64{10})},
 		{"six wells in a ring", 6, 10000, Hopping([]float64{50}, ring...)},
 	}
 }
