@@ -181,11 +181,27 @@ func (v visitor) seesChart(label string, texts ...string) {
 	v.sees(fmt.Sprintf(".chart > [aria-label=%q]", label), texts...)
 }
 
-// presses types keys into an element. Everything here is done by keyboard.
+// presses types keys into an element.
 func (v visitor) presses(selector, keys string) {
 	v.t.Helper()
 	v.await("document.querySelector(%q) && (document.querySelector(%[1]q).focus(), true)", selector)
 	must(v.t, v.tab.Do(chromedp.KeyEvent(keys)))
+}
+
+// clicksFirstPoint points at a chart's leftmost valid run, reads its tip, and clicks it.
+func (v visitor) clicksFirstPoint(label string) {
+	v.t.Helper()
+	at, err := browser.Eval[[2]float64](v.tab, fmt.Sprintf(`(() => {
+		const plot = document.querySelector('.chart > [aria-label=%q]');
+		plot.scrollIntoView({block: 'center'});
+		const belowLegend = [...plot.querySelectorAll('path[fill="#0072b2"]')].map((p) => p.getBoundingClientRect()).filter((r) => r.y > plot.getBoundingClientRect().y + 24);
+		const [r] = belowLegend.sort((a, b) => a.x - b.x);
+		return [r.x + r.width / 2, r.y + r.height / 2];
+	})()`, label))
+	must(v.t, err)
+	must(v.t, v.tab.Do(chromedp.MouseEvent("mouseMoved", at[0], at[1])))
+	v.seesChart(label, "Run 1: ok")
+	must(v.t, v.tab.Do(chromedp.MouseClickXY(at[0], at[1])))
 }
 
 func (v visitor) opens(page string) {

@@ -47,6 +47,7 @@ function keepHandling(instance, label) {
   if (!handled.has(label)) handled.set(label, new Map());
   const actions = handled.get(label);
   for (const action of actions.values()) instance.dispatchAction(action, { silent: true });
+  if (actions.size) instance.resize(); // only this draws a brush that no mouse made
   instance.on('datazoom', ({ start, end }) => actions.set('zoom', { type: 'dataZoom', start, end }));
   instance.on('legendselectchanged', ({ name, selected }) => actions.set(`legend ${name}`, { type: selected[name] ? 'legendSelect' : 'legendUnSelect', name }));
   instance.on('axisareaselected', ({ parallelAxisId, intervals }) => actions.set(parallelAxisId, { type: 'axisAreaSelect', parallelAxisId, intervals }));
