@@ -187,11 +187,16 @@ func (t *Tracker) observeRival(r reading) {
 			t.scaleReach(d.move, 2)
 			t.queue = slices.Insert(t.queue, 0, d.move)
 		}
-	case hope+homeCharge < 0:
+	case hope+homeCharge < 0, gain < 0 && t.turnsLever(d.move):
 		t.endDuel(0.5)
 	case n == maxPairs || n >= 2 && doubt < 0.005:
 		t.endDuel(2) // too close to tell, so the next stride is longer
 	}
+}
+
+func (t *Tracker) turnsLever(m move) bool {
+	lever, _ := t.lever()
+	return m.knobs == nil && lever >= 0 && m.knob == lever
 }
 
 func (t *Tracker) scaleReach(m move, factor float64) {
@@ -207,7 +212,7 @@ func (t *Tracker) endDuel(stride float64) {
 	}
 	t.calm++
 	share := max(0.5*math.Exp2(-float64(t.calm)/float64(t.roundSize())), settledShare)
-	if lever, _ := t.lever(); t.duel.knobs == nil && lever >= 0 && t.duel.knob == lever {
+	if t.turnsLever(t.duel.move) {
 		share = settledShare // trimming follows the phases without it
 	}
 	t.rest, t.duel = max(t.duel.spent, 0.1)*(1/share-1), nil

@@ -9,6 +9,7 @@ import (
 type gauge struct {
 	level, anchor float64 // its present mean, and that at the last change of phase
 	previous      float64
+	trend         float64 // a block's change of level
 	n             float64 // values since the last restart
 
 	noise, surprise float64 // deviations of a value about its true mean, and about level
@@ -57,7 +58,8 @@ func (g *gauge) add(v float64) {
 	default:
 		miss = math.Copysign(reach, miss) // once is an outlier, such as a block that the system interrupted
 	}
-	g.level, g.previous = g.level+gain*miss, v
+	g.trend = 0.97*g.trend + 0.015*min(max(miss, -reach), reach)
+	g.level, g.previous = g.level+gain*miss+g.trend, v
 	if g.n <= 4 {
 		g.anchor = g.level
 	}

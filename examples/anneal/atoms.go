@@ -47,17 +47,6 @@ func crystal(cells int, seed uint64) *atoms {
 	return a
 }
 
-// images gives the shifts along one axis that may bring two atoms at a distance d within reach.
-func (a *atoms) images(d float64) (shifts [2]float64, n int) {
-	below := -a.side * math.Floor(d/a.side)
-	for _, shift := range [2]float64{below, below - a.side} {
-		if math.Abs(d+shift) < cutoff+skin {
-			shifts[n], n = shift, n+1
-		}
-	}
-	return shifts, n
-}
-
 // list finds the neighbours again once an atom has moved half the skin.
 func (a *atoms) list() {
 	stale := a.listed == nil
@@ -68,15 +57,21 @@ func (a *atoms) list() {
 		return
 	}
 	a.pairs, a.listed = a.pairs[:0], append(a.listed[:0], a.x...)
-	for i := range int32(len(a.x)) {
-		for j := range i {
-			d := a.x[i].plus(-1, a.x[j])
-			xs, nx := a.images(d.x)
-			ys, ny := a.images(d.y)
-			zs, nz := a.images(d.z)
-			for k := range nx * ny * nz {
-				if shift := (vector{xs[k%nx], ys[k/nx%ny], zs[k/nx/ny]}); d.plus(1, shift).square() < (cutoff+skin)*(cutoff+skin) {
-					a.pairs = append(a.pairs, pair{i, j, shift})
+	const reach = cutoff + skin
+	side, per := a.side, 1/a.side
+	for i, x := range a.x {
+		for j, y := range a.x[:i] {
+			d := x.plus(-1, y)
+			shift := vector{}.plus(-side, vector{math.RoundToEven(d.x * per), math.RoundToEven(d.y * per), math.RoundToEven(d.z * per)})
+			if d = d.plus(1, shift); d.square() >= reach*reach {
+				continue
+			}
+			a.pairs = append(a.pairs, pair{int32(i), int32(j), shift})
+			// In a small box, images beyond the nearest may be within reach too.
+			for k := 1; k < 8 && side < 2*reach; k++ {
+				hop := vector{math.Copysign(float64(k&1), d.x), math.Copysign(float64(k>>1&1), d.y), math.Copysign(float64(k>>2), d.z)}
+				if d.plus(-side, hop).square() < reach*reach {
+					a.pairs = append(a.pairs, pair{int32(i), int32(j), shift.plus(-side, hop)})
 				}
 			}
 		}
