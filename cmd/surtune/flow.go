@@ -59,8 +59,12 @@ func runFlow(c *cli.Context) error {
 		return err
 	}
 	targets, err := flowTargets(c, f)
-	if err != nil || c.Bool("check") {
+	if err != nil {
 		return err
+	}
+	if c.Bool("check") {
+		notice(c, "found nothing wrong in %s and its %s", f.Path, progress.Count(len(targets), "app"))
+		return nil
 	}
 	ctx, ended := interruptible()
 	engine.Meter = progress.New(c.App.ErrWriter)
