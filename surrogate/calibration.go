@@ -44,6 +44,9 @@ type calibration struct {
 	// knows the size of its errors better than their place, so the floor is the
 	// bound that would hold everywhere, up to the tolerance, times Youth.
 	Floors []float64
+	// Audited holds the conformal quantile of each output's scores in the latest
+	// checks of students. It is nil while there are too few.
+	Audited []float64
 }
 
 func score(err, spread float64) float64 { return err / max(spread, tinySpread) }
@@ -101,10 +104,8 @@ func (s *Surrogate) calibrate(runs []Observation, index map[string]int) {
 		}
 		scored[i] = true
 		row := make([]float64, len(p.Outputs))
-		if out, ok := p.compare(run); ok && out.check && run.Origin == Call && !run.Forecast.Repeat && run.Forecast.Epoch == st.Epoch {
-			for o := range row {
-				row[o] = score(out.errs[o], out.spreads[o])
-			}
+		if tested := s.checkScores(run); tested != nil && !run.Forecast.byStudent() {
+			row = tested
 		} else {
 			t := &st.Sites[i]
 			near := s.scoredNear(t.X, i)
@@ -116,12 +117,40 @@ func (s *Surrogate) calibrate(runs []Observation, index map[string]int) {
 	}
 	c.Scales = make([]float64, len(p.Outputs))
 	for o := range c.Scales {
-		column := make([]float64, len(c.Scores))
-		for i, row := range c.Scores {
-			column[i] = row[o]
-		}
-		c.Scales[o] = roundTo3(max(p.conformal(column), p.normalScale()/2))
+		c.Scales[o] = roundTo3(max(p.conformal(columnOf(c.Scores, o)), p.normalScale()/2))
 	}
+	// A student's spreads are on a scale of their own, so its checks calibrate only its successors.
+	var audited [][]float64
+	for _, run := range slices.Backward(runs) {
+		if len(audited) < window && run.Valid && run.Forecast.byStudent() {
+			if row := s.checkScores(run); row != nil {
+				audited = append(audited, row)
+			}
+		}
+	}
+	for o := 0; o < len(p.Outputs) && len(audited) >= p.probation(); o++ {
+		c.Audited = append(c.Audited, p.conformal(columnOf(audited, o)))
+	}
+}
+
+// checkScores gives the scores of a valid call that checked the gate at a new point, or nil.
+func (s *Surrogate) checkScores(run Observation) (row []float64) {
+	out, ok := s.state.Problem.compare(run)
+	if !ok || !out.check || run.Origin != Call || run.Forecast.Repeat || run.Forecast.Epoch != s.state.Epoch {
+		return nil
+	}
+	for o, err := range out.errs {
+		row = append(row, score(err, out.spreads[o]))
+	}
+	return row
+}
+
+func columnOf(rows [][]float64, o int) []float64 {
+	column := make([]float64, len(rows))
+	for i, row := range rows {
+		column[i] = row[o]
+	}
+	return column
 }
 
 // caution widens a young model's spread, as far as that spread is ignorance.

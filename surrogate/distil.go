@@ -95,7 +95,7 @@ type lesson struct {
 func (l lesson) teach(trainer network.Trainer, width, steps int) (*Student, error) {
 	p := l.state.Problem
 	rows := slices.DeleteFunc(slices.Clone(l.probes), func(pr *probe) bool { return pr.mean == nil })
-	st := &Student{ID: fmt.Sprintf("%s/%d", l.state.ModelID, l.state.Runs), Features: p.features(rows), Values: p.scalings(rows)}
+	st := &Student{ID: fmt.Sprint(l.state.ModelID, studentMark, l.state.Runs), Features: p.features(rows), Values: p.scalings(rows)}
 	x, y := vec.NewMatrix[float32](len(rows), len(st.Features)), vec.NewMatrix[float32](len(rows), len(st.Values)+len(p.Outputs))
 	// The bounds only shape the hidden layers here, and must not cost the means their accuracy.
 	const boundWeight = 0.1
@@ -162,8 +162,9 @@ func (l lesson) strays(g *Glance, st *Student, w, mean []float64) []float64 {
 	return strays
 }
 
-// calibrate widens the student's bounds until they hold at the real runs, and
-// cover its distance from the model at the probes that it has not seen.
+// calibrate widens the student's bounds until they hold at the real runs, would
+// have held in the audits of earlier students, and cover its distance from the
+// model at the probes that it has not seen.
 func (l lesson) calibrate(st *Student) {
 	p := l.state.Problem
 	g := NewGlance(p)
@@ -186,6 +187,9 @@ func (l lesson) calibrate(st *Student) {
 		scale := max(1, quantile(atProbes[o], 1-p.Risk/4))
 		if len(atRuns[o]) > 0 {
 			scale = max(scale, p.conformal(atRuns[o]))
+		}
+		if audited := l.state.Calibration.Audited; audited != nil {
+			scale = max(scale, audited[o])
 		}
 		st.Widths[o].Scale = roundTo3(scale)
 	}

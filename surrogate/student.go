@@ -2,6 +2,7 @@ package surrogate
 
 import (
 	"math"
+	"strings"
 
 	"github.com/surtune/surtune/models/network"
 )
@@ -45,6 +46,11 @@ type Value struct {
 // Width turns a network's output z into an error bound of Scale * max(z, Floor)²
 // tolerances. Scale comes from calibration.
 type Width struct{ Floor, Scale float64 }
+
+// studentMark is in the ID of every student, and of no other model.
+const studentMark = "/"
+
+func (f *Forecast) byStudent() bool { return f != nil && strings.Contains(f.Model, studentMark) }
 
 // Student gives the student of s, or nil if it has none. s may be nil.
 func (s *Surrogate) Student() *Student {

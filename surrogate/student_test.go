@@ -66,3 +66,18 @@ func TestResidentGateAgreesWithTheJournalsGate(t *testing.T) {
 		t.Error("a new gate forgot the misses of the one before")
 	}
 }
+
+func TestStudentsChecksDoNotNarrowTheModelsBounds(t *testing.T) {
+	var a *app
+	a = newApp(t, 1, 0.5, func(x []float64) float64 { return smooth(x) + 0.05*a.rng.NormFloat64() })
+	for range 200 {
+		x := a.anywhere()
+		generous := Expected{Name: "y", Mean: []float64{smooth(x)}, Spread: []float64{0.4}, Scale: 1}
+		a.run(x, Call, &Forecast{Model: "m" + studentMark + "1", Outputs: []Expected{generous}})
+	}
+	a.learn()
+	bound, audited := a.expect(Vouched, 0.5).Bound[0], a.s.state.Calibration.Audited
+	if bound < 0.075 || math.Abs(0.4*audited[0]-0.1) > 0.025 {
+		t.Errorf("noise of ±0.1 gives the model a bound of %g, and the next student a scale of %v", bound, audited)
+	}
+}

@@ -12,7 +12,8 @@ import (
 )
 
 const (
-	pollPeriod = 250 * time.Millisecond
+	pollPeriod  = 250 * time.Millisecond
+	retryPeriod = 10 * time.Second
 	// restFactor times the length of a piece of background work passes before the
 	// next, unless real runs cost more meanwhile.
 	restFactor = 20
@@ -37,6 +38,7 @@ type keeper struct {
 	mu       sync.Mutex // one piece of work at a time; it guards the fields below
 	files    []string   // of the journal, when last seen
 	snapshot os.FileInfo
+	recalled time.Duration // the age at which they were last read
 	// unlearned says that the journal has grown since learning was last considered.
 	unlearned bool
 	// cost is how long the last learning took, and rested the age at which more is free.
@@ -97,11 +99,14 @@ func (k *keeper) refresh(all bool) {
 	k.files, ours, foreign = k.app.journal.survey(k.files)
 	k.unlearned = k.unlearned || ours || foreign
 	info, _ := os.Stat(k.app.State.Snapshot(k.app.Fingerprint)) // nil if there is none
-	all = all || !sameFile(info, k.snapshot)
+	// What kept the gate away may have passed, such as a file server that was out of reach.
+	again := info != nil && k.shape.tolerant() && k.gate.current.Load() == nil && age() > k.recalled+retryPeriod
+	all = all || again || !sameFile(info, k.snapshot)
 	if k.snapshot = info; !all && !foreign && !news {
 		return
 	}
 	m := k.app.Recall()
+	k.recalled = age()
 	if k.shape.tolerant() && (all || foreign) {
 		g, missing := m.Gate()
 		if g != nil && !g.Surrogate().Problem().Equal(k.shape.problem) {
@@ -141,7 +146,13 @@ func (k *keeper) learnIfWorthwhile() bool {
 
 func (k *keeper) learnNow() {
 	start := age()
-	if err := k.learn(k.app.App, func(message string) { k.app.warn("damage", "%s", message) }); err != nil {
+	defer func() {
+		if fault := recover(); fault != nil {
+			k.learn = nil
+			k.app.warn("learner", "learning has stopped, after a fault in surtune: %v", fault)
+		}
+	}()
+	if err := k.learn(k.app.App, func(message string) { k.app.warn(message, "%s", message) }); err != nil {
 		k.app.warn("state", "the models could not be learned: %v", err)
 	}
 	k.cost = age() - start

@@ -67,10 +67,13 @@ func (l *Learner) learnSurrogate(snap *snapshot.Snapshot, runs []record.Run, pre
 		options.Effort = models.Thorough
 	}
 	snap.Surrogate, err = surrogate.Learn(t.Problem(), t.Observations(teaching), current, options)
-	if err == nil && l.App.Resident() {
-		snap.Surrogate, err = snap.Surrogate.Distil(train.Trainer{})
+	if err != nil || !l.App.Resident() {
+		return err
 	}
-	return err
+	if snap.Surrogate, err = snap.Surrogate.Distil(train.Trainer{}); err != nil && l.Warn != nil {
+		l.Warn(fmt.Sprintf("%v; the slow model answers instead", err))
+	}
+	return nil
 }
 
 // learnPolicies learns for this machine and for the others that ran this build lately.
