@@ -20,7 +20,11 @@ func (f *Func[In, Knobs, Out]) conclude(d *desk, in *In, out *Out, a *attempt[Kn
 	// Checks are sampled blind to their outcome, or the journal would misstate the
 	// miss rate. A miss outside the sample still teaches, but as no check.
 	if !own && check {
-		if own = f.rations.checks.take(now); !own {
+		kind := &f.rations.probes
+		if a.verdict.Action() == surrogate.Audit {
+			kind = &f.rations.audits
+		}
+		if own = kind.take(now); !own {
 			forecast = nil
 		}
 	}

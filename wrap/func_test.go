@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"math"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"unsafe"
 
 	"github.com/surtune/surtune/internal/record"
 )
@@ -229,6 +231,35 @@ func TestWrapLinksNeitherTrainerNorServer(t *testing.T) {
 	for _, heavy := range []string{"gorgonia.org", "nats-server", "bbolt"} {
 		if strings.Contains(string(listed), heavy) {
 			t.Errorf("package wrap links %s", heavy)
+		}
+	}
+}
+
+func TestScreenAgreesWithTheSpec(t *testing.T) {
+	type in struct {
+		X float64 `surtune:"range: [-2, 2]"`
+	}
+	type out struct {
+		Y float64 `surtune:"tolerance: 1"`
+	}
+	r := rand.New(rand.NewPCG(4, 4))
+	for _, limit := range []string{"y <= 1", "abs(y - x) < 1/2", "-y*x >= 0.5", "1 > (x+1)/y", "y^2 < 1"} {
+		s, err := describe[in, struct{}, out](Config{Name: "a", Version: "1", Require: []string{limit}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		screen := s.screen(s.spec.Require)
+		if screen.blind != (limit == "y^2 < 1") {
+			t.Errorf("%s: blind is %t", limit, screen.blind)
+		}
+		for range 200 {
+			i, o, bound := in{4*r.Float64() - 2}, out{4*r.Float64() - 2}, out{r.Float64() / 4}
+			x, y, b := unsafe.Pointer(&i), unsafe.Pointer(&o), unsafe.Pointer(&bound)
+			run := record.Run{Status: record.OK, Inputs: s.inputs.values(x), Outputs: s.outputs.quantities(y)}
+			if screen.passes(x, y, nil) != (s.spec.Assess(run).Status == record.OK && !screen.blind) ||
+				screen.passes(x, y, b) && s.spec.Doubts(run.Inputs, run.Outputs, s.outputs.quantities(b)) != nil {
+				t.Fatalf("%s: they differ at %v, %v ± %v", limit, i, o, bound)
+			}
 		}
 	}
 }

@@ -1,76 +1,97 @@
 package wrap
 
 import (
+	"math"
 	"slices"
-	"strconv"
-	"strings"
 	"unsafe"
 
-	"github.com/surtune/surtune/internal/formula"
+	"github.com/expr-lang/expr/ast"
+	"github.com/expr-lang/expr/parser"
+
 	"github.com/surtune/surtune/internal/spec"
 )
 
 // screen is a quick test that conditions hold. Evaluating a formula costs
-// microseconds, but most compare a field with a number. Whatever the screen
-// does not pass is judged by the spec itself.
+// microseconds and allocates, but most only compare sums and products of fields.
 type screen struct {
 	comparisons []comparison
-	// blind says that some condition is of another form, so nothing passes.
+	// blind says that some condition is of another form, so the spec itself must judge.
 	blind bool
 }
 
 type comparison struct {
-	small, large operand
+	small, large *term
 	orEqual      bool
 }
 
-// operand is an input, an output or, with neither, a constant.
-type operand struct {
+// term is an input, an output, a constant, or an operation on one or two terms.
+type term struct {
 	input, output *field
 	constant      float64
+	operator      byte // one of + - * /, | for the absolute value, or 0
+	left, right   *term
 }
 
 func (s *shape) screen(conditions []spec.Condition) (sc screen) {
-	var names []formula.Name
-	for _, f := range slices.Concat(s.inputs, s.outputs) {
-		names = append(names, formula.Name{Name: f.name, Type: formula.Numeric})
-	}
-	for _, c := range conditions {
-		left, right := c.Sides(names)
-		small, smallOK := s.operand(left)
-		large, largeOK := s.operand(right)
-		sc.comparisons = append(sc.comparisons, comparison{small, large, strings.Contains(c.String(), "=")})
-		sc.blind = sc.blind || !smallOK || !largeOK
+	for _, condition := range conditions {
+		var c comparison
+		if tree, err := parser.Parse(condition.String()); err == nil {
+			if n, ok := tree.Node.(*ast.BinaryNode); ok && slices.Contains([]string{"<", "<=", ">", ">="}, n.Operator) {
+				if c = (comparison{s.term(n.Left), s.term(n.Right), len(n.Operator) == 2}); n.Operator[0] == '>' {
+					c.small, c.large = c.large, c.small
+				}
+			}
+		}
+		sc.comparisons, sc.blind = append(sc.comparisons, c), sc.blind || c.small == nil || c.large == nil
 	}
 	return sc
 }
 
-func (s *shape) operand(side *formula.Formula) (operand, bool) {
-	if side == nil {
-		return operand{}, false
-	}
-	find := func(fs fields) *field {
-		if i := slices.IndexFunc(fs, func(f field) bool { return f.name == side.String() && f.isNumber() && f.length == 0 }); i >= 0 {
-			return &fs[i]
+// term gives nil for an expression that is no term.
+func (s *shape) term(node ast.Node) *term {
+	operation := func(operator string, left, right *term) *term {
+		if left == nil || right == nil || !slices.Contains([]string{"+", "-", "*", "/", "|"}, operator) {
+			return nil
 		}
-		return nil
+		return &term{operator: operator[0], left: left, right: right}
 	}
-	if o := (operand{input: find(s.inputs), output: find(s.outputs)}); o.input != nil || o.output != nil {
-		return o, true
+	abs := func(name string, arguments []ast.Node) *term {
+		if name != "abs" || len(arguments) != 1 {
+			return nil
+		}
+		return operation("|", s.term(arguments[0]), &term{})
 	}
-	x, err := strconv.ParseFloat(side.String(), 64)
-	return operand{constant: x}, err == nil && len(side.Names()) == 0
+	switch n := node.(type) {
+	case *ast.IntegerNode:
+		return &term{constant: float64(n.Value)}
+	case *ast.FloatNode:
+		return &term{constant: n.Value}
+	case *ast.UnaryNode:
+		return operation(n.Operator, &term{}, s.term(n.Node))
+	case *ast.BinaryNode:
+		return operation(n.Operator, s.term(n.Left), s.term(n.Right))
+	case *ast.BuiltinNode:
+		return abs(n.Name, n.Arguments)
+	case *ast.IdentifierNode:
+		if t := (term{input: s.inputs.scalar(n.Value), output: s.outputs.scalar(n.Value)}); t.input != nil || t.output != nil {
+			return &t
+		}
+	}
+	return nil
+}
+
+// scalar gives the field of that name, if it holds one number.
+func (fs fields) scalar(name string) *field {
+	if i := slices.IndexFunc(fs, func(f field) bool { return f.name == name && f.isNumber() && f.length == 0 }); i >= 0 {
+		return &fs[i]
+	}
+	return nil
 }
 
 // among lists the conditions that mention nothing but the given fields.
 func among(conditions []spec.Condition, fs fields) []spec.Condition {
-	return slices.DeleteFunc(slices.Clone(conditions), func(c spec.Condition) bool {
-		return slices.ContainsFunc(c.Names(), func(name string) bool { return !fs.has(name) })
-	})
-}
-
-func (fs fields) has(name string) bool {
-	return slices.ContainsFunc(fs, func(f field) bool { return f.name == name })
+	foreign := func(name string) bool { return !slices.ContainsFunc(fs, func(f field) bool { return f.name == name }) }
+	return slices.DeleteFunc(slices.Clone(conditions), func(c spec.Condition) bool { return slices.ContainsFunc(c.Names(), foreign) })
 }
 
 // passes reports whether the conditions surely hold, with each output anywhere
@@ -81,7 +102,8 @@ func (sc *screen) passes(in, out, bound unsafe.Pointer) bool {
 	}
 	for i := range sc.comparisons {
 		c := &sc.comparisons[i]
-		small, large := c.small.at(in, out, bound, 1), c.large.at(in, out, bound, -1)
+		_, small := c.small.span(in, out, bound)
+		large, _ := c.large.span(in, out, bound)
 		if holds := small < large || c.orEqual && small == large; !holds {
 			return false
 		}
@@ -89,14 +111,33 @@ func (sc *screen) passes(in, out, bound unsafe.Pointer) bool {
 	return true
 }
 
-func (o *operand) at(in, out, bound unsafe.Pointer, side float64) float64 {
+// span gives the least and the greatest value of a term, or NaNs if it has none.
+func (t *term) span(in, out, bound unsafe.Pointer) (lo, hi float64) {
 	switch {
-	case o.input != nil:
-		return o.input.number(in)
-	case o.output == nil:
-		return o.constant
-	case bound == nil:
-		return o.output.number(out)
+	case t.input != nil:
+		return t.input.number(in), t.input.number(in)
+	case t.output != nil:
+		x, by := t.output.number(out), 0.0
+		if bound != nil {
+			by = t.output.number(bound)
+		}
+		return x - by, x + by
+	case t.operator == 0:
+		return t.constant, t.constant
 	}
-	return o.output.number(out) + side*o.output.number(bound)
+	a, b := t.left.span(in, out, bound)
+	c, d := t.right.span(in, out, bound)
+	switch {
+	case t.operator == '|':
+		return max(0, a, -b), max(-a, b)
+	case t.operator == '+':
+		return a + c, b + d
+	case t.operator == '-':
+		return a - d, b - c
+	case t.operator == '*':
+		return min(a*c, a*d, b*c, b*d), max(a*c, a*d, b*c, b*d)
+	case c <= 0 && d >= 0:
+		return math.NaN(), math.NaN()
+	}
+	return min(a/c, a/d, b/c, b/d), max(a/c, a/d, b/c, b/d)
 }

@@ -24,7 +24,8 @@ type ration struct {
 
 // rations are by kind, so that a flood of one does not crowd out another.
 type rations struct {
-	checks  ration // audits, and runs on probation
+	audits  ration
+	probes  ration // checks of a gate that is shut
 	lessons ration // other runs that a surrogate can learn from
 	trials  ration // calls that explore
 	faults  ration
@@ -34,7 +35,7 @@ type rations struct {
 func newRations() *rations {
 	const brisk, slow = 10 * time.Millisecond, 200 * time.Millisecond
 	return &rations{
-		checks: ration{burst: 400, step: brisk}, lessons: ration{burst: 400, step: brisk},
+		audits: ration{burst: 400, step: brisk}, probes: ration{burst: 400, step: brisk}, lessons: ration{burst: 400, step: brisk},
 		trials: ration{burst: 100, step: slow}, faults: ration{burst: 100, step: brisk}, plain: ration{burst: 100, step: slow},
 	}
 }

@@ -11,6 +11,11 @@ import (
 	"github.com/surtune/surtune/surrogate"
 )
 
+const (
+	briefTrial   = time.Millisecond
+	briefRepeats = 5
+)
+
 // attempt is one real run, before and after it is made.
 type attempt[Knobs any] struct {
 	*setting[Knobs]
@@ -19,6 +24,8 @@ type attempt[Knobs any] struct {
 	// campaign and step place a run of Tune, Sweep or Train. Such runs are never rationed.
 	campaign string
 	step     int
+	// shortest is the least time of the earlier trials of a timed campaign. It is 0 for any other run.
+	shortest time.Duration
 
 	start, took time.Duration
 	status      record.Status
@@ -82,7 +89,14 @@ func (f *Func[In, Knobs, Out]) make(ctx context.Context, d *desk, in *In, a *att
 	}()
 	a.start = age()
 	out, err = f.run(limited, *in, a.knobs)
-	a.took, a.status, returned = age()-a.start, record.OK, true
+	a.took = age() - a.start
+	// A brief trial mostly measures cold caches and interruptions, so it is the best of several.
+	for n := 1; n < briefRepeats && err == nil && a.shortest > 0 && min(a.shortest, a.took) < briefTrial && a.took < slowRun; n++ {
+		a.start = age()
+		out, err = f.run(limited, *in, a.knobs)
+		a.took = min(a.took, age()-a.start)
+	}
+	a.status, returned = record.OK, true
 	switch {
 	case err == nil:
 		if a.problem = f.fault(in, &out, a); a.problem != "" {

@@ -19,7 +19,8 @@ import (
 //
 // The journal's earlier trials count, so a program may tune at every start. A
 // trial that fails is recorded, and is an error only if all do. The context of
-// a trial ends once it cannot win.
+// a trial ends once it cannot win. A trial of under a millisecond is timed as the
+// best of five runs.
 func (f *Func[In, Knobs, Out]) Tune(ctx context.Context, trials int, at ...In) error {
 	switch ready, err := f.ready(); {
 	case len(f.shape.knobs) == 0:
@@ -69,6 +70,10 @@ func (f *Func[In, Knobs, Out]) search(ctx context.Context, trials int, in In, pi
 			steps = max(steps, run.Step)
 		}
 	}
+	var shortest time.Duration
+	if options.Timed {
+		shortest = math.MaxInt64
+	}
 	for history := t.Trials(runs, name); ctx.Err() == nil; {
 		step := search.Next(history, secondsLeft(ctx))
 		if step.Action != tuner.Run {
@@ -81,7 +86,7 @@ func (f *Func[In, Knobs, Out]) search(ctx context.Context, trials int, in In, pi
 		if steps++; pinned == nil {
 			f.shape.inputs.set(unsafe.Pointer(&in), planned.Inputs)
 		}
-		a := attempt[Knobs]{setting: f.settingOf(planned), cutoff: step.Cutoff, campaign: name, step: steps}
+		a := attempt[Knobs]{setting: f.settingOf(planned), cutoff: step.Cutoff, campaign: name, step: steps, shortest: shortest}
 		_, err = f.make(ctx, d, &in, &a)
 		if o.add(err); a.run == nil {
 			return errClosed
@@ -90,7 +95,9 @@ func (f *Func[In, Knobs, Out]) search(ctx context.Context, trials int, in In, pi
 		if !ok {
 			return fmt.Errorf("the objective %s cannot be computed from a trial's result", s.Objectives[0].Formula)
 		}
-		trial.Current = true
+		if trial.Current = true; a.status == record.OK {
+			shortest = min(shortest, max(a.took, 1))
+		}
 		history = append(history, trial)
 	}
 	return nil

@@ -58,8 +58,8 @@ func benchTunedCall(e env) error {
 		config  wrap.Config
 	}{
 		{"the same inputs", 50e-6, false, wrap.Config{}},
-		{"new inputs each time, and a limit", 50e-6, true, wrap.Config{Require: []string{"sum > 0"}}},
-		{"a limit that is a formula", 50e-6, false, wrap.Config{Require: []string{"sum * scale > 0"}}},
+		{"new inputs each time, and a limit", 50e-6, true, wrap.Config{Require: []string{"abs(sum - scale) < 2 * scale"}}},
+		{"a limit that needs the interpreter", 50e-6, false, wrap.Config{Require: []string{"sqrt(sum) > 0"}}},
 		{"exploring in 5%", 50e-6, false, wrap.Config{Explore: 0.05}},
 		{"a very short function", 1e-6, false, wrap.Config{}},
 	} {
