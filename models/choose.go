@@ -25,7 +25,7 @@ func (s *search) spansDecades(w warp) bool {
 // the weight among close candidates.
 func (s *search) weigh(candidates []candidate, rows []int, caution float64) (weights []float64, loss float64) {
 	w := s.guide.warp
-	relative := s.spansDecades(w)
+	relative := s.negligible == 0 && s.spansDecades(w)
 	misses := make([][]float64, len(candidates))
 	for c := range candidates {
 		for _, i := range rows {

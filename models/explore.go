@@ -64,7 +64,7 @@ func likeliest(fits []tuned) tuned {
 func (s *search) scout() (best tuned, plain []tuned) {
 	start := s.encoding.plainKernel()
 	n := s.affordableRows(start, 0.2, 60, 400)
-	for i, w := range warpsFor(s.values) {
+	for i, w := range warpsFor(s.values, s.negligible) {
 		fit := s.tune(start, w, n, 15)
 		if i > 0 {
 			fit.misfit += 2 // a curve must earn its place

@@ -31,6 +31,9 @@ type Options struct {
 	// choices, several times faster, until the runs have grown by a third since
 	// those choices were made.
 	Previous *Model
+	// Negligible holds, for each output, a size below which its values and errors
+	// do not matter. It is nil, or 0, where they may matter at any size.
+	Negligible []float64
 }
 
 // work returns the floating-point operations that each output may spend.
@@ -72,6 +75,9 @@ func Fit(d Data, o Options) (*Model, error) {
 		f := headFit{base: base, truth: columnsOf(s.y, first, out.size())}
 		for _, p := range heldOut {
 			f.heldOut = append(f.heldOut, p.part(first, out.size()))
+		}
+		if o.Negligible != nil && out.size() == 1 {
+			f.base.negligible = o.Negligible[j]
 		}
 		if resuming {
 			f.previous = &o.Previous.heads[j]

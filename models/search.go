@@ -11,12 +11,13 @@ import (
 // search finds the blend for one number: an output, or a mode of a field.
 type search struct {
 	*sample
-	encoding *encoding
-	values   []float64 // for each row
-	work     float64   // what the search may spend, in floating-point operations
-	effort   Effort
-	trainer  network.Trainer
-	random   *rand.Rand
+	encoding   *encoding
+	values     []float64 // for each row
+	negligible float64   // the size below which they do not matter, or 0
+	work       float64   // what the search may spend, in floating-point operations
+	effort     Effort
+	trainer    network.Trainer
+	random     *rand.Rand
 
 	spent      float64
 	guide      tuned // the most probable process

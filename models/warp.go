@@ -78,19 +78,21 @@ func (w warp) stretch(v float64) float64 {
 }
 
 // warpsFor returns the warps that suit values which are not all equal, each
-// standardising them. The first is straight and the last is the most curved.
-func warpsFor(values []float64) []warp {
+// standardising them. The first is straight and the last is the most curved. None
+// stretches values below the negligible size, or a tail that decays to zero
+// would decide the fit.
+func warpsFor(values []float64, negligible float64) []warp {
 	lo, hi := slices.Min(values), slices.Max(values)
 	unit := hi
 	if -lo > hi {
 		unit = lo
 	}
 	warps := []warp{{curve: straight, unit: math.Abs(unit)}}
-	if ratio := min(lo/unit, hi/unit); ratio <= tiny {
+	if ratio := min(lo/unit, hi/unit); ratio <= tiny || ratio*math.Abs(unit) < negligible {
 		var sizes []float64
 		for _, v := range values {
 			if v != 0 {
-				sizes = append(sizes, max(math.Abs(v), math.Abs(unit)*1e-30))
+				sizes = append(sizes, max(math.Abs(v), math.Abs(unit)*1e-30, negligible))
 			}
 		}
 		slices.Sort(sizes)
@@ -98,6 +100,7 @@ func warpsFor(values []float64) []warp {
 	} else if ratio < 0.9 {
 		warps = append(warps, warp{curve: squareRoot, unit: unit}, warp{curve: logarithm, unit: unit})
 	}
+	warps = slices.Compact(warps)
 	for i := range warps {
 		w := &warps[i]
 		w.scale = 1
@@ -111,7 +114,7 @@ func warpsFor(values []float64) []warp {
 // more evenly.
 func evenWarp(values []float64) warp {
 	levels := slices.Compact(slices.Sorted(slices.Values(values)))
-	warps := warpsFor(levels)
+	warps := warpsFor(levels, 0)
 	var best warp
 	bestGap := math.Inf(1)
 	for _, w := range []warp{warps[0], warps[len(warps)-1]} {

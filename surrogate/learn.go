@@ -58,7 +58,7 @@ func (s *Surrogate) Problem() Problem {
 //
 // The previous surrogate may be nil. It speeds up the fit, and its model stays
 // in use if the new one validates worse. It must come from the same simulator.
-// Learn sets the options' Previous itself.
+// Learn sets the options' Previous and Negligible itself.
 func Learn(p Problem, history []Observation, previous *Surrogate, options models.Options) (*Surrogate, error) {
 	if err := p.validate(); err != nil {
 		return nil, err
@@ -101,7 +101,12 @@ func (s *Surrogate) train(samples []*sample, previous *Surrogate, options models
 	if len(valid) < p.minSites() {
 		return nil
 	}
-	options.Previous = nil
+	options.Previous, options.Negligible = nil, make([]float64, len(p.Outputs))
+	for o, out := range p.Outputs {
+		if !out.Relative {
+			options.Negligible[o] = out.Tolerance / 4
+		}
+	}
 	if previous != nil {
 		options.Previous = previous.model
 	}

@@ -35,6 +35,9 @@ type keeper struct {
 	// news says that the policy has trials or failures to learn from.
 	news atomic.Bool
 
+	// campaigns counts those under way.
+	campaigns atomic.Int32
+
 	mu       sync.Mutex // one piece of work at a time; it guards the fields below
 	files    []string   // of the journal, when last seen
 	snapshot os.FileInfo
@@ -69,6 +72,15 @@ func (k *keeper) spend(took time.Duration, audit bool) {
 	k.spent.Add(int64(took))
 }
 
+// pause holds back learning during a campaign, which learns once at its end. It
+// waits for any that is under way, since that would disturb the timings.
+func (k *keeper) pause() (resume func()) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.campaigns.Add(1)
+	return func() { k.campaigns.Add(-1) }
+}
+
 func (k *keeper) loop() {
 	defer close(k.stopped)
 	for wait := pollPeriod; ; {
@@ -81,7 +93,7 @@ func (k *keeper) loop() {
 		start := age()
 		k.refresh(false)
 		wait = max(pollPeriod, restFactor*(age()-start))
-		if k.learnIfWorthwhile() {
+		if k.campaigns.Load() == 0 && k.learnIfWorthwhile() {
 			k.refresh(false)
 		}
 		k.mu.Unlock()

@@ -77,6 +77,7 @@ func (f *Func[In, Knobs, Out]) ready() (bool, error) {
 }
 
 func (f *Func[In, Knobs, Out]) train(ctx context.Context, inputs []In, purpose record.Purpose, campaign string) error {
+	defer f.keeper.pause()()
 	d := f.desks.Get().(*desk)
 	defer f.desks.Put(d)
 	var outcome outcome

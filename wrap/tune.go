@@ -30,6 +30,7 @@ func (f *Func[In, Knobs, Out]) Tune(ctx context.Context, trials int, at ...In) e
 	case !ready:
 		return err
 	}
+	defer f.keeper.pause()()
 	var outcome outcome
 	var err error
 	if len(at) == 0 {
@@ -59,9 +60,6 @@ func (f *Func[In, Knobs, Out]) search(ctx context.Context, trials int, in In, pi
 	if err != nil {
 		return err
 	}
-	// Learning in the background would disturb the timings.
-	f.keeper.mu.Lock()
-	defer f.keeper.mu.Unlock()
 	d := f.desks.Get().(*desk)
 	defer f.desks.Put(d)
 	runs, steps := f.history(ctx), 0
