@@ -50,8 +50,8 @@ func (b *Board) openPass() {
 	for _, q := range b.queues {
 		q.stalled, q.spoken = nil, nil
 		slices.SortFunc(q.lanes, rank)
-		q.open = append(q.spare[:0], q.lanes...)
-		q.spare = q.open
+		q.spare = append(q.spare[:0], q.lanes...)
+		q.open = q.spare
 	}
 	b.reviewHolds()
 	b.unsettled = false

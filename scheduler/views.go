@@ -42,6 +42,8 @@ func (b *Board) Demands() []Demand {
 	for _, q := range b.queues {
 		taken := slices.Clone(q.held)
 		for _, l := range slices.SortedFunc(slices.Values(q.lanes), rank) {
+			l.head().refresh()
+			b.weigh(l.head())
 			options := slices.DeleteFunc(slices.Clone(l.head().Options), func(o Option) bool {
 				_, over := b.overCap(q, &o.Need, taken)
 				return over
