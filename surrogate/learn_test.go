@@ -241,7 +241,8 @@ func TestAwkwardOutputsAreNeverAnsweredWrongly(t *testing.T) {
 func TestDecayingTailDoesNotDecideAnAbsoluteTolerance(t *testing.T) {
 	var a *app
 	a = newApp(t, 1, 0.3, func(x []float64) float64 {
-		return 25 * x[0] * math.Exp(-40*x[0]*x[0]*(0.3+x[0])) * (1 + 0.02*a.rng.NormFloat64())
+		y := 25 * x[0] * math.Exp(-40*x[0]*x[0]*(0.3+x[0]))
+		return y + 0.03*math.Sqrt(y)*a.rng.NormFloat64()
 	})
 	if c := a.sweep(60).s.Coverage(a.space()); c.Share < 0.85 {
 		t.Errorf("only %.0f%% is covered, for %q", 100*c.Share, c.Obstacle)
