@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -105,8 +104,15 @@ func (h *Hub) resume() error {
 	return nil
 }
 
-func (h *Hub) inOrder() []*job {
-	return slices.SortedFunc(maps.Values(h.jobs), func(a, b *job) int { return cmp.Compare(a.Sequence, b.Sequence) })
+// inOrder gives the jobs that pass a filter, oldest first.
+func (h *Hub) inOrder(f wire.Filter) (jobs []*job) {
+	for _, j := range h.jobs {
+		if j.passes(f) {
+			jobs = append(jobs, j)
+		}
+	}
+	slices.SortFunc(jobs, func(a, b *job) int { return cmp.Compare(a.Sequence, b.Sequence) })
+	return jobs
 }
 
 func (j *job) passes(f wire.Filter) bool {
@@ -143,7 +149,7 @@ func (h *Hub) Cancel(c wire.Cancellation) (found []wire.ID, err error) {
 
 func (h *Hub) selected(c wire.Cancellation) (jobs []*job, err error) {
 	if len(c.IDs) == 0 {
-		return slices.DeleteFunc(h.inOrder(), func(j *job) bool { return !j.passes(c.Filter) }), nil
+		return h.inOrder(c.Filter), nil
 	}
 	for _, id := range c.IDs {
 		matches := h.starting(id)
@@ -156,18 +162,13 @@ func (h *Hub) selected(c wire.Cancellation) (jobs []*job, err error) {
 }
 
 // starting gives the jobs whose ID starts with prefix.
-func (h *Hub) starting(prefix wire.ID) (jobs []*job) {
+func (h *Hub) starting(prefix wire.ID) []*job {
 	if j := h.jobs[prefix]; j != nil {
 		return []*job{j}
 	} else if h.known(prefix) {
 		return nil
 	}
-	for id, j := range h.jobs {
-		if strings.HasPrefix(string(id), string(prefix)) {
-			jobs = append(jobs, j)
-		}
-	}
-	return jobs
+	return h.inOrder(wire.Filter{ID: prefix})
 }
 
 func (h *Hub) missing(ids []wire.ID) ([]wire.ID, error) {

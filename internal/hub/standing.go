@@ -38,7 +38,11 @@ func (h *Hub) Standing(f wire.Filter) wire.Standing {
 		return s
 	}
 	var waiting []wire.JobStanding
-	for _, j := range h.inOrder() {
+	jobs := []*job{h.jobs[f.ID]}
+	if jobs[0] == nil {
+		jobs = h.inOrder(f)
+	}
+	for _, j := range jobs {
 		switch {
 		case !j.passes(f):
 		case j.Lease != nil || j.storing:

@@ -81,7 +81,7 @@ func (h *Hub) update(w *worker, r wire.Report, now time.Time) {
 		return
 	}
 	h.kinds = append(h.kinds, r.Offer.Kind)
-	for _, j := range h.inOrder() {
+	for _, j := range h.inOrder(wire.Filter{}) {
 		if j.Lease == nil && !j.storing {
 			h.board.Submit(h.listed(j))
 		}
