@@ -56,7 +56,7 @@ func timed(f func()) float64 {
 }
 
 func BenchmarkPairDistribution(b *testing.B) {
-	const molecules, duration = 200, 1000
+	const molecules, duration = 128, 1000
 	fmt.Println("beads\tdensity\tg(r) error, RMS\tworst\tan ideal gas's\tcoarse against itself\tCPU s: fine\tcoarse\tlearning\tspeed-up\tvouched")
 	for _, c := range []struct {
 		beads   int
