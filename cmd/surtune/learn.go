@@ -52,16 +52,19 @@ func learn(c *cli.Context) error {
 		return err
 	}
 	l := t.learner(c)
-	l.Thorough = !c.Bool(backgroundFlag)
+	if c.Bool(backgroundFlag) {
+		return l.Update()
+	}
+	l.Thorough = true
 	snap, runs, err := l.Learn()
-	if err != nil || c.Bool(backgroundFlag) {
+	if err != nil {
 		return err
 	}
 	if len(runs) == 0 {
 		notice(c, "%s has no runs to learn from yet", t.Spec.Name)
 	}
 	if path := c.String("o"); path != "" {
-		snap.Covers = nil
+		snap.Covers, snap.Recent = nil, snapshot.Recent{}
 		data, err := snap.Encode()
 		if err == nil {
 			err = safefile.Write(path, data)

@@ -41,7 +41,7 @@ func writeReport(c *cli.Context) error {
 			return fmt.Errorf("the server's history cannot be read: %w", err)
 		}
 	}
-	if _, _, err := t.learned(c); err != nil {
+	if _, _, err := t.learned(t.learner(c)); err != nil {
 		return err
 	}
 	page, err := dashboard.Report(t.App, time.Now())

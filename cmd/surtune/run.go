@@ -8,6 +8,7 @@ import (
 	"syscall"
 
 	"github.com/urfave/cli/v2"
+	"golang.org/x/sys/unix"
 
 	"github.com/surtune/surtune/internal/catalog"
 	"github.com/surtune/surtune/internal/pipeline"
@@ -79,7 +80,7 @@ func run(c *cli.Context) error {
 		r.Traceless = true
 		result.Run, err = t.Bare(context.Background(), call, executor)
 	} else {
-		if t.server != nil && call.Pinned == nil {
+		if t.server != nil {
 			away = t.server.Before(t.App)
 		}
 		result, err = t.Serve(context.Background(), call, executor)
@@ -98,6 +99,7 @@ func run(c *cli.Context) error {
 	if signal.Stop(late); len(late) > 0 && outcome.Signal == 0 && result.Run.Status != record.Lost {
 		outcome.Signal, _ = (<-late).(syscall.Signal)
 	}
+	releaseStreams(c)
 	switch {
 	case outcome.Signal != 0:
 	case t.server != nil && result.Unrecorded == nil:
@@ -114,6 +116,18 @@ func run(c *cli.Context) error {
 		outcome.ExitCode = *result.Run.ExitCode
 	}
 	return ending{code: outcome.ExitCode, signal: outcome.Signal}
+}
+
+// releaseStreams lets the neighbours in a pipeline see that the program has
+// ended, while we may still wait for a server or a learner.
+func releaseStreams(c *cli.Context) {
+	if c.App.Writer != os.Stdout {
+		return
+	}
+	// If this fails, they see it when we exit.
+	if null, err := unix.Open(os.DevNull, unix.O_RDWR|unix.O_CLOEXEC, 0); err == nil {
+		_, _, _ = unix.Dup2(null, unix.Stdin), unix.Dup2(null, unix.Stdout), unix.Close(null)
+	}
 }
 
 // carriesData reports whether a stream is a pipe or file, which cannot be read twice.

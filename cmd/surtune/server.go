@@ -82,8 +82,8 @@ func (t *target) useServer(c *cli.Context) (err error) {
 	if t.server, err = namedServer(); err == nil && t.server != nil {
 		t.State, err = t.server.State(t.App)
 	}
-	if err != nil && c.Command.Name == "run" {
-		notice(c, "%v; this call uses the state folder alone", err)
+	if name := c.Command.Name; err != nil && (name == "run" || name == "doctor") {
+		notice(c, "%v; this command uses the state folder alone", err)
 		t.server, t.State.Name = nil, t.Spec.Name
 		return nil
 	}

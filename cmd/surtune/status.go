@@ -9,6 +9,7 @@ import (
 
 	"github.com/surtune/surtune/internal/catalog"
 	"github.com/surtune/surtune/internal/index"
+	"github.com/surtune/surtune/internal/learner"
 	"github.com/surtune/surtune/internal/progress"
 	"github.com/surtune/surtune/internal/record"
 	"github.com/surtune/surtune/internal/snapshot"
@@ -46,11 +47,12 @@ func status(c *cli.Context) error {
 	if err := t.identify(); err != nil {
 		return err
 	}
-	runs, err := t.learner(c).Runs(index.Query{})
+	l := t.learner(c)
+	runs, err := l.Runs(index.Query{})
 	if err != nil {
 		return err
 	}
-	snap, gate, err := t.learned(c)
+	snap, gate, err := t.learned(l)
 	if err != nil {
 		return err
 	}
@@ -66,19 +68,11 @@ func status(c *cli.Context) error {
 
 // learned gives the surrogate's snapshot and gate, and learns first if they are
 // behind. The snapshot is nil for an app with no tolerance.
-func (t *target) learned(c *cli.Context) (*snapshot.Snapshot, surrogate.Status, error) {
+func (t *target) learned(l *learner.Learner) (*snapshot.Snapshot, surrogate.Status, error) {
 	if len(t.Spec.Tolerated()) == 0 {
 		return nil, surrogate.Status{}, nil
 	}
-	if snap, gate := t.Standing(); snap != nil {
-		return snap, gate, nil
-	}
-	// A state folder that cannot be written still gives a snapshot to report on.
-	snap, _, err := t.learner(c).Learn()
-	if snap == nil {
-		return nil, surrogate.Status{}, err
-	}
-	return snap, snap.Surrogate.Status(nil), nil
+	return l.Standing()
 }
 
 func (r statusReport) print(out sheet, s *spec.Spec) error {

@@ -90,7 +90,7 @@ func (t *target) openSpec(c *cli.Context, path string, command []string) (err er
 		return spec.BadCall("%s is for a command with no spec; write it in %s instead", flag, path)
 	}
 	t.naming = []string{path}
-	needsNoProgram := slices.Contains([]string{"ask", "tell", "import", "export", "runs", "status", "learn", "report", "queue", "cancel"}, c.Command.Name)
+	needsNoProgram := slices.Contains([]string{"ask", "tell", "import", "export", "runs", "status", "learn", "report", "queue", "cancel", "doctor"}, c.Command.Name)
 	if t.Spec, err = spec.Load(path); err != nil {
 		// It may be the name of an app that has no spec of the user's.
 		if command == nil && (t.openNamed(path) || needsNoProgram && t.openListed(path)) {

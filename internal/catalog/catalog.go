@@ -5,6 +5,7 @@ package catalog
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -18,6 +19,9 @@ import (
 )
 
 const format = 1
+
+// ErrNewer marks an entry that a later release wrote.
+var ErrNewer = errors.New("from a newer surtune; upgrade this one")
 
 // Entry is an app as it was last used.
 type Entry struct {
@@ -40,7 +44,7 @@ func Of(app pipeline.App) Entry {
 func (e Entry) App(at state.App) (app pipeline.App, err error) {
 	app = pipeline.App{State: at, Fingerprint: e.Fingerprint, Machine: e.Machine}
 	if e.Format > format {
-		return app, fmt.Errorf("the entry of %s has format %d, from a newer surtune; upgrade this one", e.Name, e.Format)
+		return app, fmt.Errorf("the entry of %s has format %d, %w", e.Name, e.Format, ErrNewer)
 	}
 	if e.Spec == "" {
 		app.Spec = spec.Literal(e.Name, e.Dir, nil)
@@ -94,7 +98,7 @@ func Load(at state.App) (pipeline.App, error) {
 		return pipeline.App{}, err
 	}
 	var e Entry
-	if err := json.Unmarshal(data, &e); err != nil {
+	if err := json.Unmarshal(data, &e); err != nil && e.Format <= format {
 		return pipeline.App{}, fmt.Errorf("%s is damaged: %w; the next run or `surtune learn` of its spec writes it again", at.Entry(), err)
 	}
 	return e.App(at)

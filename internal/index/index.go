@@ -28,6 +28,10 @@ var (
 	runsBucket  = []byte("1/runs")  // start time and ID → the run as JSON
 	idsBucket   = []byte("1/ids")   // ID → its key in runs
 	filesBucket = []byte("1/files") // journal file → its stamp
+	// bbolt has no checksums, so the count is there to show that a damaged file has dropped runs.
+	factsBucket = []byte("1/facts") // countKey and gapKey → a number
+	countKey    = []byte("count")
+	gapKey      = []byte("gap") // in nanoseconds
 )
 
 // Index is an open index. One process owns it, and one goroutine at a time may use it.
@@ -54,6 +58,11 @@ func Open(app state.App) (*Index, error) {
 	return x, nil
 }
 
+// Discard removes this host's index of an app, so that the next Open starts afresh.
+func Discard(app state.App) {
+	_ = os.Remove(location(app)) // mostly there is none, or it cannot be used either
+}
+
 func (x *Index) open(path string) error {
 	if path == "" {
 		return os.ErrPermission
@@ -72,7 +81,10 @@ func (x *Index) openThrowaway() error {
 	if err != nil {
 		return err
 	}
-	x.db, err = bolt.Open(f.Name(), 0o600, &bolt.Options{NoSync: true, NoGrowSync: true})
+	db, err := bolt.Open(f.Name(), 0o600, &bolt.Options{NoSync: true, NoGrowSync: true})
+	if err == nil {
+		x.db = db
+	}
 	// Unlinked at once, it leaves nothing behind however we end.
 	return errors.Join(err, f.Close(), os.Remove(f.Name()))
 }
@@ -90,6 +102,11 @@ func guarded(f func() error) (err error) {
 
 var errDamaged = errors.New("the index is damaged")
 
+// journalError is a failure that no other index would mend.
+type journalError struct{ error }
+
+func (e journalError) Unwrap() error { return e.error }
+
 // Close gives the file up.
 func (x *Index) Close() error { return x.db.Close() }
 
@@ -97,16 +114,18 @@ func (x *Index) Close() error { return x.db.Close() }
 type Contents struct {
 	Files  []string // all that the index now covers
 	Damage []error
+	Gap    time.Time // up to which damage may have taken runs
 }
 
-// Sync makes the index agree with the journal.
+// Sync makes the index agree with the journal. If the file is damaged, or its
+// disk is full, a throw-away index stands in.
 func (x *Index) Sync() (Contents, error) {
 	var c Contents
 	err := guarded(func() (err error) {
 		c, err = x.sync()
 		return err
 	})
-	if errors.Is(err, errDamaged) {
+	if _, unreadable := errors.AsType[journalError](err); err != nil && !unreadable {
 		return x.replace()
 	}
 	return c, err
@@ -115,6 +134,8 @@ func (x *Index) Sync() (Contents, error) {
 // replace drops a damaged file, which a panic may have left locked, and goes on without it.
 func (x *Index) replace() (Contents, error) {
 	_ = os.Remove(x.db.Path()) // if it stays, the next command replaces it again
+	old := x.db
+	go func() { _ = guarded(old.Close) }()
 	if err := x.openThrowaway(); err != nil {
 		return Contents{}, err
 	}
@@ -128,11 +149,18 @@ func (x *Index) sync() (c Contents, err error) {
 		}
 		files, listed, err := x.journal.ReadNew(func(name string) bool { return tx.Bucket(filesBucket).Get([]byte(name)) != nil })
 		if err != nil {
-			return err
+			return journalError{err}
 		}
 		c.Files = listed
+		gap, err := fact(tx, gapKey)
+		if err != nil {
+			return err
+		}
 		var runs []record.Run
 		for _, file := range files {
+			if !file.Gap.IsZero() {
+				gap = max(gap, file.Gap.UnixNano())
+			}
 			runs = append(runs, file.Runs...)
 			c.Damage = append(c.Damage, file.Damage...)
 			// A damaged file is read again each time, so that it is named each time.
@@ -142,7 +170,10 @@ func (x *Index) sync() (c Contents, err error) {
 				}
 			}
 		}
-		return put(tx, record.InOrder(runs))
+		if gap != 0 {
+			c.Gap = time.Unix(0, gap).UTC()
+		}
+		return errors.Join(setFact(tx, gapKey, gap), put(tx, record.InOrder(runs)))
 	})
 	return c, err
 }
@@ -151,7 +182,7 @@ func (x *Index) sync() (c Contents, err error) {
 // gone: only the journal can say whether its runs were merged or deleted.
 func (x *Index) dropIfOutdated(tx *bolt.Tx) error {
 	outdated := true
-	if files := tx.Bucket(filesBucket); files != nil {
+	if files := tx.Bucket(filesBucket); files != nil && tx.Bucket(factsBucket) != nil {
 		outdated = files.ForEach(func(name, stamp []byte) error {
 			if !bytes.Equal(stamp, x.stamp(string(name))) {
 				return os.ErrNotExist
@@ -162,7 +193,7 @@ func (x *Index) dropIfOutdated(tx *bolt.Tx) error {
 	if !outdated {
 		return nil
 	}
-	for _, name := range [][]byte{runsBucket, idsBucket, filesBucket} {
+	for _, name := range [][]byte{runsBucket, idsBucket, filesBucket, factsBucket} {
 		if err := tx.DeleteBucket(name); err != nil && !errors.Is(err, bolterrors.ErrBucketNotFound) {
 			return err
 		}
@@ -170,7 +201,7 @@ func (x *Index) dropIfOutdated(tx *bolt.Tx) error {
 			return err
 		}
 	}
-	return nil
+	return errors.Join(setFact(tx, countKey, 0), setFact(tx, gapKey, 0))
 }
 
 func (x *Index) stamp(name string) []byte {
@@ -187,7 +218,7 @@ func put(tx *bolt.Tx, runs []record.Run) error {
 	type entry struct{ id, key []byte }
 	var entries []entry
 	for _, run := range runs {
-		if byID.Get([]byte(run.ID)) != nil {
+		if run.Purpose == record.Gap || byID.Get([]byte(run.ID)) != nil {
 			continue
 		}
 		value, err := journal.Encode(run)
@@ -207,7 +238,8 @@ func put(tx *bolt.Tx, runs []record.Run) error {
 			return err
 		}
 	}
-	return nil
+	count, err := fact(tx, countKey)
+	return errors.Join(err, setFact(tx, countKey, count+int64(len(entries))))
 }
 
 // Merged notes a compaction of files that the index has taken in, which spares it a rebuild.

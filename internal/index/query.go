@@ -17,7 +17,8 @@ type Query struct {
 	IDPrefix string
 	IDs      []record.ID // if set, only these, in this order
 	Accept   func(record.Run) bool
-	Last     int // keep only the newest so many
+	Last     int  // keep only the newest so many
+	Real     bool // pass over the surrogate's answers, at little cost
 }
 
 // Runs gives the selected runs, oldest first. Call Sync before it.
@@ -34,6 +35,9 @@ func (x *Index) Runs(q Query) ([]record.Run, error) {
 func (x *Index) query(q Query) ([]record.Run, error) {
 	var runs []record.Run
 	take := func(value []byte) error {
+		if q.Real && journal.IsAnswer(value) {
+			return nil
+		}
 		run, err := journal.Decode(value)
 		if err != nil {
 			return fmt.Errorf("%w: %w", errDamaged, err)
@@ -60,9 +64,15 @@ func (x *Index) query(q Query) ([]record.Run, error) {
 				}
 				return err
 			}
+			left, err := fact(tx, countKey)
 			c := tx.Bucket(runsBucket).Cursor()
-			for key, value := c.Last(); err == nil && key != nil && (q.Last == 0 || len(runs) < q.Last); key, value = c.Prev() {
-				err = take(value)
+			for key, value := c.Last(); err == nil && (q.Last == 0 || len(runs) < q.Last); key, value = c.Prev() {
+				if (key == nil) != (left == 0) {
+					return errDamaged
+				} else if key == nil {
+					break
+				}
+				err, left = take(value), left-1
 			}
 			slices.Reverse(runs)
 			return err
@@ -75,8 +85,9 @@ func (x *Index) query(q Query) ([]record.Run, error) {
 func (x *Index) Count() (n int, err error) {
 	err = guarded(func() error {
 		return x.db.View(func(tx *bolt.Tx) error {
-			n = tx.Bucket(idsBucket).Stats().KeyN
-			return nil
+			count, err := fact(tx, countKey)
+			n = int(count)
+			return err
 		})
 	})
 	return n, err

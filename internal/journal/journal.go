@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/surtune/surtune/internal/record"
 	"github.com/surtune/surtune/internal/safefile"
@@ -33,6 +34,8 @@ type File struct {
 	Name   string
 	Runs   []record.Run
 	Damage []error // a line each; the other lines are in Runs
+	// Gap is the time up to which damage, here or since mended, may have taken runs. Mostly it is zero.
+	Gap time.Time
 }
 
 // Append stores runs in a new file and gives its name. They are on disk when it returns.
@@ -88,6 +91,12 @@ func (j Journal) Read(name string) (File, error) {
 		default:
 			file.Runs = append(file.Runs, run)
 		}
+		if run.Purpose == record.Gap && run.Started.After(file.Gap) {
+			file.Gap = run.Started
+		}
+	}
+	if len(file.Damage) > 0 {
+		file.Gap = changed(path)
 	}
 	return file, nil
 }

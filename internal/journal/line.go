@@ -39,9 +39,21 @@ func appendChecksum(dst, body []byte) []byte {
 	return fmt.Appendf(dst, `%s%08x"}`, checksumKey, crc32.ChecksumIEEE(body))
 }
 
+func intact(data []byte) bool {
+	at := bytes.LastIndex(data, []byte(checksumKey))
+	return at >= 0 && bytes.Equal(data[at:], appendChecksum(nil, data[:at]))
+}
+
+// IsAnswer reports, without decoding it, whether what Encode gave is a
+// surrogate's answer and undamaged.
+func IsAnswer(data []byte) bool {
+	head, _, _ := bytes.Cut(data, []byte(`,"status":`))
+	return bytes.HasSuffix(head, []byte(`,"source":"`+record.FromSurrogate+`"`)) && intact(data)
+}
+
 // Decode reads what Encode gives, and notices damage.
 func Decode(data []byte) (record.Run, error) {
-	if at := bytes.LastIndex(data, []byte(checksumKey)); at < 0 || !bytes.Equal(data[at:], appendChecksum(nil, data[:at])) {
+	if !intact(data) {
 		return record.Run{}, errors.New("the line is cut short or altered (its checksum does not match)")
 	}
 	var l line

@@ -18,10 +18,17 @@ import (
 // maxMachines bounds the kinds of machine that a snapshot has a policy for.
 const maxMachines = 8
 
-// build learns a snapshot from the runs, oldest first. The previous one may be nil.
-func (l *Learner) build(runs []record.Run, previous *snapshot.Snapshot) (*snapshot.Snapshot, error) {
+// A snapshot keeps enough runs for a pinned model to pass probation several times over.
+const (
+	minRecent        = 128
+	recentProbations = 6
+)
+
+// build learns a snapshot from the runs, oldest first. Damage may have taken
+// some that started before gap. The previous snapshot may be nil.
+func (l *Learner) build(runs []record.Run, gap time.Time, previous *snapshot.Snapshot) (*snapshot.Snapshot, error) {
 	began := cpuUsed()
-	snap := &snapshot.Snapshot{Fingerprint: l.App.Fingerprint, Question: snapshot.Question(l.App.Spec), Runs: len(runs)}
+	snap := &snapshot.Snapshot{Fingerprint: l.App.Fingerprint, Question: snapshot.Question(l.App.Spec), Runs: len(runs), Gap: gap}
 	if len(runs) > 0 {
 		snap.Latest = runs[len(runs)-1].Started
 	}
@@ -33,6 +40,9 @@ func (l *Learner) build(runs []record.Run, previous *snapshot.Snapshot) (*snapsh
 	}
 	if err := l.learnSurrogate(snap, runs, previous); err != nil {
 		return nil, fmt.Errorf("learning the surrogate: %w", err)
+	}
+	if err := l.noteEvidence(snap, runs); err != nil {
+		return nil, err
 	}
 	if err := l.learnPolicies(snap, runs); err != nil {
 		return nil, fmt.Errorf("learning the knobs: %w", err)
@@ -74,6 +84,23 @@ func (l *Learner) learnSurrogate(snap *snapshot.Snapshot, runs []record.Run, pre
 		l.Warn(fmt.Sprintf("%v; the slow model answers instead", err))
 	}
 	return nil
+}
+
+// noteEvidence restarts probation after a gap, and keeps the runs by which a pinned model is judged.
+func (l *Learner) noteEvidence(snap *snapshot.Snapshot, runs []record.Run) (err error) {
+	s := l.App.Spec
+	if len(s.Knobs)+len(s.Tolerated()) == 0 {
+		return nil
+	}
+	teaching := translate.Teaching(s, runs, l.App.Fingerprint)
+	if !snap.Gap.IsZero() && snap.Surrogate != nil {
+		t := translate.Surrogate{Spec: s, Layout: snap.Layout}
+		snap.Surrogate = snap.Surrogate.Doubted(t.Observations(record.After(teaching, snap.Gap)))
+	}
+	if !l.App.Resident() {
+		snap.Recent, err = snapshot.RecentOf(teaching, max(minRecent, int(recentProbations/s.Risk)))
+	}
+	return err
 }
 
 // learnPolicies learns for this machine and for the others that ran this build lately.

@@ -10,14 +10,18 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/surtune/surtune/internal/catalog"
 	"github.com/surtune/surtune/internal/index"
+	"github.com/surtune/surtune/internal/link"
 	"github.com/surtune/surtune/internal/mirror"
 	"github.com/surtune/surtune/internal/pipeline"
 	"github.com/surtune/surtune/internal/record"
 	"github.com/surtune/surtune/internal/safefile"
 	"github.com/surtune/surtune/internal/snapshot"
+	"github.com/surtune/surtune/surrogate"
 )
 
 // Learner learns one app. It is safe for concurrent use.
@@ -32,6 +36,7 @@ type Learner struct {
 
 	mu     sync.Mutex // one fit at a time
 	warned []string
+	absent atomic.Bool // the server failed the latest request
 }
 
 // Store appends runs to the journal.
@@ -45,7 +50,7 @@ func (l *Learner) Store(runs []record.Run) error {
 
 // away warns that the server could not be used, unless err is nil.
 func (l *Learner) away(err error, consequence string) {
-	if err != nil && l.Warn != nil {
+	if l.absent.Store(err != nil); err != nil && l.Warn != nil {
 		l.Warn(fmt.Sprintf("%v; %s", err, consequence))
 	}
 }
@@ -59,7 +64,7 @@ func (l *Learner) Runs(q index.Query) (runs []record.Run, err error) {
 }
 
 func (l *Learner) stored(q index.Query) (runs []record.Run, err error) {
-	err = l.withIndex(func(x *index.Index, _ []string) error {
+	err = l.withIndex(func(x *index.Index, _ index.Contents) error {
 		runs, err = x.Runs(q)
 		return err
 	})
@@ -67,7 +72,7 @@ func (l *Learner) stored(q index.Query) (runs []record.Run, err error) {
 }
 
 // withIndex calls f with an index that agrees with the journal's files.
-func (l *Learner) withIndex(f func(x *index.Index, files []string) error) error {
+func (l *Learner) withIndex(f func(*index.Index, index.Contents) error) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	x, err := index.Open(l.App.State)
@@ -76,13 +81,13 @@ func (l *Learner) withIndex(f func(x *index.Index, files []string) error) error 
 	}
 	contents, err := x.Sync()
 	for _, damage := range contents.Damage {
-		if message := fmt.Sprintf("%v; that run is left out", damage); l.Warn != nil && !slices.Contains(l.warned, message) {
+		if message := fmt.Sprintf("%v; that run is left out; `surtune doctor` sets the damage aside", damage); l.Warn != nil && !slices.Contains(l.warned, message) {
 			l.warned = append(l.warned, message)
 			l.Warn(message)
 		}
 	}
 	if err == nil {
-		err = f(x, contents.Files)
+		err = f(x, contents)
 	}
 	return errors.Join(err, x.Close())
 }
@@ -107,16 +112,45 @@ func (l *Learner) LearnContext(ctx context.Context) (snap *snapshot.Snapshot, ru
 	snap, err = snapshot.Load(l.App.State.Snapshot(l.App.Fingerprint))
 	switch {
 	case errors.Is(err, fs.ErrNotExist): // the server keeps none for an empty history
-		snap, err = l.build(runs, nil)
+		snap, err = l.build(runs, time.Time{}, nil)
 	case err == nil && snap.Question != snapshot.Question(l.App.Spec):
 		err = errors.New("someone else uses this app on the server with other ranges, limits or tolerances; try again, or give your spec a `name:` of its own")
 	}
 	return snap, runs, err
 }
 
-// Update is Learn for a caller that needs no result. Of an app with nothing to learn it reads only the new runs.
+// Standing gives the snapshot and its gate for a report, and learns first if they
+// are behind. With the server away, or a state folder that cannot be written,
+// it makes do with what is here.
+func (l *Learner) Standing() (*snapshot.Snapshot, surrogate.Status, error) {
+	if snap, gate := l.App.Standing(); snap != nil {
+		return snap, gate, nil
+	}
+	if !l.absent.Load() {
+		snap, _, err := l.Learn()
+		if snap != nil {
+			return snap, snap.Surrogate.Status(nil), nil
+		}
+		if !errors.Is(err, link.ErrUnreachable) {
+			return nil, surrogate.Status{}, err
+		}
+		l.away(err, "going on with the models that are known here")
+	}
+	if p := l.App.Preview(); p.Snapshot != nil {
+		return p.Snapshot, p.Status, nil
+	}
+	// With no models in the mirror, calls are not answered.
+	snap, err := l.build(nil, time.Time{}, nil)
+	if err != nil {
+		return nil, surrogate.Status{}, err
+	}
+	return snap, snap.Surrogate.Status(nil), nil
+}
+
+// Update is Learn for a caller that needs no result. It reads no
+// answers, and of an app with nothing to learn only the new runs.
 func (l *Learner) Update() error {
-	var q index.Query
+	q := index.Query{Real: true}
 	if len(l.App.Spec.Knobs)+len(l.App.Spec.Tolerated()) == 0 {
 		q.Last = 1
 	}
@@ -125,13 +159,14 @@ func (l *Learner) Update() error {
 }
 
 func (l *Learner) learn(q index.Query) (snap *snapshot.Snapshot, runs []record.Run, err error) {
-	err = l.withIndex(func(x *index.Index, files []string) error {
+	err = l.withIndex(func(x *index.Index, contents index.Contents) error {
+		files := contents.Files
 		if runs, err = x.Runs(q); err != nil {
 			return err
 		}
 		path := l.App.State.Snapshot(l.App.Fingerprint)
 		previous, _ := snapshot.Load(path) // a missing or damaged one only costs time
-		if snap, err = l.build(runs, previous); err != nil {
+		if snap, err = l.build(runs, contents.Gap, previous); err != nil {
 			return err
 		}
 		if snap.Runs, err = x.Count(); err != nil {

@@ -91,6 +91,8 @@ func (a App) tryRecall() (k knowledge, raced bool) {
 		k.later = append(k.later, file.Runs...)
 		if len(file.Damage) > 0 {
 			k.behind, k.outdated = "the journal is damaged: "+file.Damage[0].Error(), true
+		} else if !file.Gap.IsZero() {
+			k.behind, k.outdated = "damage to the journal was set aside, and the models are being learned again", true
 		}
 	}
 	k.later = record.InOrder(k.later)
@@ -100,18 +102,6 @@ func (a App) tryRecall() (k knowledge, raced bool) {
 		k.behind, k.outdated = "the models are far behind the journal, and are being learned again", true
 	}
 	return k, raced
-}
-
-// recallPinned gathers the runs that have tested a pinned model, so that its
-// gate can still close.
-func (a App) recallPinned(pinned *snapshot.Snapshot) knowledge {
-	k := knowledge{snapshot: pinned, pinned: true}
-	runs, damage, err := a.State.Journal().ReadAll()
-	if err = errors.Join(append(damage, err)...); err != nil {
-		k.behind = "the journal cannot be read: " + err.Error()
-	}
-	k.later = slices.DeleteFunc(runs, func(r record.Run) bool { return !r.Started.After(pinned.Latest) })
-	return k
 }
 
 // translator gives the translator that the snapshot's surrogate was learned with.
@@ -142,13 +132,10 @@ func (a App) since(k knowledge) surrogate.Since {
 
 // due reports whether the learner should run, now that one more run is stored.
 func (a App) due(k knowledge, run record.Run) bool {
-	if k.pinned {
-		return false
-	}
 	if k.outdated || k.newFiles+1 >= learnAfter {
 		return true
 	}
-	if k.snapshot == nil {
+	if k.snapshot == nil || k.pinned {
 		return false
 	}
 	later := append(slices.Clip(k.later), run)

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/surtune/surtune/internal/record"
+	"github.com/surtune/surtune/internal/state"
 	"github.com/surtune/surtune/internal/testneed"
 	"github.com/surtune/surtune/scheduler"
 )
@@ -78,7 +79,7 @@ func TestRunInARealPodmanContainer(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { _ = removeFolder(store) })
+	t.Cleanup(func() { _ = state.RemoveFolder(store) })
 	s.append("bin/podman", fmt.Sprintf("#!/bin/sh\nexec %s --runtime %s --cgroup-manager=cgroupfs --events-backend=file --storage-driver=vfs "+
 		`--root %[3]s/root --runroot %[3]s/run --tmpdir %[3]s/tmp "$@"`, program, runc, store))
 	s.shell("tar -C root -cf root.tar .; bin/podman import -q root.tar localhost/box")

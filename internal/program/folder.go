@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -12,6 +11,7 @@ import (
 	"github.com/surtune/surtune/internal/record"
 	"github.com/surtune/surtune/internal/safefile"
 	"github.com/surtune/surtune/internal/spec"
+	"github.com/surtune/surtune/internal/state"
 )
 
 const privateMode = 0o700
@@ -37,22 +37,26 @@ func (a *attempt) prepare() error {
 
 func (a *attempt) preparePrivate(parent string) error {
 	parent = filepath.Clean(parent)
+	keeps := len(a.Spec.Keep) > 0
+	if keeps {
+		a.Spares = nil // the folder's name must protect it
+	}
 	dir := a.Spares.take(parent)
 	// A spare may have been cleared away meanwhile.
 	if dir == "" || syscall.Access(dir, 0) != nil {
 		if err := os.MkdirAll(parent, 0o777); err != nil {
 			return err
 		}
-		dir = filepath.Join(parent, "run-"+string(a.Run.ID))
-		if a.Spares != nil {
-			dir = filepath.Join(parent, "run-"+string(record.NewID())) // it may outlast a second attempt at this run
+		dir = filepath.Join(parent, state.WorkName(a.Run.ID, keeps))
+		if a.Spares != nil || exists(dir) {
+			dir = filepath.Join(parent, state.WorkName(record.NewID(), keeps)) // it may outlast a second attempt at this run
 		}
 		if err := os.Mkdir(dir, privateMode); err != nil {
 			return err
 		}
 	}
 	if err := a.deck.place(dir, a.at); err != nil {
-		return errors.Join(err, removeFolder(dir))
+		return errors.Join(err, state.RemoveFolder(dir))
 	}
 	a.dir = dir
 	return nil
@@ -76,7 +80,7 @@ func (a *attempt) finish(ran bool) {
 	if a.Run.Status == record.OK && a.Spares.keep(filepath.Dir(a.dir), a.dir) {
 		return
 	}
-	if err := removeFolder(a.dir); err != nil {
+	if err := state.RemoveFolder(a.dir); err != nil {
 		a.warnf("cannot remove the run's folder: %v", err)
 	}
 }
@@ -124,18 +128,4 @@ func (a *attempt) setAside() bool {
 	}
 	a.Folder = dest
 	return true
-}
-
-// removeFolder also removes what the program made read-only.
-func removeFolder(dir string) error {
-	if os.RemoveAll(dir) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, _ error) error {
-		if entry != nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700) // RemoveAll reports what still fails
-		}
-		return nil
-	})
-	return os.RemoveAll(dir)
 }

@@ -125,12 +125,9 @@ func (a *attempt) warnf(format string, args ...any) {
 
 // steps runs the set-up commands and then the program.
 func (a *attempt) steps(ctx context.Context) error {
-	values := make([]string, len(a.Spec.Env))
-	for i, e := range a.Spec.Env {
-		var err error
-		if values[i], err = a.Spec.Render(e.Value, a.at); err != nil {
-			return a.Spec.Errorf(0, "env %s: %v", e.Name, err)
-		}
+	values, err := envValues(a.Spec, a.at)
+	if err != nil {
+		return err
 	}
 	if err := a.equip(ctx, values); ctx.Err() != nil && err != nil {
 		a.end(record.Lost, ExitBadCall, "it was not started: %v", ctx.Err())
@@ -146,6 +143,17 @@ func (a *attempt) steps(ctx context.Context) error {
 		}
 	}
 	return a.main(ctx)
+}
+
+// envValues renders the values of the spec's `env:`.
+func envValues(s *spec.Spec, at spec.Point) (values []string, err error) {
+	values = make([]string, len(s.Env))
+	for i, e := range s.Env {
+		if values[i], err = s.Render(e.Value, at); err != nil {
+			return nil, s.Errorf(0, "env %s: %v", e.Name, err)
+		}
+	}
+	return values, nil
 }
 
 // equip readies the environment, whose `env:` has these values, and the container.

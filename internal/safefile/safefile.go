@@ -13,6 +13,9 @@ import (
 // TempPrefix starts the name of a file that is still being written.
 const TempPrefix = ".writing-"
 
+// TempName draws the name of such a file.
+func TempName() string { return TempPrefix + rand.Text() }
+
 // Write puts data at path by write, sync and rename, creating the folder if
 // need be. When it returns nil, the file survives a power cut.
 func Write(path string, data []byte) error { return write(path, data, 0o666, true) }
@@ -26,7 +29,7 @@ func Replace(path string, data []byte) error { return write(path, data, 0o666, f
 
 func write(path string, data []byte, mode fs.FileMode, lasting bool) error {
 	dir := filepath.Dir(path)
-	temp := filepath.Join(dir, TempPrefix+rand.Text())
+	temp := filepath.Join(dir, TempName())
 	f, err := create(temp, mode)
 	if err != nil {
 		return err

@@ -25,6 +25,9 @@ const Format = 1
 
 const headerForm = "surtune-snapshot %d %08x\n"
 
+// ErrNewer marks a file that a later release wrote.
+var ErrNewer = errors.New("from a newer surtune; upgrade to read it")
+
 // Snapshot is derived from the journal, and never changes once built.
 type Snapshot struct {
 	Fingerprint string
@@ -41,6 +44,9 @@ type Snapshot struct {
 	Thorough  bool                 // its model was chosen with full effort
 
 	Policies []Policy
+
+	Gap    time.Time // up to which damage to the journal may have taken runs
+	Recent Recent
 }
 
 // Policy chooses the knobs on one kind of machine.
@@ -100,7 +106,7 @@ func Decode(data []byte) (*Snapshot, error) {
 	n, _ := fmt.Sscanf(string(header)+"\n", headerForm, &format, &sum)
 	switch {
 	case n >= 1 && format > Format:
-		return nil, fmt.Errorf("it has format %d, from a newer surtune; upgrade to read it", format)
+		return nil, fmt.Errorf("it has format %d, %w", format, ErrNewer)
 	case n < 2:
 		return nil, errors.New("it is not a file that `surtune learn` wrote")
 	case sum != crc32.ChecksumIEEE(body):

@@ -7,8 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
-	"time"
 
 	"github.com/surtune/surtune/internal/journal"
 )
@@ -89,8 +87,11 @@ func (a App) Snapshot(fingerprint string) string {
 	return filepath.Join(a.Snapshots(), fingerprint+".snapshot")
 }
 
+// Indexes holds the app's indexes.
+func (a App) Indexes() string { return a.Root.join("index", a.Name) }
+
 // Index is where a host keeps its index, if the state folder is on a local disk.
-func (a App) Index(host string) string { return a.Root.join("index", a.Name, host+".db") }
+func (a App) Index(host string) string { return filepath.Join(a.Indexes(), host+".db") }
 
 // Learning is the marker of the background learner.
 func (a App) Learning() string { return a.Root.join("markers", a.Name, "learning") }
@@ -110,33 +111,5 @@ func (a App) Output() string { return a.Root.join("output", a.Name) }
 // Failed holds the folders of calls that went wrong.
 func (a App) Failed() string { return a.Root.join("failed", a.Name) }
 
-// How many of each kind Prune leaves.
-const (
-	keptLogs      = 200
-	keptFailed    = 10
-	keptSnapshots = 8
-)
-
-// Prune removes all but the newest logs, folders of failed calls and snapshots.
-func (a App) Prune() error {
-	return errors.Join(keepNewest(a.Logs(), keptLogs), keepNewest(a.Output(), keptLogs),
-		keepNewest(a.Failed(), keptFailed), keepNewest(a.Snapshots(), keptSnapshots))
-}
-
-func keepNewest(dir string, n int) error {
-	entries, err := os.ReadDir(dir)
-	if errors.Is(err, fs.ErrNotExist) || len(entries) <= n {
-		return nil
-	}
-	changed := map[string]time.Time{}
-	for _, e := range entries {
-		if info, err := e.Info(); err == nil {
-			changed[e.Name()] = info.ModTime()
-		}
-	}
-	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return changed[b.Name()].Compare(changed[a.Name()]) })
-	for _, e := range entries[n:] {
-		err = errors.Join(err, os.RemoveAll(filepath.Join(dir, e.Name())))
-	}
-	return err
-}
+// Damaged holds the files that `doctor` has set aside.
+func (a App) Damaged() string { return a.Root.join("damaged", a.Name) }
