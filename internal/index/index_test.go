@@ -1,6 +1,10 @@
 package index
 
 import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -82,5 +86,41 @@ func TestSecondOwnerDoesNotWait(t *testing.T) {
 	expect(t, first, Query{}, 1, 2)
 	if first.db.Path() == second.db.Path() {
 		t.Error("two owners share one file")
+	}
+}
+
+func TestDamagedIndexNeverChangesTheHistory(t *testing.T) {
+	app := state.App{Root: state.Root(t.TempDir()), Name: "app"}
+	runs, steps := make([]record.Run, 60), make([]int, 60)
+	for i := range runs {
+		runs[i], steps[i] = record.New(app.Name, record.Call, nil), i
+		runs[i].ID, runs[i].Step, runs[i].Started = record.ID(fmt.Sprintf("%016x", i*7919)), i, time.Unix(int64(1e9+i), 0)
+	}
+	if _, err := app.Journal().Append(runs...); err != nil {
+		t.Fatal(err)
+	}
+	x := open(t, app)
+	expect(t, x, Query{}, steps...)
+	path := x.db.Path()
+	sound, err := os.ReadFile(path)
+	if err != nil || x.Close() != nil {
+		t.Fatal(err)
+	}
+	random, page := rand.New(rand.NewPCG(10, 3)), os.Getpagesize()
+	pages := len(bytes.TrimRight(sound, "\x00"))/page + 1
+	for i := range 150 {
+		data := slices.Clone(sound)
+		if at := random.IntN(pages) * page; i%10 == 0 {
+			data = data[:at+random.IntN(page)]
+		} else {
+			// A page starts with its header and table of elements, which no checksum of ours covers.
+			data[at+random.IntN(64)] ^= 1 << random.IntN(8)
+		}
+		if err := errors.Join(os.RemoveAll(path), os.WriteFile(path, data, 0o600)); err != nil {
+			t.Fatal(err)
+		}
+		x := open(t, app)
+		expect(t, x, Query{}, steps...)
+		_ = x.Close() // closing twice does no harm
 	}
 }

@@ -132,3 +132,21 @@ func TestNewerFormatIsRefused(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestMendingKeepsEveryLineThatAFlippedBitSpared(t *testing.T) {
+	j := Journal{Dir: t.TempDir()}
+	name, err := j.Append(record.New("a", record.Call, nil), record.New("a", record.Call, nil), record.New("a", record.Call, nil))
+	sound, readErr := os.ReadFile(filepath.Join(j.Dir, name))
+	if err != nil || readErr != nil {
+		t.Fatal(err, readErr)
+	}
+	for at := range sound {
+		data, want := bytes.Clone(sound), 2
+		if data[at] ^= 1 << (at % 8); sound[at] == '\n' {
+			want = 3
+		}
+		if got := len(salvage(data)); got != want {
+			t.Errorf("%d lines are kept after a flip at byte %d, want %d", got, at, want)
+		}
+	}
+}
