@@ -137,7 +137,7 @@ func TestPinnedGateClosesOnAMissThatTheServerHasLearned(t *testing.T) {
 		other.call("app.yaml", "x=0.7", "--exact")
 	}
 	other.edit("app.yaml", "0.05", "0.04")
-	other.ok("status", "app.yaml").says("does not answer").prints("real runs", "surrogate")
+	other.ok("status", "app.yaml").says("does not answer").prints("4 ok", "not answering")
 	p.ok("status", "app.yaml").says("does not answer").prints("49 ok")
 	p.finds(1, doctor.Problem, "server", "app.yaml")
 	s.serve()

@@ -101,7 +101,7 @@ func run(c *cli.Context) error {
 	}
 	releaseStreams(c)
 	switch {
-	case outcome.Signal != 0:
+	case outcome.Signal != 0 && result.Run.Status != record.Failed: // we were asked to stop
 	case t.server != nil && result.Unrecorded == nil:
 		if away == nil {
 			away = t.server.After(t.App)

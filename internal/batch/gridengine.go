@@ -8,12 +8,12 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/surtune/surtune/internal/lazy"
 	"github.com/surtune/surtune/internal/yamlread"
 )
 
@@ -24,7 +24,7 @@ type gridEngine struct {
 	gpuResource, memoryResource string
 }
 
-var gridEngineID = regexp.MustCompile(`(?m)^(\d+)\s*$`)
+var gridEngineID = lazy.Regexp(`(?m)^(\d+)\s*$`)
 
 func readGridEngine(p *parser, at *yaml.Node, m yamlread.Mapping, c *Cluster) system {
 	g := gridEngine{
@@ -67,7 +67,7 @@ func (g gridEngine) submit(ctx context.Context, j batchJob) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	found := gridEngineID.FindStringSubmatch(out)
+	found := gridEngineID().FindStringSubmatch(out)
 	if found == nil {
 		return "", fmt.Errorf("qsub printed no job ID: %s", brief(out))
 	}

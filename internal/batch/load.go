@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/surtune/surtune/internal/lazy"
 	"github.com/surtune/surtune/internal/spec"
 	"github.com/surtune/surtune/internal/text"
 	"github.com/surtune/surtune/internal/yamlread"
@@ -88,8 +88,8 @@ func (p *parser) entries(n *yaml.Node, what string) yamlread.Mapping {
 
 var (
 	// A cluster's name is part of its jobs' names, which Kubernetes restricts most.
-	clusterName  = regexp.MustCompile(`^[a-z0-9]([a-z0-9-]{0,28}[a-z0-9])?$`)
-	variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+	clusterName  = lazy.Regexp(`^[a-z0-9]([a-z0-9-]{0,28}[a-z0-9])?$`)
+	variableName = lazy.Regexp(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
 	commonKeys = []string{"system", "max_workers", "max_pending", "cores", "memory", "gpus", "gpu_model", "resources", "lifetime", "idle", "poll", "surtune", "setup", "env"}
 	scriptKeys = []string{"max_nodes", "access", "logs"}
@@ -111,7 +111,7 @@ var systemKinds = []systemKind{
 
 func (p *parser) cluster(pair yamlread.Pair) *Cluster {
 	c := &Cluster{Name: p.Text(pair.Key, "a cluster's name")}
-	if !clusterName.MatchString(c.Name) {
+	if !clusterName().MatchString(c.Name) {
 		p.Failf(pair.Key, "cluster %q: a name is up to 30 lower-case letters, digits and inner hyphens", c.Name)
 	}
 	what := "cluster " + c.Name
@@ -142,7 +142,7 @@ func (p *parser) cluster(pair yamlread.Pair) *Cluster {
 	c.program, c.access, c.logs = p.word(m, "surtune"), p.path(m, "access"), p.path(m, "logs")
 	c.setup = p.lines(m, "setup")
 	for _, v := range p.Mapping(m.Get("env"), "env") {
-		if !variableName.MatchString(p.Text(v.Key, "env")) {
+		if !variableName().MatchString(p.Text(v.Key, "env")) {
 			p.Failf(v.Key, "%q cannot name a variable", v.Key.Value)
 		}
 		c.env = append(c.env, v.Key.Value+"="+p.optional(v.Value, "env"))

@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/surtune/surtune/internal/lazy"
 	"github.com/surtune/surtune/internal/yamlread"
 )
 
@@ -22,10 +22,10 @@ type slurm struct {
 
 var (
 	// sbatch prints "ID" or "ID;cluster", perhaps after a site's banner.
-	slurmID = regexp.MustCompile(`(?m)^(\d+)(;\S+)?\s*$`)
+	slurmID = lazy.Regexp(`(?m)^(\d+)(;\S+)?\s*$`)
 	// These would make a job that is not one pilot, or that squeue does not show.
-	slurmForbidden = regexp.MustCompile(`^(-[MaWJ]|--(clusters?|array|wait|job-name|wrap)(=|$))`)
-	slurmAsksGPUs  = regexp.MustCompile(`^(-G|--gres(=|$)|--gpus)`)
+	slurmForbidden = lazy.Regexp(`^(-[MaWJ]|--(clusters?|array|wait|job-name|wrap)(=|$))`)
+	slurmAsksGPUs  = lazy.Regexp(`^(-G|--gres(=|$)|--gpus)`)
 )
 
 func readSlurm(p *parser, _ *yaml.Node, m yamlread.Mapping, c *Cluster) system {
@@ -36,7 +36,7 @@ func readSlurm(p *parser, _ *yaml.Node, m yamlread.Mapping, c *Cluster) system {
 		}
 	}
 	s.options = append(s.options, p.options(m)...)
-	if i := slices.IndexFunc(s.options, slurmForbidden.MatchString); i >= 0 {
+	if i := slices.IndexFunc(s.options, slurmForbidden().MatchString); i >= 0 {
 		p.Failf(m.Get("options"), "with %s the server could not follow its jobs; leave it out (for another cluster, set SLURM_CLUSTERS under env)", s.options[i])
 	}
 	return s
@@ -54,14 +54,14 @@ func (s slurm) submit(ctx context.Context, j batchJob) (string, error) {
 	if j.Memory > 0 {
 		words = append(words, fmt.Sprintf("--mem=%dM", j.megabytes()))
 	}
-	if j.GPUs > 0 && !slices.ContainsFunc(s.options, slurmAsksGPUs.MatchString) {
+	if j.GPUs > 0 && !slices.ContainsFunc(s.options, slurmAsksGPUs().MatchString) {
 		words = append(words, "--gres="+strings.TrimSuffix("gpu:"+s.gpuModel, ":")+":"+strconv.Itoa(j.GPUs))
 	}
 	out, err := s.run(ctx, j.script("unset SLURM_JWT"), append(words, s.options...)...)
 	if err != nil {
 		return "", err
 	}
-	found := slurmID.FindStringSubmatch(out)
+	found := slurmID().FindStringSubmatch(out)
 	if found == nil {
 		return "", fmt.Errorf("sbatch printed no job ID: %s", brief(out))
 	}

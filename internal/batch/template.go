@@ -14,6 +14,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/surtune/surtune/internal/lazy"
 	"github.com/surtune/surtune/internal/spec"
 	"github.com/surtune/surtune/internal/yamlread"
 )
@@ -26,7 +27,7 @@ type template struct {
 }
 
 var (
-	placeholder = regexp.MustCompile(`{{\s*(.*?)\s*}}`)
+	placeholder = lazy.Regexp(`{{\s*(.*?)\s*}}`)
 	jobFields   = []string{"name", "nodes", "cores", "gpus", "memory_mb", "minutes", "walltime", "log"}
 )
 
@@ -38,7 +39,7 @@ func readTemplate(p *parser, at *yaml.Node, m yamlread.Mapping, c *Cluster) syst
 		cancelLine: p.required(at, m, "cancel", "a command that cancels the job {{id}}"),
 	}
 	check := func(key, line string, known ...string) {
-		for _, found := range placeholder.FindAllStringSubmatch(line, -1) {
+		for _, found := range placeholder().FindAllStringSubmatch(line, -1) {
 			if !slices.Contains(known, found[1]) {
 				p.Failf(m.Get(key), "%s cannot use %s; it has %s", key, found[0], cmp.Or(strings.Join(known, ", "), "no values"))
 			}
@@ -57,8 +58,8 @@ func readTemplate(p *parser, at *yaml.Node, m yamlread.Mapping, c *Cluster) syst
 
 // fill puts values in, each as one word of the shell.
 func fill(line string, names, values []string) string {
-	return placeholder.ReplaceAllStringFunc(line, func(found string) string {
-		return spec.Quote(values[slices.Index(names, placeholder.FindStringSubmatch(found)[1])])
+	return placeholder().ReplaceAllStringFunc(line, func(found string) string {
+		return spec.Quote(values[slices.Index(names, placeholder().FindStringSubmatch(found)[1])])
 	})
 }
 

@@ -1,12 +1,12 @@
 package campaign
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/surtune/surtune/internal/infer"
+	"github.com/surtune/surtune/internal/lazy"
 	"github.com/surtune/surtune/internal/program"
 	"github.com/surtune/surtune/internal/record"
 	"github.com/surtune/surtune/internal/spec"
@@ -63,7 +63,7 @@ func ReadObserved(r program.Runner, path string, pinned record.Values) (*Observe
 	return o, nil
 }
 
-var elementName = regexp.MustCompile(`^(\w+)\[(\d{1,9})\]$`)
+var elementName = lazy.Regexp(`^(\w+)\[(\d{1,9})\]$`)
 
 func (o *Observed) readHeader(s *spec.Spec, t *table.Table) error {
 	var all []measured
@@ -71,7 +71,7 @@ func (o *Observed) readHeader(s *spec.Spec, t *table.Table) error {
 	for _, out := range s.Outputs {
 		all, outputs = append(all, measured{name: out.Name, output: out, element: -1}), append(outputs, out.Name)
 		for _, header := range t.Columns {
-			if m := elementName.FindStringSubmatch(header); m != nil && m[1] == out.Name {
+			if m := elementName().FindStringSubmatch(header); m != nil && m[1] == out.Name {
 				element, _ := strconv.Atoi(m[2]) // the pattern allows only digits
 				all = append(all, measured{name: header, output: out, element: element})
 			}

@@ -2,12 +2,12 @@ package flow
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/surtune/surtune/internal/formula"
+	"github.com/surtune/surtune/internal/lazy"
 	"github.com/surtune/surtune/internal/record"
 	"github.com/surtune/surtune/internal/spec"
 )
@@ -23,9 +23,9 @@ type compiler struct {
 }
 
 // token matches quoted text, a number or a name: what a reference cannot start inside.
-var token = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[#.]?[\pL\pN_]+`)
+var token = lazy.Regexp(`"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[#.]?[\pL\pN_]+`)
 
-var member = regexp.MustCompile(`^\.([\pL_][\pL\pN_]*)`)
+var member = lazy.Regexp(`^\.([\pL_][\pL\pN_]*)`)
 
 func (c compiler) names() []string {
 	if n := c.repeating; n != nil {
@@ -49,7 +49,7 @@ func (c compiler) expression(source string) (*expression, error) {
 	names := slices.Clone(c.names())
 	var plain strings.Builder
 	rest := e.source
-	for at := token.FindStringIndex(rest); at != nil; at = token.FindStringIndex(rest) {
+	for at := token().FindStringIndex(rest); at != nil; at = token().FindStringIndex(rest) {
 		r, err := c.reference(rest[at[0]:at[1]], rest[at[1]:])
 		if err != nil {
 			return nil, err
@@ -93,7 +93,7 @@ func (c compiler) reference(word, rest string) (*reference, error) {
 	} else if c.repeating != nil && !bracketed && r.node == c.repeating {
 		r.round = thisRound
 	}
-	m := member.FindStringSubmatch(rest[len(r.text)-len(word):])
+	m := member().FindStringSubmatch(rest[len(r.text)-len(word):])
 	switch {
 	case m == nil && (r.node == nil || slices.Contains(c.names(), word) || strings.HasPrefix(rest, "(")):
 		return nil, nil

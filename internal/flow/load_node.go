@@ -120,7 +120,7 @@ func (l *loader) template(c compiler, at *yaml.Node, what string) template {
 		return t
 	}
 	if name, rest, _ := strings.Cut(source, "."); l.flow.node(name) != nil {
-		if m := member.FindStringSubmatch("." + rest); m != nil && slices.Contains(l.flow.node(name).members(), m[1]) {
+		if m := member().FindStringSubmatch("." + rest); m != nil && slices.Contains(l.flow.node(name).members(), m[1]) {
 			l.Failf(at, "%s: %q would be passed as that text; to mean the node's result, write '{{%s}}%s'", what, source, name+m[0], rest[len(m[1]):])
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 
 	bolt "go.etcd.io/bbolt"
+
+	"github.com/surtune/surtune/internal/boltfile"
 )
 
 // A fact is a number and then its complement, which shows damage.
@@ -16,7 +18,7 @@ func setFact(tx *bolt.Tx, key []byte, n int64) error {
 func fact(tx *bolt.Tx, key []byte) (int64, error) {
 	data := tx.Bucket(factsBucket).Get(key)
 	if len(data) != factSize || binary.BigEndian.Uint64(data) != ^binary.BigEndian.Uint64(data[factSize/2:]) {
-		return 0, errDamaged
+		return 0, boltfile.ErrDamaged
 	}
 	return int64(binary.BigEndian.Uint64(data)), nil
 }

@@ -10,13 +10,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
 
+	"github.com/surtune/surtune/internal/boltfile"
 	"github.com/surtune/surtune/internal/journal"
 	"github.com/surtune/surtune/internal/record"
 	"github.com/surtune/surtune/internal/state"
@@ -36,13 +36,14 @@ var (
 
 // Index is an open index. One process owns it, and one goroutine at a time may use it.
 type Index struct {
-	db      *bolt.DB
+	db      *bolt.DB     // nil if no file can serve
+	runs    []record.Run // all of them, in that case
 	journal journal.Journal
 }
 
 // Open opens this host's index of an app. It never waits: while another process
-// owns that file, or if it cannot be written, a throw-away index stands in.
-func Open(app state.App) (*Index, error) {
+// owns that file, or if it cannot be written or locked, the journal itself stands in.
+func Open(app state.App) *Index {
 	x := &Index{journal: app.Journal()}
 	path := location(app)
 	err := x.open(path)
@@ -50,12 +51,9 @@ func Open(app state.App) (*Index, error) {
 		err = x.open(path)
 	}
 	if err != nil {
-		err = x.openThrowaway()
+		x.db = nil
 	}
-	if err != nil {
-		return nil, fmt.Errorf("cannot make an index of the runs: %w; set TMPDIR to a folder with room", err)
-	}
-	return x, nil
+	return x
 }
 
 // Discard removes this host's index of an app, so that the next Open starts afresh.
@@ -70,37 +68,16 @@ func (x *Index) open(path string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	return guarded(func() (err error) {
-		x.db, err = bolt.Open(path, 0o666, &bolt.Options{Timeout: time.Nanosecond})
+	return boltfile.Guarded(func() (err error) {
+		if x.db, err = bolt.Open(path, 0o666, &bolt.Options{Timeout: time.Nanosecond}); err != nil {
+			return err
+		}
+		if err = boltfile.Check(x.db); err != nil {
+			_ = x.db.Close() // the first error is the one to report
+		}
 		return err
 	})
 }
-
-func (x *Index) openThrowaway() error {
-	f, err := os.CreateTemp("", "surtune-index-")
-	if err != nil {
-		return err
-	}
-	db, err := bolt.Open(f.Name(), 0o600, &bolt.Options{NoSync: true, NoGrowSync: true})
-	if err == nil {
-		x.db = db
-	}
-	// Unlinked at once, it leaves nothing behind however we end.
-	return errors.Join(err, f.Close(), os.Remove(f.Name()))
-}
-
-// guarded turns the panics and memory faults of a damaged file into errors.
-func guarded(f func() error) (err error) {
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() {
-		if r := recover(); r != nil {
-			err = fmt.Errorf("%w: %v", errDamaged, r)
-		}
-	}()
-	return f()
-}
-
-var errDamaged = errors.New("the index is damaged")
 
 // journalError is a failure that no other index would mend.
 type journalError struct{ error }
@@ -108,7 +85,12 @@ type journalError struct{ error }
 func (e journalError) Unwrap() error { return e.error }
 
 // Close gives the file up.
-func (x *Index) Close() error { return x.db.Close() }
+func (x *Index) Close() error {
+	if x.db == nil {
+		return nil
+	}
+	return x.db.Close()
+}
 
 // Contents says what Sync found in the journal.
 type Contents struct {
@@ -117,29 +99,32 @@ type Contents struct {
 	Gap    time.Time // up to which damage may have taken runs
 }
 
+// take notes the damage in some files, and gives their runs, oldest first.
+func (c *Contents) take(files []journal.File) (runs []record.Run) {
+	for _, file := range files {
+		runs, c.Damage = append(runs, file.Runs...), append(c.Damage, file.Damage...)
+		if file.Gap.After(c.Gap) {
+			c.Gap = file.Gap
+		}
+	}
+	return record.InOrder(slices.DeleteFunc(runs, func(r record.Run) bool { return r.Purpose == record.Gap }))
+}
+
 // Sync makes the index agree with the journal. If the file is damaged, or its
-// disk is full, a throw-away index stands in.
+// disk is full, the journal stands in.
 func (x *Index) Sync() (Contents, error) {
+	if x.db == nil {
+		return x.readAll()
+	}
 	var c Contents
-	err := guarded(func() (err error) {
+	err := boltfile.Guarded(func() (err error) {
 		c, err = x.sync()
 		return err
 	})
 	if _, unreadable := errors.AsType[journalError](err); err != nil && !unreadable {
-		return x.replace()
+		return x.abandon()
 	}
 	return c, err
-}
-
-// replace drops a damaged file, which a panic may have left locked, and goes on without it.
-func (x *Index) replace() (Contents, error) {
-	_ = os.Remove(x.db.Path()) // if it stays, the next command replaces it again
-	old := x.db
-	go func() { _ = guarded(old.Close) }()
-	if err := x.openThrowaway(); err != nil {
-		return Contents{}, err
-	}
-	return x.sync()
 }
 
 func (x *Index) sync() (c Contents, err error) {
@@ -156,13 +141,14 @@ func (x *Index) sync() (c Contents, err error) {
 		if err != nil {
 			return err
 		}
-		var runs []record.Run
+		if gap != 0 {
+			c.Gap = time.Unix(0, gap).UTC()
+		}
+		runs := c.take(files)
+		if !c.Gap.IsZero() {
+			gap = c.Gap.UnixNano()
+		}
 		for _, file := range files {
-			if !file.Gap.IsZero() {
-				gap = max(gap, file.Gap.UnixNano())
-			}
-			runs = append(runs, file.Runs...)
-			c.Damage = append(c.Damage, file.Damage...)
 			// A damaged file is read again each time, so that it is named each time.
 			if len(file.Damage) == 0 {
 				if err := tx.Bucket(filesBucket).Put([]byte(file.Name), x.stamp(file.Name)); err != nil {
@@ -170,10 +156,7 @@ func (x *Index) sync() (c Contents, err error) {
 				}
 			}
 		}
-		if gap != 0 {
-			c.Gap = time.Unix(0, gap).UTC()
-		}
-		return errors.Join(setFact(tx, gapKey, gap), put(tx, record.InOrder(runs)))
+		return errors.Join(setFact(tx, gapKey, gap), put(tx, runs))
 	})
 	return c, err
 }
@@ -218,7 +201,7 @@ func put(tx *bolt.Tx, runs []record.Run) error {
 	type entry struct{ id, key []byte }
 	var entries []entry
 	for _, run := range runs {
-		if run.Purpose == record.Gap || byID.Get([]byte(run.ID)) != nil {
+		if byID.Get([]byte(run.ID)) != nil {
 			continue
 		}
 		value, err := journal.Encode(run)
@@ -244,7 +227,10 @@ func put(tx *bolt.Tx, runs []record.Run) error {
 
 // Merged notes a compaction of files that the index has taken in, which spares it a rebuild.
 func (x *Index) Merged(name string, parts []string) error {
-	return guarded(func() error {
+	if x.db == nil {
+		return nil
+	}
+	return boltfile.Guarded(func() error {
 		return x.db.Update(func(tx *bolt.Tx) error {
 			files := tx.Bucket(filesBucket)
 			for _, part := range parts {

@@ -32,10 +32,7 @@ func store(t *testing.T, app state.App, steps ...int) (names []string) {
 
 func open(t *testing.T, app state.App) *Index {
 	t.Helper()
-	x, err := Open(app)
-	if err != nil {
-		t.Fatal(err)
-	}
+	x := Open(app)
 	t.Cleanup(func() { _ = x.Close() })
 	return x
 }
@@ -83,8 +80,11 @@ func TestSecondOwnerDoesNotWait(t *testing.T) {
 	store(t, app, 1, 2)
 	first, second := open(t, app), open(t, app)
 	expect(t, second, Query{}, 1, 2)
-	expect(t, first, Query{}, 1, 2)
-	if first.db.Path() == second.db.Path() {
+	runs := expect(t, first, Query{}, 1, 2)
+	expect(t, second, Query{Last: 1}, 2)
+	expect(t, second, Query{IDPrefix: string(runs[0].ID[:12])}, 1)
+	expect(t, second, Query{IDs: []record.ID{runs[1].ID, "none", runs[0].ID}}, 2, 1)
+	if first.db == nil || second.db != nil {
 		t.Error("two owners share one file")
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 
+	"github.com/surtune/surtune/internal/boltfile"
 	"github.com/surtune/surtune/internal/journal"
 	"github.com/surtune/surtune/internal/record"
 )
@@ -23,13 +24,16 @@ type Query struct {
 
 // Runs gives the selected runs, oldest first. Call Sync before it.
 func (x *Index) Runs(q Query) ([]record.Run, error) {
-	runs, err := x.query(q)
-	if errors.Is(err, errDamaged) {
-		if _, err = x.replace(); err == nil {
-			return x.query(q)
+	if x.db != nil {
+		runs, err := x.query(q)
+		if !errors.Is(err, boltfile.ErrDamaged) {
+			return runs, err
+		}
+		if _, err = x.abandon(); err != nil {
+			return nil, err
 		}
 	}
-	return runs, err
+	return x.filter(q), nil
 }
 
 func (x *Index) query(q Query) ([]record.Run, error) {
@@ -40,14 +44,14 @@ func (x *Index) query(q Query) ([]record.Run, error) {
 		}
 		run, err := journal.Decode(value)
 		if err != nil {
-			return fmt.Errorf("%w: %w", errDamaged, err)
+			return fmt.Errorf("%w: %w", boltfile.ErrDamaged, err)
 		}
 		if q.Accept == nil || q.Accept(run) {
 			runs = append(runs, run)
 		}
 		return nil
 	}
-	err := guarded(func() error {
+	err := boltfile.Guarded(func() error {
 		return x.db.View(func(tx *bolt.Tx) (err error) {
 			for _, id := range q.IDs {
 				if key := tx.Bucket(idsBucket).Get([]byte(id)); key != nil && err == nil {
@@ -65,14 +69,17 @@ func (x *Index) query(q Query) ([]record.Run, error) {
 				return err
 			}
 			left, err := fact(tx, countKey)
+			var later []byte
 			c := tx.Bucket(runsBucket).Cursor()
 			for key, value := c.Last(); err == nil && (q.Last == 0 || len(runs) < q.Last); key, value = c.Prev() {
-				if (key == nil) != (left == 0) {
-					return errDamaged
-				} else if key == nil {
+				if key == nil && left == 0 {
 					break
 				}
-				err, left = take(value), left-1
+				// Damage may drop an entry, or point it at another.
+				if key == nil || left == 0 || later != nil && bytes.Compare(key, later) >= 0 {
+					return boltfile.ErrDamaged
+				}
+				err, left, later = take(value), left-1, key
 			}
 			slices.Reverse(runs)
 			return err
@@ -83,7 +90,10 @@ func (x *Index) query(q Query) ([]record.Run, error) {
 
 // Count gives the number of runs.
 func (x *Index) Count() (n int, err error) {
-	err = guarded(func() error {
+	if x.db == nil {
+		return len(x.runs), nil
+	}
+	err = boltfile.Guarded(func() error {
 		return x.db.View(func(tx *bolt.Tx) error {
 			count, err := fact(tx, countKey)
 			n = int(count)

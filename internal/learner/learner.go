@@ -75,10 +75,7 @@ func (l *Learner) stored(q index.Query) (runs []record.Run, err error) {
 func (l *Learner) withIndex(f func(*index.Index, index.Contents) error) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	x, err := index.Open(l.App.State)
-	if err != nil {
-		return err
-	}
+	x := index.Open(l.App.State)
 	contents, err := x.Sync()
 	for _, damage := range contents.Damage {
 		if message := fmt.Sprintf("%v; that run is left out; `surtune doctor` sets the damage aside", damage); l.Warn != nil && !slices.Contains(l.warned, message) {
@@ -139,7 +136,7 @@ func (l *Learner) Standing() (*snapshot.Snapshot, surrogate.Status, error) {
 	if p := l.App.Preview(); p.Snapshot != nil {
 		return p.Snapshot, p.Status, nil
 	}
-	// With no models in the mirror, calls are not answered.
+	// With no models in the mirror, no call is answered.
 	snap, err := l.build(nil, time.Time{}, nil)
 	if err != nil {
 		return nil, surrogate.Status{}, err

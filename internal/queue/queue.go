@@ -10,13 +10,13 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"runtime/debug"
 	"slices"
 	"strconv"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
 
+	"github.com/surtune/surtune/internal/boltfile"
 	"github.com/surtune/surtune/internal/wire"
 	"github.com/surtune/surtune/scheduler"
 )
@@ -35,7 +35,7 @@ var (
 )
 
 // ErrDamaged marks a file that cannot be read.
-var ErrDamaged = errors.New("damaged")
+var ErrDamaged = boltfile.ErrDamaged
 
 // Entry is a job and how far it has come.
 type Entry struct {
@@ -59,23 +59,15 @@ type Lease struct {
 // File is an open queue. It is safe for concurrent use.
 type File struct{ db *bolt.DB }
 
-// guarded turns the panics and memory faults of a damaged file into errors.
-func guarded(f func() error) (err error) {
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() {
-		if r := recover(); r != nil {
-			err = fmt.Errorf("%w: %v", ErrDamaged, r)
-		}
-	}()
-	return f()
-}
-
 // Open opens or makes the file. The caller must hold the server's lock.
 func Open(path string) (*File, error) {
 	q := &File{}
-	err := guarded(func() (err error) {
+	err := boltfile.Guarded(func() (err error) {
 		if q.db, err = bolt.Open(path, 0o600, &bolt.Options{Timeout: time.Second, FreelistType: bolt.FreelistMapType}); err != nil {
 			return classify(err)
+		}
+		if err = boltfile.Check(q.db); err != nil {
+			return err
 		}
 		return q.db.Update(prepare)
 	})
@@ -104,11 +96,11 @@ func prepare(tx *bolt.Tx) error {
 func (q *File) Close() error { return q.db.Close() }
 
 func (q *File) view(f func(*bolt.Tx) error) error {
-	return guarded(func() error { return q.db.View(f) })
+	return boltfile.Guarded(func() error { return q.db.View(f) })
 }
 
 func (q *File) update(f func(*bolt.Tx) error) error {
-	return guarded(func() error { return q.db.Update(f) })
+	return boltfile.Guarded(func() error { return q.db.Update(f) })
 }
 
 func encode[T any](value T) ([]byte, error) {

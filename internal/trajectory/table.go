@@ -2,19 +2,19 @@ package trajectory
 
 import (
 	"math"
-	"regexp"
 	"strings"
 
+	"github.com/surtune/surtune/internal/lazy"
 	"github.com/surtune/surtune/internal/table"
 )
 
 // clockName matches the folded names of columns that say when a row was taken.
-var clockName = regexp.MustCompile(`^(t|time|times|timestep|time_step|step|steps|frame|index|iter|iteration|cycle)($|_?[(\[/]|_[fpnumµ]?s$)`)
+var clockName = lazy.Regexp(`^(t|time|times|timestep|time_step|step|steps|frame|index|iter|iteration|cycle)($|_?[(\[/]|_[fpnumµ]?s$)`)
 
 // PLUMED names its columns, and says more about them, in lines that start with #!.
 var (
-	plumedFields = regexp.MustCompile(`(?m)^#! FIELDS `)
-	plumedOther  = regexp.MustCompile(`(?m)^#!.*$`)
+	plumedFields = lazy.Regexp(`(?m)^#! FIELDS `)
+	plumedOther  = lazy.Regexp(`(?m)^#!.*$`)
 )
 
 // columns says where a table has its features and its clock.
@@ -29,7 +29,7 @@ func (s *Series) readTable(in *lines, o Options) error {
 	for ; in.fill(); in.rest = "" {
 		piece := in.rest
 		if strings.Contains(piece, "#!") {
-			piece = plumedOther.ReplaceAllString(plumedFields.ReplaceAllString(piece, ""), "")
+			piece = plumedOther().ReplaceAllString(plumedFields().ReplaceAllString(piece, ""), "")
 		}
 		t, err := stream.Next(piece)
 		if err == nil && use == nil && len(t.Rows) > 0 {
@@ -58,7 +58,7 @@ func (s *Series) findColumns(t *table.Table, names []string) (*columns, error) {
 		switch numbers := firstNumbers(t, col); {
 		case 2*len(numbers) < min(len(t.Rows), sampleRows):
 			passed = append(passed, name)
-		case clockName.MatchString(table.Fold(name)) && mostlyRises(numbers):
+		case clockName().MatchString(table.Fold(name)) && mostlyRises(numbers):
 			if use.clock < 0 || strings.HasPrefix(table.Fold(name), "time") && !strings.Contains(table.Fold(name), "step") {
 				use.clock, s.Clock = col, name
 			}

@@ -2,25 +2,25 @@ package trajectory
 
 import (
 	"io"
-	"regexp"
 	"strconv"
 	"strings"
 
+	"github.com/surtune/surtune/internal/lazy"
 	"github.com/surtune/surtune/internal/text"
 )
 
 var (
 	// xyzStart is a count, a comment and an atom.
-	xyzStart = regexp.MustCompile(`^\s*\d+[ \t]*\n.*\n[ \t]*\S+([ \t]+\S+){3}`)
+	xyzStart = lazy.Regexp(`^\s*\d+[ \t]*\n.*\n[ \t]*\S+([ \t]+\S+){3}`)
 
 	// What extended XYZ, LAMMPS and CP2K put in the comment.
-	xyzLattice    = regexp.MustCompile(`(?i)\blattice\s*=\s*["'{]([^"'}]*)`)
-	xyzPeriodic   = regexp.MustCompile(`(?i)\bpbc\s*=\s*["'{\[]([^"'}\]]*)`)
-	xyzProperties = regexp.MustCompile(`(?i)\bproperties\s*=\s*"?([^\s"]+)`)
-	xyzClock      = regexp.MustCompile(`(?i)\b(time|timestep|step)\s*[=:]\s*([-+.\deE]+)`)
+	xyzLattice    = lazy.Regexp(`(?i)\blattice\s*=\s*["'{]([^"'}]*)`)
+	xyzPeriodic   = lazy.Regexp(`(?i)\bpbc\s*=\s*["'{\[]([^"'}\]]*)`)
+	xyzProperties = lazy.Regexp(`(?i)\bproperties\s*=\s*"?([^\s"]+)`)
+	xyzClock      = lazy.Regexp(`(?i)\b(time|timestep|step)\s*[=:]\s*([-+.\deE]+)`)
 )
 
-func startsAsXYZ(head string) bool { return xyzStart.MatchString(head) }
+func startsAsXYZ(head string) bool { return xyzStart().MatchString(head) }
 
 // xyzReader reads plain and extended XYZ.
 type xyzReader struct {
@@ -41,7 +41,7 @@ func (r xyzReader) next(in *lines, f *frame) error {
 	if !ok {
 		return io.ErrUnexpectedEOF
 	}
-	if m := xyzClock.FindStringSubmatch(comment); m != nil {
+	if m := xyzClock().FindStringSubmatch(comment); m != nil {
 		if t, ok := text.Number(m[2]); ok && -largest < t && t < largest {
 			f.Time, f.clock = t, strings.Replace(strings.ToLower(m[1]), "timestep", "step", 1)
 		}
@@ -50,7 +50,7 @@ func (r xyzReader) next(in *lines, f *frame) error {
 		return err
 	}
 	c := atomColumns{id: -1, kind: 0, at: [3]int{1, 2, 3}}
-	if m := xyzProperties.FindStringSubmatch(comment); m != nil {
+	if m := xyzProperties().FindStringSubmatch(comment); m != nil {
 		if c = xyzColumns(strings.Split(m[1], ":")); c.at[0] < 0 {
 			return in.errorf(in.number, "Properties names no positions; it needs pos:R:3")
 		}
@@ -59,7 +59,7 @@ func (r xyzReader) next(in *lines, f *frame) error {
 }
 
 func (r xyzReader) readBox(in *lines, comment string, b *box) error {
-	m := xyzLattice.FindStringSubmatch(comment)
+	m := xyzLattice().FindStringSubmatch(comment)
 	if m == nil {
 		for d := 0; d < 3 && r.box != nil; d++ {
 			b.edges[d][d], b.periodic[d] = r.box[d], true
@@ -71,7 +71,7 @@ func (r xyzReader) readBox(in *lines, comment string, b *box) error {
 		return in.errorf(in.number, "Lattice has %d numbers; it needs the 9 of three edge vectors", len(words))
 	}
 	flags := []string{"T", "T", "T"}
-	if m := xyzPeriodic.FindStringSubmatch(comment); m != nil {
+	if m := xyzPeriodic().FindStringSubmatch(comment); m != nil {
 		if flags = strings.Fields(strings.ReplaceAll(m[1], ",", " ")); len(flags) != 3 {
 			return in.errorf(in.number, `pbc needs three flags, as in pbc="T T F"`)
 		}
