@@ -30,6 +30,8 @@ func TestOnlyWhatIsMissingOrChangedRunsAgain(t *testing.T) {
 	l.gives(l.run(), OK, `{"apart":25,"total":98}`)
 	l.gives(l.run(), OK, `{"apart":25,"total":98}`)
 	l.made()
+	l.gives(l.run("w=1"), OK, `{"apart":25,"total":129}`)
+	l.made("sweep[x=1]", "sweep[x=2]", "sweep[x=3]", "each[x=1]", "each[x=2]", "each[x=3]", "total")
 	l.edit("flow.yaml", "[1, 2, 3]", "[3, 1, 4]")
 	l.gives(l.run(), OK, `{"apart":25,"total":338}`)
 	l.made("sweep[x=4]", "each[x=4]", "total")

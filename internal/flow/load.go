@@ -103,9 +103,10 @@ func (l *loader) inputs(top yamlread.Mapping) {
 	for _, entry := range l.Mapping(n, "inputs") {
 		in := &input{name: l.declare(entry.Key, "input"), line: entry.Key.Line}
 		value := entry.Value
-		if value.Kind == yaml.MappingNode {
+		switch value.Kind {
+		case yaml.MappingNode:
 			value = l.Mapping(value, "input "+in.name, "default").Get("default")
-		} else if value.Kind == yaml.SequenceNode {
+		case yaml.SequenceNode:
 			l.Failf(value, "input %s takes one value; to make a call for each of several, list them under a node's `for`", in.name)
 		}
 		if !yamlread.IsNull(value) {

@@ -15,8 +15,7 @@ type Toy struct {
 	Name   string
 	States int
 	Frames int
-	// Start gives a function that gives the frames one by one.
-	Start func(*rand.Rand) func() []float64
+	Start  Process
 }
 
 // Series makes one trajectory.
@@ -32,10 +31,11 @@ func (t Toy) Series(seed uint64) *trajectory.Series {
 	return s
 }
 
-type start = func(*rand.Rand) func() []float64
+// Process gives a function that gives the frames one by one.
+type Process func(*rand.Rand) func() []float64
 
 // Hopping jumps between wells of unit width, staying in each for a mean number of frames.
-func Hopping(stays []float64, wells ...[]float64) start {
+func Hopping(stays []float64, wells ...[]float64) Process {
 	return func(r *rand.Rand) func() []float64 {
 		state, wander := 0, well(len(wells[0]), 1)(r)
 		return func() []float64 {
@@ -52,7 +52,7 @@ func Hopping(stays []float64, wells ...[]float64) start {
 }
 
 // well is one harmonic well, whose features relax in so many frames.
-func well(features int, relaxation float64) start {
+func well(features int, relaxation float64) Process {
 	return func(r *rand.Rand) func() []float64 {
 		x, kept := make([]float64, features), 0.0
 		return func() []float64 {
@@ -66,7 +66,7 @@ func well(features int, relaxation float64) start {
 }
 
 // through passes each frame, with its number, through a function.
-func through(source start, f func(x []float64, frame float64, r *rand.Rand) []float64) start {
+func through(source Process, f func(x []float64, frame float64, r *rand.Rand) []float64) Process {
 	return func(r *rand.Rand) func() []float64 {
 		next, frame := source(r), -1.0
 		return func() []float64 { frame++; return f(next(), frame, r) }
@@ -74,7 +74,7 @@ func through(source start, f func(x []float64, frame float64, r *rand.Rand) []fl
 }
 
 // doubleWell diffuses over a barrier of so many kT.
-func doubleWell(barrier float64) start {
+func doubleWell(barrier float64) Process {
 	return func(r *rand.Rand) func() []float64 {
 		const dt = 0.005
 		x := 1.0
@@ -89,7 +89,7 @@ func doubleWell(barrier float64) start {
 
 // All lists the toys: first those with one state.
 func All() []Toy {
-	first := func(source start, f func(x, frame float64, r *rand.Rand) float64) start {
+	first := func(source Process, f func(x, frame float64, r *rand.Rand) float64) Process {
 		return through(source, func(x []float64, frame float64, r *rand.Rand) []float64 { x[0] = f(x[0], frame, r); return x })
 	}
 	ring := make([][]float64, 6)
