@@ -14,11 +14,8 @@ import (
 	"github.com/surtune/surtune/internal/summary"
 )
 
-const (
-	longestText = 300
-	// mostNames bounds the columns of each role.
-	mostNames = 100
-)
+// mostNames bounds the columns of each role.
+const mostNames = 100
 
 // Column is a column of the table of runs.
 type Column struct {
@@ -108,7 +105,7 @@ func (c Column) shownIf(shown bool) Column {
 func words(name string, text func(*record.Run) string) Column {
 	return Column{
 		Key: name, Name: name, exact: text,
-		text:   func(r *record.Run) string { return clip(text(r), longestText) },
+		text:   func(r *record.Run) string { return clip(text(r)) },
 		number: func(*record.Run) Number { return none() },
 	}
 }
@@ -169,5 +166,5 @@ func shown(v record.Value) string {
 	if v.Kind == record.KindFile {
 		return filepath.Join(filepath.Base(filepath.Dir(v.Text)), filepath.Base(v.Text))
 	}
-	return clip(v.Text, longestText)
+	return clip(v.Text)
 }

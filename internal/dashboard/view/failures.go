@@ -42,7 +42,7 @@ func (c *causes) add(run record.Run, judged spec.Assessment) {
 	if run.Status == record.OK {
 		reason = judged.Problem // the limits were edited since
 	}
-	reason = clip(reason, longestText)
+	reason = clip(reason)
 	key := string(judged.Status) + particulars().ReplaceAllString(reason, "$1")
 	cause := c.byKey[key]
 	if cause == nil {

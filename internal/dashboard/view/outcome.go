@@ -83,7 +83,7 @@ func settingOf(s *spec.Spec, from summary.Setting) Setting {
 	if len(objectives) == 0 {
 		objectives = []Number{optional(from.Objective)}
 	}
-	return Setting{pairs(s.Inputs, from.Inputs), pairs(s.Knobs, from.Knobs), objectives, from.Runs, clip(from.Reason, longestText)}
+	return Setting{pairs(s.Inputs, from.Inputs), pairs(s.Knobs, from.Knobs), objectives, from.Runs, clip(from.Reason)}
 }
 
 // callOf writes the call at a campaign's inputs, with a blank for each that the user must give.

@@ -67,7 +67,7 @@ func (l Ledger) With(runs []record.Run) Ledger {
 
 // searchText has a space before and after each word.
 func searchText(run *record.Run) string {
-	words := []string{"", string(run.ID), summary.Kind(*run), string(run.Status), run.Worker, run.Flow, run.Node, clip(run.Reason, longestText)}
+	words := []string{"", string(run.ID), summary.Kind(*run), string(run.Status), run.Worker, run.Flow, run.Node, clip(run.Reason)}
 	for _, values := range []record.Values{run.Inputs, run.Knobs} {
 		for name, v := range values {
 			words = append(words, name+"="+shown(v))

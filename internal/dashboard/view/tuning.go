@@ -2,6 +2,7 @@ package view
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/surtune/surtune/internal/record"
@@ -92,7 +93,7 @@ func newStudy(s *spec.Spec, axes []Axis, runs []record.Run, most int) Study {
 			failed.add(run, judged)
 		} else if len(judged.Objectives) > 0 {
 			x := Number(judged.Objectives[0])
-			if improves = best != best || x != best && x > best == s.Objectives[0].Maximize; improves {
+			if improves = math.IsNaN(float64(best)) || x != best && x > best == s.Objectives[0].Maximize; improves {
 				best = x
 			}
 		}

@@ -53,11 +53,13 @@ func thin[T any](items []T, most int) []T {
 	return kept
 }
 
-func clip(text string, most int) string {
-	if len(text) <= most {
+const longestText = 300
+
+func clip(text string) string {
+	if len(text) <= longestText {
 		return text
 	}
-	return strings.ToValidUTF8(text[:most], "") + "…"
+	return strings.ToValidUTF8(text[:longestText], "") + "…"
 }
 
 // Handle gives the word that names an app to a command. It is empty if no command can run the app, as with one of the SDK.
