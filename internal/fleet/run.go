@@ -162,7 +162,7 @@ func (a *App) catchUp() {
 			var err error
 			if a.fleet.Remote() {
 				_ = a.fleet.Server.After(a.App) // what is unsent waits in the outbox
-			} else if _, _, err = a.Learner.Learn(); err != nil {
+			} else if err = a.Learner.Update(); err != nil {
 				a.fleet.notice(fmt.Sprintf("the runs are stored, but learning from them failed: %v", err))
 			}
 		}
