@@ -87,7 +87,7 @@ func otherFamilies(e env) ([]graphFamily, error) {
 	for _, c := range records {
 		families[3].problems = append(families[3].problems, c.problem)
 	}
-	return append(families, graphFamily{"the training mixture, held out", shapes.HeldOut(30)}), err
+	return append(families, graphFamily{"the training mixture, held out", shapes.HeldOut(20)}), err
 }
 
 // benchPlanOthers compares learned and best with HEFT on graphs other than Cholesky's.

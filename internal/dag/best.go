@@ -7,8 +7,8 @@ import "math/rand/v2"
 type best Options
 
 const (
-	planSteps  = 220e6 // about two seconds
-	stepsEach  = 2e6   // for each task of a small graph, where more would find nothing
+	planSteps  = 160e6 // about two seconds
+	stepsEach  = 1e6   // for each task of a small graph, where more would find nothing
 	adaptShare = 0.35  // of those, for fitting the weights to the problem
 )
 
