@@ -32,7 +32,7 @@ func planCommand() *cli.Command {
 		Flags: append([]cli.Flag{
 			&cli.StringFlag{Name: "policy", Value: "best", Usage: "the `POLICY`: " + strings.Join(dag.Names(), ", ")},
 			&cli.StringFlag{Name: "policy-file", Usage: "take the learned policy from `FILE`, which --train wrote"},
-			&cli.Float64Flag{Name: "effort", Value: 1, Usage: "multiply the search of best, about 2 CPU seconds at most, by `FACTOR`"},
+			&cli.Float64Flag{Name: "effort", Value: 1, Usage: "multiply the search of best, of up to a few CPU seconds, by `FACTOR`"},
 			&cli.StringFlag{Name: "noise", Usage: "vary task times by this `SHARE`, such as 30%, and decide as tasks finish"},
 			&cli.StringFlag{Name: "svg", Usage: "draw a Gantt chart in `FILE`"},
 			&cli.StringFlag{Name: "save-graph", Usage: "write the graph to `FILE`, as plan reads it"},

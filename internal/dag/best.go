@@ -7,7 +7,7 @@ import "math/rand/v2"
 type best Options
 
 const (
-	planSteps  = 160e6 // about two seconds
+	planSteps  = 160e6 // about two CPU seconds while the graph fits the cache
 	stepsEach  = 1e6   // for each task of a small graph, where more would find nothing
 	adaptShare = 0.35  // of those, for fitting the weights to the problem
 )
