@@ -45,8 +45,8 @@ func Slurm(t *testing.T) {
 	}
 	dir := folder(t)
 	in := func(name string) string { return filepath.Join(dir, name) }
-	Run(t, "mknod", in("nvidia0"), "c", "1", "3")
-	Run(t, "mknod", in("nvidia1"), "c", "1", "5")
+	Run(t, "ln", "-s", "/dev/null", in("nvidia0"))
+	Run(t, "ln", "-s", "/dev/zero", in("nvidia1"))
 	write(t, dir, "gres.conf", "NodeName=node1 Name=gpu Type=a100 File="+in("nvidia[0-1]")+"\n")
 	if err := os.Setenv("SLURM_CONF", write(t, dir, "slurm.conf", strings.ReplaceAll(slurmConf, "DIR", dir))); err != nil {
 		t.Fatal(err)
