@@ -98,7 +98,8 @@ func TestTrackerFindsEachPhasesBestOfMixedKnobs(t *testing.T) {
 	run := func(block int, k []float64) (float64, float64) {
 		phase := block / 2000 % 2
 		b := best[phase]
-		cost := 1 + 0.1*math.Pow(k[0]-b[0], 2) + 0.002*math.Pow(k[1]-b[1], 2) + 0.3*min(math.Abs(k[2]-b[2]), 1)
+		x, y := k[0]-b[0], k[1]-b[1]
+		cost := 1 + 0.1*(x*x) + 0.002*(y*y) + 0.3*min(math.Abs(k[2]-b[2]), 1)
 		return cost * float64(1+phase), 0.5
 	}
 	for seed := range uint64(5) {

@@ -30,8 +30,8 @@ type pair struct {
 }
 
 // crystal gives 4·cells³ atoms on a face-centred lattice, with random velocities.
-func crystal(cells int, seed uint64) *atoms {
-	n, rng := 4*cells*cells*cells, rand.New(rand.NewPCG(seed, 0))
+func crystal(cells int) *atoms {
+	n, rng := 4*cells*cells*cells, rand.New(rand.NewPCG(1, 0))
 	a := &atoms{side: math.Cbrt(float64(n) / density), f: make([]vector, n)}
 	for i := range n / 4 {
 		corner := vector{float64(i % cells), float64(i / cells % cells), float64(i / cells / cells)}

@@ -71,7 +71,7 @@ func main() {
 	if *cells < 2 {
 		log.Fatal("the box must be wider than the cutoff, so -cells must be at least 2")
 	}
-	blocks, err := simulate(crystal(*cells, 1), annealing, *duration)
+	blocks, err := simulate(crystal(*cells), annealing, *duration)
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 func TestEnergyErrorFallsWithTheSquareOfTheStep(t *testing.T) {
-	a := crystal(2, 1)
+	a := crystal(2)
 	a.heat(0.5)
 	restore := a.checkpoint()
 	coarse, _ := a.advance(100)
@@ -21,7 +21,7 @@ func TestEnergyErrorFallsWithTheSquareOfTheStep(t *testing.T) {
 
 func TestTheStepFollowsTheTemperatureAndKeepsTheLimit(t *testing.T) {
 	t.Setenv("SURTUNE_DIR", t.TempDir())
-	a := crystal(2, 1)
+	a := crystal(2)
 	blocks, err := simulate(a, annealing, 60)
 	if err != nil {
 		t.Fatal(err)
@@ -62,7 +62,7 @@ func cpuSeconds() float64 {
 // largestFixed shrinks a fixed step by 3% at a time, until a whole run keeps the limit.
 func largestFixed(cells int, temperature schedule, duration int) (steps int, seconds float64) {
 	for steps = 50; ; steps = int(math.Ceil(1.03 * float64(steps))) {
-		a, start, t := crystal(cells, 1), cpuSeconds(), 0
+		a, start, t := crystal(cells), cpuSeconds(), 0
 		for ; t < duration; t++ {
 			a.heat(temperature(float64(t) / float64(duration)))
 			if drift, _ := a.advance(steps); !(drift <= limit) {
@@ -85,7 +85,7 @@ func BenchmarkAgainstFixedStep(b *testing.B) {
 	}{{"melt, cool, anneal", annealing}, {"steady liquid", func(float64) float64 { return 1 }}} {
 		steps, fixed := largestFixed(cells, c.temperature, duration)
 		start := cpuSeconds()
-		blocks, err := simulate(crystal(cells, 1), c.temperature, duration)
+		blocks, err := simulate(crystal(cells), c.temperature, duration)
 		adaptive, s := cpuSeconds()-start, summarise(blocks)
 		if err != nil || s.worst > limit {
 			b.Fatal(err, s)
@@ -98,7 +98,7 @@ func BenchmarkAgainstFixedStep(b *testing.B) {
 func BenchmarkTenMillionSteps(b *testing.B) {
 	b.Setenv("SURTUNE_DIR", b.TempDir())
 	const cycles, duration = 100, 400
-	blocks, err := simulate(crystal(2, 1), func(share float64) float64 { return annealing(math.Mod(share*cycles, 1)) }, cycles*duration)
+	blocks, err := simulate(crystal(2), func(share float64) float64 { return annealing(math.Mod(share*cycles, 1)) }, cycles*duration)
 	s := summarise(blocks)
 	if err != nil || s.worst > limit || s.steps < 1e7 {
 		b.Fatal(err, s)

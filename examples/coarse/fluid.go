@@ -136,6 +136,8 @@ func meanForce(k kind, distance float64, steps int, rng *rand.Rand) (force float
 	return force
 }
 
+func cube(x float64) float64 { return x * x * x }
+
 const bins, binWidth = 12, 0.4
 
 // pairDistribution runs the fluid, and gives g(r) between the molecules' centres.
@@ -158,7 +160,7 @@ func (s *fluid) pairDistribution(steps int) (g [bins]float64) {
 		}
 	}
 	for b := range g {
-		shell := 4 * math.Pi / 3 * float64(3*b*(b+1)+1) * math.Pow(binWidth/s.side, 3)
+		shell := 4 * math.Pi / 3 * float64(3*b*(b+1)+1) * cube(binWidth/s.side)
 		g[b] /= samples * shell
 	}
 	return g

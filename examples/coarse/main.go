@@ -69,7 +69,7 @@ func main() {
 	duration := flag.Float64("time", 500, "units of time to simulate")
 	flag.Parse()
 	const molecules = 64
-	if !(*density > 0 && *density <= molecules/math.Pow(2*bins*binWidth, 3) && *duration >= 10) {
+	if !(*density > 0 && *density <= molecules/cube(2*bins*binWidth) && *duration >= 10) {
 		log.Fatal("-density must be between 0 and 0.07, or the box is too small, and -time at least 10")
 	}
 	fine := chains(8)

@@ -73,7 +73,8 @@ func forecastError(m model, exact, noisy []state) float64 {
 	var squares float64
 	forecast := simulate(m, f.state(), len(exact)-known+1)[1:]
 	for i, s := range forecast {
-		squares += math.Pow(s[0]-exact[known+i][0], 2) + math.Pow(s[1]-exact[known+i][1], 2)
+		prey, predators := s[0]-exact[known+i][0], s[1]-exact[known+i][1]
+		squares += prey*prey + predators*predators
 	}
 	return math.Sqrt(squares / float64(2*len(forecast)))
 }
