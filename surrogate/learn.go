@@ -33,7 +33,7 @@ type state struct {
 	// Retained says that a newer model validated worse than this one.
 	Retained bool
 
-	Sites       []site
+	Sites       siteList
 	Support     support
 	Calibration calibration
 	Ledger      ledger

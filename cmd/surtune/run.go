@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/urfave/cli/v2"
@@ -44,7 +45,11 @@ func callFlags() []cli.Flag {
 	}
 }
 
+// gcPercent lets a call load a large surrogate and end with no collection at all.
+const gcPercent = 400
+
 func run(c *cli.Context) error {
+	debug.SetGCPercent(gcPercent)
 	t, err := openTarget(c)
 	if err != nil {
 		return err

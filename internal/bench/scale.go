@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync"
 	"text/tabwriter"
 	"time"
@@ -43,7 +44,8 @@ func compareSizes(e env, w *tabwriter.Writer, v veteran) error {
 	row := func(what string, figures [2]float64, target string) {
 		fmt.Fprintf(w, "%s\t%s\t%.1f\t%.1f\t%.2fx\t%s\n", v.name, what, figures[0], figures[1], figures[1]/figures[0], target)
 	}
-	for _, args := range [][]string{{"learn", "app.yaml"}, {"status", "app.yaml"}, {"runs", "app.yaml"}, {"runs", "app.yaml", "--last=10"}} {
+	// The first learning also builds the index. The second is that which calls leave behind.
+	for _, args := range [][]string{{"learn", "app.yaml"}, {"learn", "app.yaml", "--background"}, {"status", "app.yaml"}, {"runs", "app.yaml"}, {"runs", "app.yaml", "--last=10"}} {
 		var cpu [2]float64
 		for i, h := range both {
 			var err error
@@ -51,7 +53,7 @@ func compareSizes(e env, w *tabwriter.Writer, v veteran) error {
 				return err
 			}
 		}
-		row(fmt.Sprint(append(args[:1], args[2:]...), " CPU"), cpu, "100x")
+		row(strings.Join(append(args[:1], args[2:]...), " ")+", CPU", cpu, "100x")
 	}
 	// The calls alternate, so that a change of load falls on both alike. They
 	// include those that start a learner, whose own work is not timed.

@@ -124,3 +124,22 @@ func TestDamagedIndexNeverChangesTheHistory(t *testing.T) {
 		_ = x.Close() // closing twice does no harm
 	}
 }
+
+func TestAnswersAndOldCallsCanBePassedOver(t *testing.T) {
+	app := state.App{Root: state.Root(t.TempDir()), Name: "app"}
+	for step, kind := range []string{"search", "call", "answer", "call", "search", "answer"} {
+		run := record.New(app.Name, record.Call, record.Values{"a": record.Text(""), "purpose": record.Text("call"), "source": record.Text("surrogate"), "status": record.Text("")})
+		if run.Step, run.Started = step, time.Unix(int64(1e9+step), 0); kind == "answer" {
+			run.Source = record.FromSurrogate
+		} else {
+			run.Purpose = record.Purpose(kind)
+		}
+		if _, err := app.Journal().Append(run); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, x := range []*Index{open(t, app), open(t, app)} {
+		expect(t, x, Query{Real: true}, 0, 1, 3, 4)
+		expect(t, x, Query{Real: true, Calls: 1}, 0, 3, 4)
+	}
+}

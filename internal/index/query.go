@@ -19,6 +19,7 @@ type Query struct {
 	IDs      []record.ID // if set, only these, in this order
 	Accept   func(record.Run) bool
 	Last     int  // keep only the newest so many
+	Calls    int  // if not 0, pass over all but the newest so many ordinary calls, at little cost
 	Real     bool // pass over the surrogate's answers, at little cost
 }
 
@@ -38,9 +39,15 @@ func (x *Index) Runs(q Query) ([]record.Run, error) {
 
 func (x *Index) query(q Query) ([]record.Run, error) {
 	var runs []record.Run
+	calls := 0
 	take := func(value []byte) error {
 		if q.Real && journal.IsAnswer(value) {
 			return nil
+		}
+		if q.Calls > 0 && journal.IsCall(value) {
+			if calls++; calls > q.Calls {
+				return nil
+			}
 		}
 		run, err := journal.Decode(value)
 		if err != nil {

@@ -33,6 +33,9 @@ func (x *Index) filter(q Query) (runs []record.Run) {
 	}
 	if q.IDs == nil {
 		runs = slices.DeleteFunc(slices.Clone(x.runs), func(r record.Run) bool { return !accepts(r) })
+		if q.Calls > 0 {
+			runs = lastCalls(runs, q.Calls)
+		}
 		if q.Last > 0 {
 			runs = runs[max(0, len(runs)-q.Last):]
 		}
@@ -48,4 +51,18 @@ func (x *Index) filter(q Query) (runs []record.Run) {
 		}
 	}
 	return runs
+}
+
+// lastCalls drops all ordinary calls but the last n.
+func lastCalls(runs []record.Run, n int) (kept []record.Run) {
+	for _, r := range slices.Backward(runs) {
+		if r.Purpose == record.Call {
+			n--
+		}
+		if r.Purpose != record.Call || n >= 0 {
+			kept = append(kept, r)
+		}
+	}
+	slices.Reverse(kept)
+	return kept
 }

@@ -51,6 +51,14 @@ func IsAnswer(data []byte) bool {
 	return bytes.HasSuffix(head, []byte(`,"source":"`+record.FromSurrogate+`"`)) && intact(data)
 }
 
+// IsCall is like IsAnswer, for any call that chose no knob by hand or as an experiment.
+func IsCall(data []byte) bool {
+	// Only inputs, knobs and outputs may have a key of that name too, and they come earlier.
+	const key = `,"purpose":`
+	at := bytes.LastIndex(data, []byte(key))
+	return at >= 0 && bytes.HasPrefix(data[at+len(key):], []byte(`"`+record.Call+`",`)) && intact(data)
+}
+
 // Decode reads what Encode gives, and notices damage.
 func Decode(data []byte) (record.Run, error) {
 	if !intact(data) {

@@ -144,11 +144,18 @@ func (l *Learner) Standing() (*snapshot.Snapshot, surrogate.Status, error) {
 	return snap, snap.Surrogate.Status(nil), nil
 }
 
-// Update is Learn for a caller that needs no result. It reads no
-// answers, and of an app with nothing to learn only the new runs.
+// policyCalls is how many ordinary calls Update shows the tuner, beside all trials.
+const policyCalls = 2000
+
+// Update is Learn for a caller that needs no result. Calls ask for it again and
+// again, so it reads no more of a long history than the models need.
 func (l *Learner) Update() error {
 	q := index.Query{Real: true}
-	if len(l.App.Spec.Knobs)+len(l.App.Spec.Tolerated()) == 0 {
+	switch s := l.App.Spec; {
+	case len(s.Tolerated()) > 0:
+	case len(s.Knobs) > 0:
+		q.Calls = policyCalls
+	default:
 		q.Last = 1
 	}
 	_, _, err := l.learn(q)
