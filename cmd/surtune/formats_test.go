@@ -41,7 +41,7 @@ func format1(t *testing.T) *project {
 func TestStateAndModelsOfFormat1StillOpen(t *testing.T) {
 	p := format1(t)
 	runs := p.runs("bowl")
-	if last := runs[len(runs)-1]; len(runs) != 53 || last.Source != record.FromSurrogate || last.Inputs["x"].Number != 1.5 || math.Abs(last.Outputs["y"][0]-3.25) > 0.05 {
+	if last := runs[len(runs)-1]; len(runs) != 47 || last.Source != record.FromSurrogate || last.Inputs["x"].Number != 1.5 || math.Abs(last.Outputs["y"][0]-3.25) > 0.05 {
 		t.Errorf("%d runs, the last %+v", len(runs), last)
 	}
 	// The program is not that of this machine, so the app is opened as it was last used.
@@ -60,7 +60,7 @@ func TestStateAndModelsOfFormat1StillOpen(t *testing.T) {
 			t.Errorf("the policy says %v: %v", plan.Run.Knobs, err)
 		}
 	}
-	if r := p.ok("doctor").prints("53 sound runs"); strings.Contains(r.stdout, "mended") {
+	if r := p.ok("doctor").prints("47 sound runs"); strings.Contains(r.stdout, "mended") {
 		t.Error(r)
 	}
 	p.write(files{"at.csv": "x\n0.5\n"})

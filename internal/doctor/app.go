@@ -61,7 +61,7 @@ func checkJournal(t topic, at state.App) (count int, readable bool) {
 	runs, waiting := map[record.ID]bool{}, 0
 	for _, file := range files {
 		for _, run := range file.Runs {
-			if run.Purpose != record.Gap {
+			if !run.IsGap() {
 				runs[run.ID] = true
 			}
 		}
@@ -91,7 +91,9 @@ func mendFile(t topic, at state.App, file journal.File) {
 	}
 	aside := asidePath(at, file.Name)
 	kept, err := at.Journal().Mend(file.Name, aside)
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
+		return // another host was first
+	} else if err != nil {
 		t.say(Problem, "%v, and the file cannot be set aside: %v", file.Damage[0], err)
 		return
 	}

@@ -107,7 +107,7 @@ func (c *Contents) take(files []journal.File) (runs []record.Run) {
 			c.Gap = file.Gap
 		}
 	}
-	return record.InOrder(slices.DeleteFunc(runs, func(r record.Run) bool { return r.Purpose == record.Gap }))
+	return record.InOrder(slices.DeleteFunc(runs, record.Run.IsGap))
 }
 
 // Sync makes the index agree with the journal. If the file is damaged, or its

@@ -91,7 +91,7 @@ func (j Journal) Read(name string) (File, error) {
 		default:
 			file.Runs = append(file.Runs, run)
 		}
-		if run.Purpose == record.Gap && run.Started.After(file.Gap) {
+		if run.IsGap() && run.Started.After(file.Gap) {
 			file.Gap = run.Started
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 
 	"github.com/surtune/surtune/internal/record"
@@ -117,7 +118,7 @@ func (a App) policy(k knowledge) (_ snapshot.Policy, later []record.Run, usual f
 		p = &k.snapshot.Policies[0]
 	default:
 		runs, _, _ := a.State.Journal().ReadAll() // what cannot be read leaves the defaults
-		learned, _ := a.LearnPolicy(runs)
+		learned, _ := a.LearnPolicy(slices.DeleteFunc(runs, record.Run.IsGap))
 		p = &learned
 	}
 	return *p, later, max(p.UsualSeconds, usualSeconds(later))

@@ -46,7 +46,7 @@ func (a App) evidence(current knowledge) (e evidence, err error) {
 	}
 	runs, damage, err := a.State.Journal().ReadAll()
 	for _, r := range runs {
-		if r.Purpose == record.Gap {
+		if r.IsGap() {
 			e.gap = r.Started
 		}
 	}

@@ -6,6 +6,9 @@ import "time"
 // damage may have taken runs out of the history.
 const Gap Purpose = "gap"
 
+// IsGap reports whether the record is such a mark.
+func (r Run) IsGap() bool { return r.Purpose == Gap }
+
 // After gives those of some runs, oldest first, that started after a time.
 func After(runs []Run, t time.Time) []Run {
 	for len(runs) > 0 && !runs[0].Started.After(t) {
