@@ -91,7 +91,7 @@ func (h *history) readJournal() {
 	}
 	var parts [][]record.Run
 	for _, file := range files {
-		parts = append(parts, file.Runs)
+		parts = append(parts, slices.DeleteFunc(file.Runs, record.Run.IsGap))
 		for _, damage := range file.Damage {
 			h.damage = append(slices.Clip(h.damage), damage.Error())
 		}
