@@ -112,7 +112,7 @@ func (p *Problem) cycleError(missing []int) error {
 		parents := p.parents.of(t)
 		t = parents[slices.IndexFunc(parents, stuck)].task
 	}
-	cycle := append(path[seenAt[t]-1:], t)
+	cycle := slices.Concat(path[seenAt[t]-1:], []int{t})
 	slices.Reverse(cycle)
 	const shown = 8
 	var names []string

@@ -3,7 +3,6 @@
 package shapes
 
 import (
-	"math"
 	"slices"
 	"strconv"
 
@@ -73,7 +72,7 @@ func Nominal(tileSize int) Times {
 	const core, gpu, bus, latency = 40e3, 4e6, 10e3, 20
 	b, times := float64(tileSize), Times{}
 	for _, k := range choleskyKernels {
-		operations := k.operations * math.Pow(b, 3)
+		operations := k.operations * (b * b * b)
 		times[k.kernel] = Time{operations / core, latency + operations/(gpu*k.efficiency), latency + 8*b*b*k.tiles/bus}
 	}
 	return times.Complete()
