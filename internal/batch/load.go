@@ -2,9 +2,8 @@ package batch
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
-	"io"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -20,25 +19,16 @@ import (
 
 const (
 	fileVersion = 1
-	maxFileSize = 1 << 20
 	maxEntries  = 64 // clusters, or queues
 )
 
 // Load reads a clusters file. Every error is a *spec.Error.
 func Load(path string) (Config, error) {
-	f, err := os.Open(path)
+	source, err := text.ReadUpTo(path, yamlread.MaxFileSize)
 	if err != nil {
-		return Config{}, &spec.Error{Path: path, Message: "cannot read the clusters file: " + err.Error()}
+		return Config{}, &spec.Error{Path: path, Message: "cannot read the clusters file: " + errors.Unwrap(err).Error()}
 	}
-	defer func() { _ = f.Close() }() // it was only read
-	data, err := io.ReadAll(io.LimitReader(f, maxFileSize+1))
-	switch {
-	case err != nil:
-		return Config{}, &spec.Error{Path: path, Message: "cannot read the clusters file: " + err.Error()}
-	case len(data) > maxFileSize:
-		return Config{}, &spec.Error{Path: path, Message: "a clusters file is at most 1 MiB"}
-	}
-	return parse(path, data)
+	return parse(path, []byte(source))
 }
 
 type parser struct{ yamlread.Reader }

@@ -78,8 +78,11 @@ func (o *Observed) readCondition(r program.Runner, t *table.Table, row int, colu
 		if (cell == "" || v.Numeric() && t.Missing(row, c.Index)) && v.Choice(record.Text(cell)) < 0 {
 			return 0, t.Errorf(line, "the cell for %s is empty; fill it in, or remove the column to have %s inferred", c.Name, c.Name)
 		}
-		if _, err := t.Number(row, c.Index); err != nil && v.Numeric() {
-			return 0, err
+		if v.Numeric() {
+			var err error
+			if cell, err = t.Numeral(row, c.Index); err != nil {
+				return 0, err
+			}
 		}
 		value, err := v.Parse(cell)
 		if err == nil && v.Shape == spec.File {

@@ -87,7 +87,8 @@ func ReadRow(r program.Runner, t *table.Table, i int, columns []Column, given sp
 		case cell == "" && (v == nil || v.Choice(record.Text(cell)) < 0):
 			continue
 		case v == nil || v.Numeric():
-			if _, err := t.Number(i, c.Index); err != nil {
+			var err error
+			if cell, err = t.Numeral(i, c.Index); err != nil {
 				return spec.Given{}, err
 			}
 		}

@@ -146,6 +146,10 @@ func decodeEntry[T any](b *builder, raw json.RawMessage) (entry T, err error) {
 	if at := bytes.Index(b.rest, raw); at >= 0 {
 		b.line, b.rest = b.line+bytes.Count(b.rest[:at], []byte("\n")), b.rest[at+1:]
 	}
+	// Entries that each bring new names would make the table grow as their square.
+	if len(b.Columns) > table.MaxColumns || len(b.Rows)*len(b.Columns) > table.MaxCells {
+		return entry, b.Errorf(b.line, "more than %d names or %d values; split the file", table.MaxColumns, table.MaxCells)
+	}
 	if err := json.Unmarshal(raw, &entry); err != nil {
 		return entry, b.Errorf(b.line, "%s", misfit(err))
 	}

@@ -16,9 +16,8 @@ import (
 
 // Limits on a flow.
 const (
-	maxFileSize = 1 << 20
-	maxNodes    = 2000
-	maxCalls    = 1_000_000 // of one node
+	maxNodes = 2000
+	maxCalls = 1_000_000 // of one node
 	// defaultRounds ends a `repeat` that states no `max`.
 	defaultRounds = 20
 )
@@ -33,7 +32,7 @@ type loader struct {
 
 // Load reads the flow at path and the specs that it names. Every error is a *spec.Error.
 func Load(path string) (*Flow, error) {
-	source, err := text.ReadFile(path)
+	source, err := text.ReadUpTo(path, yamlread.MaxFileSize)
 	if err != nil {
 		return nil, spec.BadCall("%v", err)
 	}
@@ -46,9 +45,6 @@ func Load(path string) (*Flow, error) {
 
 func parse(path, dir, source string) (*Flow, error) {
 	f := &Flow{Path: path, Dir: dir}
-	if len(source) > maxFileSize {
-		return nil, f.Errorf(0, "the flow is larger than 1 MiB; list many like calls in a table, under `for`")
-	}
 	l := &loader{flow: f, keys: map[*node]yamlread.Mapping{}, specs: map[string]*spec.Spec{}}
 	l.Errorf, l.Synonyms = f.Errorf, map[string][]string{
 		"nodes": {"steps", "tasks", "jobs", "stages"}, "app": {"spec", "run", "uses"}, "inputs": {"with", "params", "parameters"},

@@ -86,9 +86,8 @@ func (n *node) cell(t *table.Table, row, col int, name string) (record.Value, er
 	case cell == "" && v.Choice(record.Text(cell)) < 0:
 		return record.Value{}, t.Errorf(t.Rows[row].Line, "the cell for %s is empty; fill it in or remove the row", name)
 	case v.Numeric():
-		if _, err := t.Number(row, col); err != nil {
-			return record.Value{}, err
-		}
+		numeral, err := t.Numeral(row, col)
+		return spec.Typed(numeral), err
 	case v.Shape == spec.File && !filepath.IsAbs(cell):
 		// A file is named from the table's folder, or failing that from the flow's.
 		path, err := filepath.Abs(filepath.Join(filepath.Dir(t.Path), cell))

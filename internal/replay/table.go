@@ -114,7 +114,7 @@ func objective(src *table.Table, row, col int) (float64, error) {
 	if src.Missing(row, col) {
 		return math.NaN(), nil
 	}
-	if _, ok := text.Number(src.Text(row, col)); !ok {
+	if _, ok := text.Number(strings.ReplaceAll(src.Text(row, col), ",", "")); !ok {
 		return 0, src.Errorf(src.Rows[row].Line, "the objective %s is %q, not a number; it must be the last column, and empty for a failed run",
 			src.Columns[col], src.Rows[row].Cells[col])
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -20,26 +19,31 @@ import (
 )
 
 const (
-	maxSpecSize  = 1 << 20
+	maxDeclared  = 1000 // inputs, knobs or outputs
 	maxNameSize  = 200
 	defaultRisk  = 0.05
 	defaultAudit = 0.02
 )
 
+const notASpec = "this is a program, not a spec; to wrap a program with no spec, put -- before it"
+
 // Load reads the spec at path. Every error is an *Error.
 func Load(path string) (*Spec, error) {
-	data, err := readLimited(path)
-	if errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		return nil, &Error{Path: path, Message: "no such spec; " + missingRemedy(path)}
+	}
+	source, err := text.ReadUpTo(path, yamlread.MaxFileSize)
+	if errors.Is(err, text.ErrBinary) {
+		return nil, &Error{Path: path, Message: notASpec}
 	} else if err != nil {
-		return nil, &Error{Path: path, Message: "cannot read the spec: " + err.Error()}
+		return nil, &Error{Path: path, Message: "cannot read the spec: " + errors.Unwrap(err).Error()}
 	}
 	dir, _ := filepath.Split(path)
 	dir, err = RealFolder(dir)
 	if err != nil {
 		return nil, &Error{Path: path, Message: err.Error()}
 	}
-	return Parse(path, dir, data)
+	return Parse(path, dir, []byte(source))
 }
 
 func missingRemedy(path string) string {
@@ -70,34 +74,19 @@ func RealFolder(dir string) (string, error) {
 	return filepath.EvalSymlinks(dir)
 }
 
-func readLimited(path string) ([]byte, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	data, err := io.ReadAll(io.LimitReader(f, maxSpecSize+1))
-	if len(data) > maxSpecSize {
-		err = errors.New("it is larger than 1 MiB; to wrap a program with no spec, put -- before it")
-	}
-	return data, errors.Join(err, f.Close())
-}
-
 // Parse reads a spec whose relative paths start at dir. Messages call it path.
 func Parse(path, dir string, data []byte) (*Spec, error) {
 	source := text.Decode(data)
 	s := &Spec{Path: path, Dir: dir, Source: source}
 	if strings.HasPrefix(source, "#!") || strings.ContainsRune(source, 0) {
-		return nil, s.Errorf(0, "this is a program, not a spec; to wrap a program with no spec, put -- before it")
+		return nil, s.Errorf(0, notASpec)
 	}
 	p := newParser(s)
 	root := p.Document(source, "app")
 	if root == nil {
 		return nil, cmp.Or(p.Err, s.Errorf(0, "the spec is empty; `surtune init -- COMMAND` drafts one"))
 	}
-	top := p.Mapping(root, "the spec",
-		"name", "run", "setup", "files", "keep", "env", "depends", "delimiters", "inputs", "knobs", "outputs",
-		"where", "require", "fail_on", "minimize", "maximize", "timeout", "resources", "risk", "audit", "explore", "answer",
-		"container", "modules")
+	top := p.Mapping(root, "the spec", topKeys...)
 	if p.runless = yamlread.IsNull(top.Get("run")); p.runless && top.Get("knobs") == nil && top.Get("outputs") == nil {
 		p.Failf(root, "the spec needs `run:`, the command that starts the program")
 	}
@@ -143,6 +132,16 @@ func SafeName(name string) string {
 		return "app"
 	}
 	return name
+}
+
+// declarations gives the inputs, the knobs or the outputs.
+func (p *parser) declarations(top mapping, key string) mapping {
+	m := p.Mapping(top.Get(key), key)
+	if len(m) > maxDeclared {
+		p.Failf(m[maxDeclared].Key, "more than %d %s; many like numbers can be one field, or one file", maxDeclared, key)
+		return nil
+	}
+	return m
 }
 
 // declare checks the name of an input, knob or output.

@@ -11,7 +11,7 @@ import (
 )
 
 func (p *parser) outputs(top mapping) {
-	for _, entry := range p.Mapping(top.Get("outputs"), "outputs") {
+	for _, entry := range p.declarations(top, "outputs") {
 		p.spec.Outputs = append(p.spec.Outputs, p.output(entry))
 	}
 }
@@ -22,7 +22,7 @@ func (p *parser) output(entry yamlread.Pair) Output {
 	what := fmt.Sprintf("output %q", o.Name)
 	keys := mapping{{Key: &yaml.Node{Value: "match"}, Value: entry.Value}}
 	if entry.Value.Kind == yaml.MappingNode {
-		keys = p.Mapping(entry.Value, what, "match", "group", "from", "file", "column", "header", "last", "json", "pick", "tolerance")
+		keys = p.Mapping(entry.Value, what, outputKeys...)
 	}
 	text := func(key string) string { return p.Text(keys.Get(key), what+": "+key) }
 	rule := output.Rule{

@@ -15,13 +15,13 @@ import (
 
 func (p *parser) variables(top mapping) {
 	s := p.spec
-	for _, entry := range p.Mapping(top.Get("inputs"), "inputs") {
-		v, _ := p.variable(entry, "input", "trial", "file", "field")
+	for _, entry := range p.declarations(top, "inputs") {
+		v, _ := p.variable(entry, "input", inputKeys)
 		s.Inputs = append(s.Inputs, v)
 	}
 	var conditions []*yaml.Node
-	for _, entry := range p.Mapping(top.Get("knobs"), "knobs") {
-		v, keys := p.variable(entry, "knob", "when")
+	for _, entry := range p.declarations(top, "knobs") {
+		v, keys := p.variable(entry, "knob", knobKeys)
 		s.Knobs = append(s.Knobs, p.knob(v, entry.Key))
 		conditions = append(conditions, keys.Get("when"))
 	}
@@ -36,7 +36,7 @@ func (p *parser) variables(top mapping) {
 }
 
 // variable reads a list of choices, a lone default, or the long form.
-func (p *parser) variable(entry yamlread.Pair, kind string, extraKeys ...string) (Variable, mapping) {
+func (p *parser) variable(entry yamlread.Pair, kind string, known []string) (Variable, mapping) {
 	v := Variable{Name: p.declare(entry.Key, kind), Line: entry.Key.Line}
 	what := fmt.Sprintf("%s %q", kind, v.Name)
 	var keys mapping
@@ -47,7 +47,7 @@ func (p *parser) variable(entry yamlread.Pair, kind string, extraKeys ...string)
 	case n.Kind == yaml.ScalarNode:
 		keys = mapping{{Key: &yaml.Node{Value: "default"}, Value: n}}
 	default:
-		keys = p.Mapping(n, what, append([]string{"range", "int", "choices", "log", "default", "flag"}, extraKeys...)...)
+		keys = p.Mapping(n, what, known...)
 	}
 	p.shape(&v, keys, what)
 	if n := keys.Get("default"); n != nil {

@@ -64,7 +64,7 @@ func (p *parser) resourceName(key *yaml.Node) string {
 		"model": "gpu_model", "gpu_type": "gpu_model", "mig": "gpu_model", "gres": "gpus", "ngpus": "gpus",
 	}[strings.ToLower(name)]
 	// A longer name, such as gpu_memory or fpga_cores, is the user's own.
-	if nearest := text.Nearest(name, []string{"cores", "memory", "gpus", "gpu_model", "nodes"}); meant == "" && len(name) <= len(nearest)+1 {
+	if nearest := text.Nearest(name, resourceKeys); meant == "" && len(name) <= len(nearest)+1 {
 		meant = nearest
 	}
 	switch {

@@ -45,7 +45,7 @@ func (p *parser) container(n *yaml.Node) *Container {
 	if n.Kind != yaml.MappingNode {
 		c.Image = p.Text(n, "container")
 	} else {
-		m := p.Mapping(n, "container", "image", "runtime", "options")
+		m := p.Mapping(n, "container", containerKeys...)
 		c.Image, c.Runtime = p.Text(m.Get("image"), "container: image"), p.Text(m.Get("runtime"), "container: runtime")
 		if options := m.Get("options"); !yamlread.IsNull(options) {
 			for _, w := range p.command(options, "container: options").Words {
@@ -60,7 +60,7 @@ func (p *parser) container(n *yaml.Node) *Container {
 	switch {
 	case c.Image == "" || c.Image[0] == '-' || strings.Contains(c.Image, p.spec.Delimiters.Open):
 		p.Failf(n, "container: name one image, such as ./sim.sif or docker://debian:12")
-	case !slices.Contains([]string{"", "apptainer", "singularity", "podman", "docker"}, c.Runtime):
+	case !slices.Contains(runtimes, c.Runtime) && c.Runtime != "":
 		p.Failf(n, "container: the runtime is apptainer, singularity, podman or docker, not %q", c.Runtime)
 	case c.Local() && (c.Runtime == "podman" || c.Runtime == "docker"):
 		p.Failf(n, "container: %s cannot run the file %s; use apptainer, or load the image and give its name", c.Runtime, c.Image)

@@ -57,7 +57,7 @@ func tryLayout(content string, d delimiter) (l layout, fits bool) {
 		if !ok {
 			break
 		}
-		if sample = append(sample, r); len(r.Cells) > maxColumns {
+		if sample = append(sample, r); len(r.Cells) > MaxColumns {
 			break
 		}
 	}

@@ -10,8 +10,9 @@ import (
 
 // Limits on a table, besides text.MaxFileSize.
 const (
-	maxColumns = 100_000
-	maxCells   = 50_000_000
+	MaxColumns = 100_000
+	maxLines   = 10_000_000
+	MaxCells   = 50_000_000
 )
 
 // Read reads the table at path, or on stdin if path is "-". Cells may be
@@ -33,6 +34,10 @@ func Read(path string) (*Table, error) {
 // Parse is Read for text that is already decoded; name stands in messages.
 func Parse(name, content string) (*Table, error) {
 	t := &Table{Path: name}
+	filledLines, err := t.countLines(content)
+	if err != nil {
+		return nil, err
+	}
 	l, ok := findLayout(content)
 	if !ok {
 		return nil, t.Errorf(0, "the table is empty; it needs a line of column names, then rows")
@@ -41,10 +46,13 @@ func Parse(name, content string) (*Table, error) {
 		return nil, t.Errorf(l.firstRow, "no header names all the columns of this row; put a line with one name for each column above it")
 	}
 	t.HeaderLine = l.header.Line
-	if len(l.header.Cells) > maxColumns {
-		return nil, t.Errorf(t.HeaderLine, "more than %d columns; keep only those that are needed", maxColumns)
+	if len(l.header.Cells) > MaxColumns {
+		return nil, t.Errorf(t.HeaderLine, "more than %d columns; keep only those that are needed", MaxColumns)
 	}
 	names := l.header.Cells[:extent(l.header.Cells)]
+	if (filledLines-1)*len(names) > MaxCells {
+		return nil, t.Errorf(0, "more than %d cells; split the table or keep fewer columns", MaxCells)
+	}
 	for s := (scanner{rest: content, delimiter: l.delimiter}); ; {
 		r, ok := s.next()
 		if !ok {
@@ -65,6 +73,23 @@ func Parse(name, content string) (*Table, error) {
 		t.Rows = t.Rows[:len(t.Rows)-1]
 	}
 	return t, nil
+}
+
+// countLines gives how many lines may be rows, so that a table past a limit is
+// refused before any memory goes to its cells.
+func (t *Table) countLines(content string) (filled int, err error) {
+	number := 0
+	for line := range strings.Lines(content) {
+		switch number++; {
+		case number > maxLines:
+			return 0, t.Errorf(0, "more than %d lines; split the table or keep fewer rows", maxLines)
+		case len(line) > text.MaxLineSize:
+			return 0, t.Errorf(number, "the line is longer than %d MiB; is this the right file?", text.MaxLineSize>>20)
+		case line != "\n" && !isComment(line):
+			filled++
+		}
+	}
+	return filled, nil
 }
 
 // endsWithTotals reports whether the last row is labelled as a spreadsheet's
@@ -94,8 +119,6 @@ func (t *Table) endsWithTotals() bool {
 
 func (t *Table) addRow(r record, l layout, width int) error {
 	switch n := extent(r.Cells); {
-	case (len(t.Rows)+1)*width > maxCells:
-		return t.Errorf(r.Line, "more than %d cells; split the table or keep fewer columns", maxCells)
 	case r.unclosed:
 		return t.Errorf(r.Line, `a quote opens and is not closed; close it, and write a quote inside a cell as ""`)
 	case n > width:

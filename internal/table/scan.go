@@ -79,7 +79,7 @@ func isComment(line string) bool {
 
 func (s *scanner) cells() (cells []string, unclosed bool) {
 	cells = make([]string, 0, s.width)
-	for len(cells) <= maxColumns {
+	for len(cells) <= MaxColumns {
 		s.rest = s.skipPadding(s.rest)
 		if s.delimiter == spaces && (s.rest == "" || s.rest[0] == '\n' || strings.HasPrefix(s.rest, "# ")) {
 			_, s.rest, _ = strings.Cut(s.rest, "\n")

@@ -142,9 +142,18 @@ func (t *Table) Number(row, col int) (float64, error) {
 	return 0, t.Errorf(r.Line, "column %q: %.60q is not a number; write a plain one, such as 1.5 or 2e-3", t.Columns[col], cell)
 }
 
+// Numeral is Number for a caller that passes the cell on: it keeps the digits
+// as they were written, with a decimal point and no grouping.
+func (t *Table) Numeral(row, col int) (string, error) {
+	_, err := t.Number(row, col)
+	plain, _ := t.marks.plain(t.Rows[row].Cells[col])
+	return plain, err
+}
+
 // Text returns a cell as it would stand in a plain CSV file: a number with a
 // decimal comma gets a point, and all else, such as 010 or no, is unchanged.
-// Use Number where a number is due, since only it reports an ambiguous one.
+// Where commas part the cells, one such as "16,16" is unchanged too. So use
+// Number or Numeral where a number is due.
 func (t *Table) Text(row, col int) string {
 	cell := t.Rows[row].Cells[col]
 	if t.marks.delimiter != ',' {

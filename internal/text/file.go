@@ -15,18 +15,24 @@ import (
 // MaxFileSize is the most bytes that ReadFile accepts, once unpacked.
 const MaxFileSize = 512 << 20
 
+// ErrBinary is the fault of a file that holds no text.
+var ErrBinary = errors.New("this is binary data, not text; export it as text, such as CSV")
+
 // ReadFile returns the decoded text of a file, which may be gzipped, or of
-// stdin if path is "-". Its errors start with the file's name.
-func ReadFile(path string) (content string, err error) {
-	err = withFile(path, func(file io.Reader) error {
-		content, err = readText(file)
+// stdin if path is "-". Its errors put the file's name before their cause.
+func ReadFile(path string) (string, error) { return ReadUpTo(path, MaxFileSize) }
+
+// ReadUpTo is ReadFile with a lower limit, of whole MiB.
+func ReadUpTo(path string, most int64) (content string, err error) {
+	err = withFile(path, func(file *os.File) error {
+		content, err = readText(file, most)
 		return err
 	})
 	return content, err
 }
 
 // withFile opens a file, or stdin if path is "-", and puts its name before any error.
-func withFile(path string, read func(io.Reader) error) (err error) {
+func withFile(path string, read func(*os.File) error) (err error) {
 	file, name := os.Stdin, "stdin"
 	if path != "-" {
 		if file, err = os.Open(path); err != nil {
@@ -80,20 +86,58 @@ func damaged(err error) error {
 	return fmt.Errorf("the gzip data is damaged or cut short (%w); pack or copy the file again", err)
 }
 
-func readText(file io.Reader) (string, error) {
+func readText(file *os.File, most int64) (string, error) {
+	size, err := measure(file, most)
+	if err != nil {
+		return "", err
+	}
 	in, err := unpack(file)
 	if err != nil {
 		return "", err
 	}
-	data, err := io.ReadAll(io.LimitReader(in, MaxFileSize+1))
+	data := make([]byte, size)
+	n, err := io.ReadFull(in, data)
+	if data = data[:n]; err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
+		return "", err
+	}
+	// All of a pipe comes now, and what a file has gained since it was measured.
+	rest, err := io.ReadAll(io.LimitReader(in, most+1-int64(n)))
 	switch {
 	case err != nil:
 		return "", err
-	case len(data) > MaxFileSize:
-		return "", fmt.Errorf("more than %d MB of text; split the file or keep less in it", MaxFileSize>>20)
+	case int64(n+len(rest)) > most:
+		return "", tooLarge(most)
+	case n == 0:
+		data, rest = rest, nil
 	}
-	content := Decode(data)
+	content := Decode(append(data, rest...))
 	return content, refuseBinary(content)
+}
+
+// measure gives the size of a regular file's text, and 0 for a pipe. It keeps
+// none of the text, so a file that unpacks to gigabytes is refused in no memory.
+func measure(file *os.File, most int64) (int64, error) {
+	info, statErr := file.Stat()
+	at, err := file.Seek(0, io.SeekCurrent)
+	if statErr != nil || err != nil || !info.Mode().IsRegular() {
+		return 0, nil
+	}
+	in, err := unpack(io.NewSectionReader(file, at, info.Size()-at))
+	if err != nil {
+		return 0, err
+	}
+	size := info.Size() - at
+	if size <= most {
+		size, err = io.Copy(io.Discard, io.LimitReader(in, most+1))
+	}
+	if size > most {
+		return 0, tooLarge(most)
+	}
+	return size, err
+}
+
+func tooLarge(most int64) error {
+	return fmt.Errorf("more than %d MiB of text, which is the limit for such a file; split it or keep less in it", most>>20)
 }
 
 func refuseBinary(content string) error {
@@ -101,7 +145,7 @@ func refuseBinary(content string) error {
 	case strings.HasPrefix(content, "PK\x03\x04"):
 		return errors.New("this is a workbook or a zip archive, not text; save it as CSV, or unpack it")
 	case strings.Contains(content, "\x00"):
-		return errors.New("this is binary data, not text; export it as text, such as CSV")
+		return ErrBinary
 	}
 	return nil
 }

@@ -7,21 +7,22 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"os"
 
 	"golang.org/x/text/encoding/unicode"
 )
 
 const (
 	pieceSize = 1 << 20
-	// maxLineSize is the longest line that Pieces accepts.
-	maxLineSize = 16 << 20
+	// MaxLineSize is the longest line of a table or a trajectory.
+	MaxLineSize = 16 << 20
 )
 
 // Pieces is ReadFile for a file of any size. It gives the text as runs of
 // whole lines, about a megabyte at a time, and stops after an error.
 func Pieces(path string) iter.Seq2[string, error] {
 	return func(yield func(string, error) bool) {
-		if err := withFile(path, func(file io.Reader) error { return readPieces(file, yield) }); err != nil {
+		if err := withFile(path, func(file *os.File) error { return readPieces(file, yield) }); err != nil {
 			yield("", err)
 		}
 	}
@@ -40,7 +41,7 @@ func readPieces(file io.Reader, yield func(string, error) bool) error {
 		source = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder().Reader(in)
 	}
 	pieces := bufio.NewScanner(source)
-	pieces.Buffer(make([]byte, pieceSize), 2*maxLineSize)
+	pieces.Buffer(make([]byte, pieceSize), 2*MaxLineSize)
 	pieces.Split(wholeLines)
 	for pieces.Scan() {
 		piece := Decode(pieces.Bytes())
@@ -65,8 +66,8 @@ func wholeLines(data []byte, atEOF bool) (advance int, piece []byte, err error) 
 	if end := 1 + bytes.LastIndexAny(bytes.TrimRight(data, "\r"), "\r\n"); end > 0 {
 		return end, data[:end], nil
 	}
-	if len(data) > maxLineSize {
-		return 0, nil, fmt.Errorf("a line is longer than %d MB; is this the right file?", maxLineSize>>20)
+	if len(data) > MaxLineSize {
+		return 0, nil, fmt.Errorf("a line is longer than %d MiB; is this the right file?", MaxLineSize>>20)
 	}
 	return 0, nil, nil
 }

@@ -10,9 +10,21 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
+// Limits on a file. The last two count each alias as a copy of what it names.
+const (
+	MaxFileSize = 1 << 20
+	maxKeys     = 10_000 // of one mapping
+	maxDepth    = 50
+	maxExpanded = 4 * MaxFileSize
+)
+
 // Document parses a file that holds one thing of the given kind, and gives its
 // top node: nil after a fault, or if the file is empty.
 func (r *Reader) Document(source, kind string) *yaml.Node {
+	if len(source) > MaxFileSize {
+		r.Err = r.Errorf(0, "the %s is larger than %d MiB; keep long lists of values in a table", kind, MaxFileSize>>20)
+		return nil
+	}
 	decoder := yaml.NewDecoder(strings.NewReader(source))
 	var root, extra yaml.Node
 	err := decoder.Decode(&root)
@@ -31,7 +43,29 @@ func (r *Reader) Document(source, kind string) *yaml.Node {
 		r.Failf(&extra, "a second YAML document starts here; keep one %s in each file", kind)
 		return nil
 	}
+	if r.weigh(root.Content[0], 0); r.Err != nil {
+		return nil
+	}
 	return root.Content[0]
+}
+
+// weigh gives about the size that a node would have with its aliases written
+// out. It stops at the first limit that is passed.
+func (r *Reader) weigh(n *yaml.Node, depth int) int {
+	if depth > maxDepth {
+		r.Failf(n, "the file nests more than %d deep, or an alias stands inside what it names; flatten it", maxDepth)
+		return 0
+	}
+	size := 2 + len(n.Value)
+	for _, child := range n.Content {
+		if size += r.weigh(resolved(child), depth+1); size > maxExpanded {
+			r.Failf(child, "with its aliases written out, the file is larger than %d MiB; use fewer", maxExpanded>>20)
+		}
+		if r.Err != nil {
+			break
+		}
+	}
+	return size
 }
 
 // splitError takes the line out of one of the library's errors.
@@ -47,7 +81,7 @@ func splitError(err error) (line int, message string) {
 // faultLine finds the line of a syntax error. The library often names the line
 // above the enclosing block, so lines are added from there until the error shows.
 func faultLine(source string, from int, message string) int {
-	const reach = 200
+	reach := min(200, 2*MaxFileSize/len(source)) // each try parses the file again
 	lines := strings.SplitAfter(source, "\n")
 	for line := from; line <= min(from+reach, len(lines)); line++ {
 		if err := yaml.Unmarshal([]byte(strings.Join(lines[:line], "")), new(yaml.Node)); err != nil {

@@ -59,27 +59,43 @@ func (m Mapping) Get(key string) *yaml.Node {
 	return nil
 }
 
-// Mapping reads `key: value` pairs. If keys are given, no other is allowed.
+// Mapping reads `key: value` pairs, and those that `<<: *name` merges in. If
+// keys are given, no other is allowed.
 func (r *Reader) Mapping(n *yaml.Node, what string, keys ...string) Mapping {
-	if IsNull(n) {
+	switch {
+	case IsNull(n):
 		return nil
-	}
-	if n.Kind != yaml.MappingNode {
+	case n.Kind != yaml.MappingNode:
 		r.Failf(n, "%s must be `name: value` pairs, with a space after each colon", what)
 		return nil
 	}
-	var m Mapping
+	var m, merged Mapping
+	seen := map[string]bool{}
 	for i := 0; i < len(n.Content); i += 2 {
-		key := n.Content[i]
+		key, value := resolved(n.Content[i]), resolved(n.Content[i+1])
 		switch {
 		case key.Kind != yaml.ScalarNode:
 			r.Failf(key, "%s: put text that starts with {{ in single quotes", what)
-		case m.Get(key.Value) != nil:
+		case key.Value == "<<" && key.Style == 0:
+			for _, other := range r.List(value) {
+				merged = append(merged, r.Mapping(other, what+": what << merges", keys...)...)
+			}
+			continue
+		case seen[key.Value]:
 			r.Failf(key, "%s has %q twice; remove one", what, key.Value)
-		case keys != nil && !slices.Contains(keys, key.Value):
+		case keys != nil && !slices.Contains(keys, key.Value) && r.Err == nil:
 			r.Failf(key, "%s: unknown key %q; %s", what, key.Value, r.keyRemedy(key.Value, keys))
 		}
-		m = append(m, Pair{key, resolved(n.Content[i+1])})
+		m, seen[key.Value] = append(m, Pair{key, value}), true
+	}
+	for _, pair := range merged {
+		if !seen[pair.Key.Value] {
+			m, seen[pair.Key.Value] = append(m, pair), true
+		}
+	}
+	if len(m) > maxKeys {
+		r.Failf(m[maxKeys].Key, "%s has more than %d entries; keep long lists of values in a table", what, maxKeys)
+		return nil
 	}
 	return m
 }

@@ -1,0 +1,23 @@
+package spec
+
+import _ "embed" // for Schema
+
+// Schema is the JSON Schema of a spec. A test holds it to the keys below.
+//
+//go:embed schema.json
+var Schema string
+
+// The keys that the parser knows.
+var (
+	topKeys = []string{
+		"name", "run", "setup", "files", "keep", "env", "depends", "delimiters", "inputs", "knobs", "outputs",
+		"where", "require", "fail_on", "minimize", "maximize", "timeout", "resources", "risk", "audit", "explore", "answer",
+		"container", "modules",
+	}
+	inputKeys     = []string{"range", "int", "choices", "log", "default", "flag", "trial", "file", "field"}
+	knobKeys      = []string{"range", "int", "choices", "log", "default", "flag", "when"}
+	outputKeys    = []string{"match", "group", "from", "file", "column", "header", "last", "json", "pick", "tolerance"}
+	resourceKeys  = []string{"cores", "memory", "gpus", "gpu_model", "nodes"}
+	containerKeys = []string{"image", "runtime", "options"}
+	runtimes      = []string{"apptainer", "singularity", "podman", "docker"}
+)
