@@ -12,10 +12,14 @@ CUDA_TARGET = $(firstword $(wildcard $(CUDA)/targets/*-linux) $(CUDA))
 CGO_CUDA = CGO_ENABLED=1 CGO_CFLAGS='-O1 -w -I$(CUDA_TARGET)/include' CGO_LDFLAGS='-L$(CUDA_TARGET)/lib/stubs -L$(CUDA)/lib64/stubs'
 STENCIL = examples/stencil
 
-.PHONY: build install demo test test-cluster lint bench cuda test-cuda gpu-check clean
+# The latest tag, or else the commit.
+VERSION ?= $(shell git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null || git describe --always --dirty 2>/dev/null | sed 's/^/v0.0.0-g/')
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+
+.PHONY: build install dist test-dist api demo test test-cluster lint bench cuda test-cuda gpu-check clean
 
 build:
-	go build -trimpath -o bin/surtune ./cmd/surtune
+	go build -trimpath -ldflags '-X main.release=$(VERSION)' -o bin/surtune ./cmd/surtune
 ifneq ($(HAVE_CGO),)
 	$(CGO) go build -trimpath -o bin/surtune-gpu ./cmd/surtune-gpu || echo "surtune-gpu is left out; all else works."
 endif
@@ -25,6 +29,19 @@ install: build
 	install -m 755 bin/surtune "$(DESTDIR)$(PREFIX)/bin/surtune"
 	if [ -x bin/surtune-gpu ]; then install -m 755 bin/surtune-gpu "$(DESTDIR)$(PREFIX)/bin/surtune-gpu"; fi
 	@case ":$$PATH:" in *":$(PREFIX)/bin:"*) ;; *) echo "Add $(PREFIX)/bin to your PATH." ;; esac
+
+# make dist [VERSION=v1.0.0] [PLATFORMS=linux/amd64]
+dist:
+	internal/release/dist.sh '$(VERSION)' $(PLATFORMS)
+
+# Packs this platform's archive, unpacks it elsewhere and runs the quick start there with no Go.
+test-dist:
+	$(MAKE) dist PLATFORMS="$$(go env GOHOSTOS)/$$(go env GOHOSTARCH)"
+	internal/release/try.sh dist '$(VERSION)'
+
+# Adds what is newly exported to api.txt. It removes nothing, so a breaking change still fails.
+api:
+	go test -trimpath -count 1 ./internal/release -run TestExportedAPI -record
 
 demo: build
 	go run -trimpath ./internal/demo bin/surtune examples/quickstart
@@ -76,4 +93,4 @@ gpu-check: build cuda
 	@echo "Copy bin/gpu-check to a host with an NVIDIA GPU, and run it there."
 
 clean:
-	rm -rf bin $(STENCIL)/stencil-cpu $(STENCIL)/stencil-gpu $(STENCIL)/gpu/step.ptx
+	rm -rf bin dist $(STENCIL)/stencil-cpu $(STENCIL)/stencil-gpu $(STENCIL)/gpu/step.ptx

@@ -93,14 +93,13 @@ func takesValue(flag cli.Flag) bool {
 func flagNames(command *cli.Command) []string {
 	var names []string
 	for _, flag := range command.VisibleFlags() {
-		if name := flag.Names()[0]; len(name) == 1 {
-			names = append(names, "-"+name)
-		} else {
-			names = append(names, "--"+name)
-		}
+		names = append(names, dashed(flag.Names()[0]))
 	}
 	return names
 }
+
+// dashed gives a flag as it is typed.
+func dashed(name string) string { return "--"[:min(len(name), 2)] + name }
 
 // arguments splits what flagsFirst left at the user's separator. The command
 // is nil if there was none.

@@ -81,8 +81,7 @@ func randomOf(c *cli.Context, topic string) *rand.Rand {
 func atLeastOne(c *cli.Context, names ...string) error {
 	for _, name := range names {
 		if c.IsSet(name) && c.Int(name) < 1 {
-			dashes := "--"[:min(len(name), 2)]
-			return spec.BadCall("%s%s must be 1 or more, not %d", dashes, name, c.Int(name))
+			return spec.BadCall("%s must be 1 or more, not %d", dashed(name), c.Int(name))
 		}
 	}
 	return nil

@@ -11,6 +11,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	_ "github.com/surtune/surtune/examples" // the quick start's files
 	"github.com/surtune/surtune/internal/draft"
 	"github.com/surtune/surtune/internal/progress"
 	"github.com/surtune/surtune/internal/safefile"
@@ -19,13 +20,14 @@ import (
 
 func initCommand() *cli.Command {
 	return &cli.Command{
-		Name: "init", Usage: "draft a spec from a command that works", ArgsUsage: "-- COMMAND...",
-		Description: "Example:\n  surtune init -- lmp -in in.melt -var temp 3.0\n\n" +
+		Name: "init", Usage: "draft a spec from a command that works, or write the quick start", ArgsUsage: "-- COMMAND...  |  --example [FOLDER]",
+		Description: "Examples:\n  surtune init -- lmp -in in.melt -var temp 3.0\n  surtune init --example\n\n" +
 			"Numbers in the command become inputs, and the files that it names are listed. The command is tried\n" +
 			fmt.Sprintf("in a private folder, for at most %d seconds, to find outputs. The draft is written to NAME.yaml and printed.", draft.TrySeconds),
 		Flags: append([]cli.Flag{
 			&cli.StringFlag{Name: "o", Usage: "write the draft to `FILE`; - only prints it"},
 			&cli.BoolFlag{Name: "no-run", Usage: "do not try the command"},
+			&cli.BoolFlag{Name: "example", Usage: "write the quick start to FOLDER; by default here if this folder is empty, else to quickstart/"},
 		}, draftFlags()...),
 		Action: initSpec,
 	}
@@ -33,8 +35,11 @@ func initCommand() *cli.Command {
 
 func initSpec(c *cli.Context) error {
 	words, command := arguments(c)
+	if c.Bool("example") {
+		return initExample(c)
+	}
 	if len(words) > 0 || len(command) == 0 {
-		return spec.BadCall("put the command after --, as in `surtune init -- ./sim -n 100`")
+		return spec.BadCall("put the command after --, as in `surtune init -- ./sim -n 100`; or try `surtune init --example`")
 	}
 	dir, err := spec.RealFolder(".")
 	if err != nil {
@@ -82,6 +87,35 @@ func initSpec(c *cli.Context) error {
 	found := strings.Join([]string{progress.Count(len(d.Inputs), "input"), progress.Count(len(d.Outputs), "output")}, " and ")
 	notice(c, "wrote %s with %s; edit it, then try `surtune check %s`", path, found, spec.Quote(path))
 	return nil
+}
+
+func initExample(c *cli.Context) error {
+	words, command := arguments(c)
+	if len(words) > 1 || command != nil || c.NumFlags() > 1 {
+		return spec.BadCall("--example takes at most a folder, as in `surtune init --example plate`")
+	}
+	dir := "."
+	if len(words) == 1 {
+		dir = words[0]
+	} else if entries, _ := os.ReadDir("."); len(entries) > 0 {
+		dir = "quickstart"
+	}
+	if err := draft.WriteExample(dir); err != nil {
+		return err
+	}
+	var next []string
+	if dir != "." {
+		next = append(next, "cd "+spec.Quote(dir))
+	}
+	if err := draft.BuildExample(dir); err != nil {
+		notice(c, "the example's program is not built: %v", err)
+		next = append(next, "go build -o heat .")
+	}
+	notice(c, "wrote the quick start, a heated plate; its README.md explains these steps")
+	_, err := fmt.Fprintln(c.App.Writer, strings.Join(append(next,
+		"surtune check quickstart.yaml", "surtune tune quickstart.yaml --trials 25", "surtune sweep quickstart.yaml -n 60",
+		"surtune run quickstart.yaml spot=0.12 cooling=8", "surtune status quickstart.yaml"), "\n"))
+	return err
 }
 
 // isStdout reports whether the shell has pointed stdout at the file.

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"runtime/debug"
 	"syscall"
 
 	"github.com/urfave/cli/v2"
@@ -52,12 +51,11 @@ func (e ending) Error() string { return fmt.Sprint("exit code ", e.code) }
 // execute runs one command line and says how the process should end.
 func execute(args []string, stdout, stderr io.Writer) (int, syscall.Signal) {
 	app := &cli.App{
-		Name: "surtune", Version: version(), Usage: "tune a simulation, learn it, and answer for it",
-		Description: "Start with `surtune init -- COMMAND`, then check, tune and run the spec that it drafts.\n" +
-			"Flags may come before or after other arguments.",
+		Name: "surtune", Version: version(),
 		Commands: commands(), Writer: stdout, ErrWriter: stderr, DisableSliceFlagSeparator: true,
 		ExitErrHandler: func(*cli.Context, error) {}, OnUsageError: usageError,
 	}
+	app.CustomAppHelpTemplate = overview(app.Commands)
 	args, badCall := commandToFront(app, args), 2
 	if len(args) > 0 && args[0] == "run" {
 		badCall = program.ExitBadCall
@@ -99,11 +97,4 @@ func commandFirst(app *cli.App, args []string) ([]string, error) {
 
 func usageError(c *cli.Context, err error, _ bool) error {
 	return spec.BadCall("%v; see `%s --help`", err, c.Command.HelpName)
-}
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
 }
