@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/surtune/surtune/models/internal/kriging"
+	"github.com/surtune/surtune/internal/models/kriging"
 )
 
 // tuned is a kernel fitted to the warped values of the first rows.

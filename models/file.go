@@ -8,9 +8,9 @@ import (
 	"hash/crc32"
 	"math"
 
-	"github.com/surtune/surtune/models/internal/trees"
-	"github.com/surtune/surtune/models/internal/wire"
-	"github.com/surtune/surtune/models/network"
+	"github.com/surtune/surtune/internal/models/network"
+	"github.com/surtune/surtune/internal/models/trees"
+	"github.com/surtune/surtune/internal/models/wire"
 )
 
 // A model file is the magic line, the version, the model, and a CRC-32 of all

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/surtune/surtune/models/network"
+	"github.com/surtune/surtune/internal/models/network"
 )
 
 // Effort bounds the work of a fit. Work is counted, not timed, so a busy

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/surtune/surtune/models/internal/kriging"
+	"github.com/surtune/surtune/internal/models/kriging"
 )
 
 // This file is the grammar of kernels that a search walks through. Each

@@ -3,9 +3,9 @@ package models
 import (
 	"sync"
 
-	"github.com/surtune/surtune/models/internal/kriging"
-	"github.com/surtune/surtune/models/internal/trees"
-	"github.com/surtune/surtune/models/network"
+	"github.com/surtune/surtune/internal/models/kriging"
+	"github.com/surtune/surtune/internal/models/network"
+	"github.com/surtune/surtune/internal/models/trees"
 )
 
 // learner is a fitted function from a point to a warped value.

@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/surtune/surtune/models/network"
-	"github.com/surtune/surtune/models/vec"
+	"github.com/surtune/surtune/internal/models/network"
+	"github.com/surtune/surtune/internal/models/vec"
 )
 
 // The rivals of the processes are cross-validated fold by fold, and dropped

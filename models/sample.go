@@ -9,8 +9,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/surtune/surtune/models/internal/trees"
-	"github.com/surtune/surtune/models/vec"
+	"github.com/surtune/surtune/internal/models/trees"
+	"github.com/surtune/surtune/internal/models/vec"
 )
 
 // sample is the training rows without exact copies, ordered so that any prefix

@@ -4,8 +4,8 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"github.com/surtune/surtune/models/internal/kriging"
-	"github.com/surtune/surtune/models/network"
+	"github.com/surtune/surtune/internal/models/kriging"
+	"github.com/surtune/surtune/internal/models/network"
 )
 
 // search finds the blend for one number: an output, or a mode of a field.

@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"github.com/surtune/surtune/models/internal/kriging"
+	"github.com/surtune/surtune/internal/models/kriging"
 )
 
 const (

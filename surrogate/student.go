@@ -4,7 +4,7 @@ import (
 	"math"
 	"strings"
 
-	"github.com/surtune/surtune/models/network"
+	"github.com/surtune/surtune/internal/models/network"
 )
 
 // Student is a small network that was distilled from a surrogate's model. It

@@ -5,7 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/surtune/surtune/models/gp"
+	"github.com/surtune/surtune/internal/models/gp"
 )
 
 // attempts is how many inputs a step tries before it takes the space for used up.

@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/surtune/surtune/models/gp"
+	"github.com/surtune/surtune/internal/models/gp"
 )
 
 // refitGrowth is the factor by which a history grows between fits.

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/surtune/surtune/models/gp"
+	"github.com/surtune/surtune/internal/models/gp"
 )
 
 const (

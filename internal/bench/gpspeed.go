@@ -13,7 +13,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/surtune/surtune/models/gp"
+	"github.com/surtune/surtune/internal/models/gp"
 )
 
 //go:embed gpspeed.py

@@ -18,7 +18,7 @@ task = json.load(sys.stdin)
 x, y = np.array(task["x"]), np.array(task["y"])
 inputs = x.shape[1]
 
-# The start and the bounds are those of models/gp.
+# The start and the bounds are those of internal/models/gp.
 kernel = ConstantKernel(1, (1e-4, 1e6)) * Matern(
     np.full(inputs, np.sqrt(inputs) / 2), (1e-3, 1e4), nu=2.5
 ) + WhiteKernel(0.05**2, (1e-10, 100))

@@ -10,8 +10,8 @@ import (
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/gonum"
 
-	"github.com/surtune/surtune/models/network"
-	"github.com/surtune/surtune/models/vec"
+	"github.com/surtune/surtune/internal/models/network"
+	"github.com/surtune/surtune/internal/models/vec"
 )
 
 // benchKernel times our matrix product and network beside gonum, on one thread.

@@ -12,9 +12,9 @@ import (
 	"strconv"
 	"text/tabwriter"
 
+	"github.com/surtune/surtune/internal/models/network"
 	"github.com/surtune/surtune/internal/onnx"
 	"github.com/surtune/surtune/internal/onnx/ort"
-	"github.com/surtune/surtune/models/network"
 )
 
 func init() { added = append(added, benchmark{"onnx", benchONNX}) }

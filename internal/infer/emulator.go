@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/surtune/surtune/models/gp"
+	"github.com/surtune/surtune/internal/models/gp"
 )
 
 // A process learns from the latest runs, which lie where the posterior does,

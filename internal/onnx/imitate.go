@@ -9,8 +9,8 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/surtune/surtune/models/network"
-	"github.com/surtune/surtune/models/vec"
+	"github.com/surtune/surtune/internal/models/network"
+	"github.com/surtune/surtune/internal/models/vec"
 )
 
 // Teacher is a model to imitate.

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/surtune/surtune/models/network"
+	"github.com/surtune/surtune/internal/models/network"
 )
 
 // Network is a trained network with the scalings that let it work in the user's units.

@@ -10,7 +10,7 @@ import (
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
-	"github.com/surtune/surtune/models/network"
+	"github.com/surtune/surtune/internal/models/network"
 )
 
 var (

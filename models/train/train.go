@@ -9,7 +9,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/surtune/surtune/models/network"
+	"github.com/surtune/surtune/internal/models/network"
 )
 
 // Trainer is a network.Trainer; the zero value is ready. Its first use makes

@@ -12,9 +12,9 @@ import (
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/gonum"
 
+	"github.com/surtune/surtune/internal/models/network"
+	"github.com/surtune/surtune/internal/models/vec"
 	"github.com/surtune/surtune/models"
-	"github.com/surtune/surtune/models/network"
-	"github.com/surtune/surtune/models/vec"
 )
 
 func wave(inputs, steps int) network.Task {

@@ -1,6 +1,6 @@
 package network
 
-import "github.com/surtune/surtune/models/vec"
+import "github.com/surtune/surtune/internal/models/vec"
 
 // Pass is the memory for one row's way through a network and back, with which
 // neither direction allocates. It is not safe for concurrent use.

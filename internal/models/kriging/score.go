@@ -3,7 +3,7 @@ package kriging
 import (
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/surtune/surtune/models/vec"
+	"github.com/surtune/surtune/internal/models/vec"
 )
 
 // score holds the derivatives of a process's misfit by its hyperparameters.

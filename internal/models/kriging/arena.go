@@ -1,6 +1,6 @@
 package kriging
 
-import "github.com/surtune/surtune/models/vec"
+import "github.com/surtune/surtune/internal/models/vec"
 
 // arena hands out zeroed matrices and takes them all back at once. Every Newton
 // step asks for the same sizes, and small fits would otherwise spend a third of

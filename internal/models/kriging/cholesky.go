@@ -5,7 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/surtune/surtune/models/vec"
+	"github.com/surtune/surtune/internal/models/vec"
 )
 
 // The routines here halve their problem recursively, so that nearly all the

@@ -5,7 +5,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/surtune/surtune/models/internal/wire"
+	"github.com/surtune/surtune/internal/models/wire"
 )
 
 func step(x []float64) float64 { return math.Round(x[0])*x[1] - 1 }

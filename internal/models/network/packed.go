@@ -1,6 +1,6 @@
 package network
 
-import "github.com/surtune/surtune/models/vec"
+import "github.com/surtune/surtune/internal/models/vec"
 
 // packed is a layer in the layouts of the vector kernels, padded with zeros.
 type packed struct {

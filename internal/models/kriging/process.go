@@ -7,7 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/surtune/surtune/models/vec"
+	"github.com/surtune/surtune/internal/models/vec"
 )
 
 // ErrSingular means that the covariance matrix could not be factorised.

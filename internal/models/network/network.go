@@ -9,7 +9,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/surtune/surtune/models/vec"
+	"github.com/surtune/surtune/internal/models/vec"
 )
 
 // Layer maps len(Weights)/len(Bias) values to len(Bias) values.

@@ -5,7 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/surtune/surtune/models/vec"
+	"github.com/surtune/surtune/internal/models/vec"
 )
 
 // Fitted is a process with fitted hyperparameters.

@@ -1,6 +1,6 @@
 package kriging
 
-import "github.com/surtune/surtune/models/internal/wire"
+import "github.com/surtune/surtune/internal/models/wire"
 
 // Code reads or writes a kernel over the given number of columns.
 func (k *Kernel) Code(c *wire.Coder, columns int) {

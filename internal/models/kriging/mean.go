@@ -5,7 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/surtune/surtune/models/vec"
+	"github.com/surtune/surtune/internal/models/vec"
 )
 
 // Mean is a posterior mean, which needs one weight for each row and no factor.

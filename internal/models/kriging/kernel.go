@@ -7,7 +7,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/surtune/surtune/models/vec"
+	"github.com/surtune/surtune/internal/models/vec"
 )
 
 type matrix = vec.Matrix[float64]

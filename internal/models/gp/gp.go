@@ -12,7 +12,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/surtune/surtune/models/internal/kriging"
+	"github.com/surtune/surtune/internal/models/kriging"
 )
 
 // Hyper holds the hyperparameters. Signal and Noise are standard deviations,

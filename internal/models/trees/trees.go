@@ -7,7 +7,7 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/surtune/surtune/models/internal/wire"
+	"github.com/surtune/surtune/internal/models/wire"
 )
 
 const (
