@@ -106,8 +106,8 @@ func serverWithAFullDisk(t *testing.T) {
 	s.server.await("no space left")
 	r := p.ok("run", "app.yaml", "x=9", "--json").says("outbox")
 	free()
-	reported := append(decode[sweepReport](sweep().exits(0)).Runs, decode[record.Run](r))
-	if p.storedOnce("app.yaml", reported); len(reported) != 7 || s.storedLines() != 7 {
+	reported := append([]record.Run{decode[record.Run](r)}, decode[sweepReport](sweep().exits(0)).Runs...)
+	if p.storedOnce(reported); len(reported) != 7 || s.storedLines() != 7 {
 		t.Errorf("%d runs were reported and %d stored; want 7", len(reported), s.storedLines())
 	}
 }
@@ -140,7 +140,7 @@ func hostsThatShareAState(t *testing.T) {
 	}
 	wg.Wait()
 	p.settle()
-	p.storedOnce("app.yaml", reported)
+	p.storedOnce(reported)
 	if merged, _ := filepath.Glob(p.path(".surtune/journal/app/merged-*")); len(merged) == 0 {
 		t.Error("no host compacted the journal, so the test shows little")
 	}

@@ -96,7 +96,7 @@ func TestKillingWrappersAndLearnersLosesNoRunAndStoresNoneTwice(t *testing.T) {
 			call("", 0)()
 		}
 		start(at, 0, "learn", "app.yaml")()
-		p.storedOnce("app.yaml", reported)
+		p.storedOnce(reported)
 	}
 	if killed["run"] < 5 || killed["learn"] < 7 {
 		t.Errorf("the traps killed only %v", killed)
@@ -113,9 +113,9 @@ func TestKillingWrappersAndLearnersLosesNoRunAndStoresNoneTwice(t *testing.T) {
 		wg.Wait()
 	}
 	p.settle()
-	p.storedOnce("app.yaml", reported)
+	p.storedOnce(reported)
 	p.ok("doctor", "app.yaml")
-	p.storedOnce("app.yaml", reported)
+	p.storedOnce(reported)
 	if left, _ := filepath.Glob(p.path(".surtune/work/*")); len(left) > 0 {
 		t.Errorf("left %v", left)
 	}

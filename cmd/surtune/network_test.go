@@ -15,14 +15,14 @@ import (
 	"github.com/surtune/surtune/internal/record"
 )
 
-// storedOnce checks that the history holds each of the runs, and no run twice.
-func (p *project) storedOnce(app string, reported []record.Run) {
+// storedOnce checks that the history of app.yaml holds each of the runs, and no run twice.
+func (p *project) storedOnce(reported []record.Run) {
 	p.t.Helper()
-	if r := p.ok("runs", app); r.stderr != "" {
+	if r := p.ok("runs", "app.yaml"); r.stderr != "" {
 		p.t.Error(r)
 	}
 	stored, inputs := map[record.ID]int{}, map[string]int{}
-	for _, run := range p.runs(app) {
+	for _, run := range p.runs("app.yaml") {
 		stored[run.ID]++
 		if inputs[run.Inputs["x"].Text]++; inputs[run.Inputs["x"].Text] > 1 {
 			p.t.Errorf("x=%s is stored twice", run.Inputs["x"].Text)
@@ -123,7 +123,7 @@ func TestCutNetworkLosesNoRunAndStoresNoneTwice(t *testing.T) {
 		c.setCut(false)
 	}
 	reported = append(reported, decode[sweepReport](sweep().exits(0)).Runs...)
-	p.storedOnce("app.yaml", reported)
+	p.storedOnce(reported)
 	s.server.signal(syscall.SIGTERM)
 	if len(reported) != total+cuts || s.storedLines() != total+cuts {
 		t.Errorf("%d runs were reported, and %d lines stored; want %d", len(reported), s.storedLines(), total+cuts)

@@ -40,7 +40,7 @@ func Check(db *bolt.DB) error {
 		if err := w.tree(uint64(tx.Cursor().Bucket().Root())); err != nil {
 			return err
 		}
-		return tx.ForEach(func(name []byte, b *bolt.Bucket) error {
+		return tx.ForEach(func(_ []byte, b *bolt.Bucket) error {
 			switch {
 			case b != nil && b.Root() != 0:
 				return w.tree(uint64(b.Root()))
