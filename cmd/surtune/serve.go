@@ -2,6 +2,8 @@ package main
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -16,6 +18,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/surtune/surtune/internal/access"
+	"github.com/surtune/surtune/internal/batch"
 	"github.com/surtune/surtune/internal/progress"
 	"github.com/surtune/surtune/internal/service"
 	"github.com/surtune/surtune/internal/spec"
@@ -67,6 +70,28 @@ func serve(c *cli.Context) error {
 	}
 	ctx, ended := interruptible()
 	defer func() { _ = ended(nil) }() // a signal is the usual end of a server
+	// Once it has run, a full disk only pauses it.
+	for ran, said := false, ""; ctx.Err() == nil; {
+		err := serveOnce(ctx, c, config, clusters, path, targets)
+		if ran = ran || errors.Is(err, errStoreFailed); err == nil || !ran {
+			return err
+		}
+		if err.Error() != said {
+			config.Log("%v; trying again every few seconds, while workers hold their outcomes", err)
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(2 * time.Second):
+		}
+		said, targets = err.Error(), nil
+	}
+	return nil
+}
+
+var errStoreFailed = errors.New("the object store cannot be written")
+
+// serveOnce serves until ctx ends, or the object store fails.
+func serveOnce(ctx context.Context, c *cli.Context, config service.Config, clusters batch.Config, path string, targets []*target) error {
 	s, err := service.Start(ctx, config)
 	if err != nil {
 		return err
@@ -92,7 +117,18 @@ func serve(c *cli.Context) error {
 	}
 	s.Log("ready at %s; clients and workers need %s=%s", s.NATS.URL, access.Variable, spec.Quote(path))
 	showDashboardLink(c, s, file)
-	pilots.Run(ctx)
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	go func() {
+		select {
+		case err := <-s.Broken:
+			stop(fmt.Errorf("%w: %w", errStoreFailed, err))
+		case <-ctx.Done():
+		}
+	}()
+	if pilots.Run(ctx); errors.Is(context.Cause(ctx), errStoreFailed) {
+		return context.Cause(ctx)
+	}
 	s.Log("stopping; runs under way go on, and are stored when the server is back")
 	return nil
 }

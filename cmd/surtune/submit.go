@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -74,7 +75,9 @@ func submit(c *cli.Context) error {
 			calls = append(calls, one)
 		}
 	} else {
-		calls, err = submitRows(ctx, app, call, rows)
+		if calls, err = submitRows(ctx, app, call, rows); ctx.Err() != nil {
+			notice(c, "interrupted; the server has confirmed %d of %d runs", len(calls), len(rows))
+		}
 	}
 	if present, promised, _ := f.Offers(ctx); len(present)+len(promised) == 0 && len(calls) > 0 && calls[0].ticket != nil {
 		notice(c, "no worker has joined yet; start one with `surtune worker`")
@@ -126,19 +129,28 @@ func submitRows(ctx context.Context, app *fleet.App, call pipeline.Call, rows []
 		run.Seed, run.Decision.Gate = cmp.Or(row.Seed, pipeline.Seed(call.Random)), "one of several runs that were submitted"
 		assignments[i] = record.Assignment{Run: run, Variants: app.Variants(snap, run, row.Knobs, workers)}
 	}
-	for _, a := range assignments {
-		ticket, err := app.Start(ctx, a)
-		if failure = err; err != nil {
-			break
+	for i := 0; i < len(assignments) && failure == nil && ctx.Err() == nil; i++ {
+		var ticket *fleet.Ticket
+		if ticket, failure = app.Start(ctx, assignments[i]); failure == nil {
+			calls = append(calls, submitted{assignments[i].Run, ticket})
 		}
-		calls = append(calls, submitted{a.Run, ticket})
 	}
-	calls = slices.DeleteFunc(calls, func(s submitted) bool {
-		err := s.ticket.Accepted(ctx)
-		if err != nil && ctx.Err() == nil {
-			failure = cmp.Or(failure, fmt.Errorf("%s: %w", cmp.Or(spec.Describe(app.Spec.Inputs, s.run.Inputs), app.Spec.Name), err))
+	// After Ctrl-C nothing more is sent, and what is on its way gets a moment to be confirmed.
+	confirming, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	started := slices.Clone(calls)
+	defer context.AfterFunc(ctx, func() {
+		for _, s := range slices.Backward(started) {
+			s.ticket.Withdraw()
 		}
-		return err != nil && ctx.Err() == nil
+		time.AfterFunc(5*time.Second, cancel)
+	})()
+	calls = slices.DeleteFunc(calls, func(s submitted) bool {
+		err := s.ticket.Accepted(confirming)
+		if err != nil && failure == nil && ctx.Err() == nil {
+			failure = fmt.Errorf("%s: %w", cmp.Or(spec.Describe(app.Spec.Inputs, s.run.Inputs), app.Spec.Name), err)
+		}
+		return err != nil
 	})
 	if failure != nil && len(calls) > 0 {
 		failure = fmt.Errorf("only %d of %d runs were submitted; %w", len(calls), len(rows), failure)

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -76,12 +75,19 @@ func work(c *cli.Context) error {
 		return err
 	}
 	defer w.Link.Close()
-	dir, err := workerFolder(c.String("dir"))
+	dir, release, err := worker.NewFolder(c.String("dir"))
 	if err != nil {
 		return err
 	}
+	defer release()
 	w.Offer = watchOffer(ctx, shape, log)
 	site := &worker.Site{Link: w.Link, Dir: dir, Offer: w.Offer}
+	if release, sole := worker.ClaimCores(); sole {
+		defer release()
+	} else {
+		site.Unbound = true
+		log("another worker has the same cores, so runs are not bound to theirs; give each its own with taskset")
+	}
 	w.Execute, w.Joined = site.Execute, func() { log("%s works for the server, with %s", w.Name, describeOffer(w.Offer())) }
 	err = w.Serve(ctx)
 	if unsent := site.Close(); len(unsent) > 0 {
@@ -103,19 +109,6 @@ func reach(ctx context.Context, patience time.Duration, log func(string, ...any)
 		return err
 	})
 	return l, err
-}
-
-func workerFolder(parent string) (dir string, err error) {
-	if parent, err = filepath.Abs(cmp.Or(parent, os.TempDir())); err == nil {
-		err = os.MkdirAll(parent, 0o777)
-	}
-	if err == nil {
-		dir, err = os.MkdirTemp(parent, "surtune-worker-")
-	}
-	if err != nil {
-		return "", fmt.Errorf("cannot make a folder for the runs: %w; give another with --dir", err)
-	}
-	return spec.RealFolder(dir)
 }
 
 // offerShape gives a function that applies the flags to what the machine has.

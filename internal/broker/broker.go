@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"strings"
 	"sync"
 	"time"
 
@@ -25,6 +26,7 @@ type Broker struct {
 	server  *server.Server
 	token   string
 	scratch string
+	log     *fatalLog
 }
 
 // Private starts a server for this process alone. It opens no port and keeps nothing.
@@ -76,7 +78,8 @@ func (b *Broker) start(options *server.Options) (err error) {
 	if b.server, err = server.NewServer(options); err != nil {
 		return err
 	}
-	log := &fatalLog{}
+	log := &fatalLog{broken: make(chan error, 1)}
+	b.log = log
 	b.server.SetLogger(log, false, false)
 	b.server.Start()
 	for deadline := time.Now().Add(time.Minute); ; {
@@ -91,6 +94,10 @@ func (b *Broker) start(options *server.Options) (err error) {
 		}
 	}
 }
+
+// Broken tells when the store has failed a write, as on a full disk. NATS then
+// refuses all further ones, until it is started again.
+func (b *Broker) Broken() <-chan error { return b.log.broken }
 
 // Port gives the port that the server listens on, or 0.
 func (b *Broker) Port() int {
@@ -115,10 +122,11 @@ func (b *Broker) Close() {
 	_ = os.RemoveAll(b.scratch) // it holds no data
 }
 
-// fatalLog keeps the reason for which the server gives up, and drops all else.
+// fatalLog keeps the reasons for which the server or its store gives up, and drops all else.
 type fatalLog struct {
-	mu  sync.Mutex
-	err error
+	mu     sync.Mutex
+	err    error
+	broken chan error
 }
 
 func (l *fatalLog) first() error {
@@ -135,8 +143,17 @@ func (l *fatalLog) Fatalf(format string, args ...any) {
 	}
 }
 
+func (l *fatalLog) Errorf(format string, args ...any) {
+	err := fmt.Errorf(format, args...)
+	if text := strings.ToLower(err.Error()); strings.Contains(text, "critical write error") || strings.Contains(text, "will be disabled") {
+		select {
+		case l.broken <- err:
+		default:
+		}
+	}
+}
+
 func (*fatalLog) Noticef(string, ...any) {}
 func (*fatalLog) Warnf(string, ...any)   {}
-func (*fatalLog) Errorf(string, ...any)  {}
 func (*fatalLog) Debugf(string, ...any)  {}
 func (*fatalLog) Tracef(string, ...any)  {}

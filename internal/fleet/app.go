@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/surtune/surtune/internal/catalog"
 	"github.com/surtune/surtune/internal/fingerprint"
@@ -27,6 +28,9 @@ type App struct {
 	fleet  *Fleet
 	id     wire.AppID
 	runner program.Runner
+	own    string // its fingerprint on this machine
+	// theirs is the fingerprint of the last run that a server's worker has made, if any.
+	theirs atomic.Pointer[string]
 	behind atomic.Int32 // calls for learning that are not yet met
 }
 
@@ -48,15 +52,44 @@ func (f *Fleet) Enrol(ctx context.Context, app pipeline.App, runner program.Runn
 	if a.Spec = a.Spec.Among(nil); len(present)+len(promised) > 0 {
 		a.Spec = a.Spec.Among(a.Spec.DevicesOn(nil, slices.Concat(present, promised)...))
 	}
-	a.Learner = &learner.Learner{App: a.App, Server: f.Server, Warn: f.notice}
+	slow := time.AfterFunc(10*time.Second, func() { f.notice("still sending the app's files to the server") })
 	e, err := Enrolment(ctx, f.link, a.App, runner)
+	slow.Stop()
 	if err != nil {
 		return nil, err
 	}
-	if a.id, err = persist(ctx, f, wire.Enrol, e); err == nil && a.learns() {
+	enrolled, err := persist(ctx, f, wire.Enrol, e)
+	if err != nil {
+		return nil, err
+	}
+	a.id, a.own = enrolled.App, a.Fingerprint
+	if a.adopt(enrolled.Fingerprint); a.learns() {
 		err = f.Server.Refresh(ctx, a.App)
 	}
 	return a, err
+}
+
+// adopt makes the app the version that the workers have.
+func (a *App) adopt(fingerprint string) {
+	a.noteVersion(fingerprint)
+	a.Fingerprint = fingerprint
+	a.Learner = &learner.Learner{App: a.App, Server: a.fleet.Server, Warn: a.fleet.notice}
+}
+
+func (a *App) noteVersion(fingerprint string) {
+	if a.theirs.Store(&fingerprint); fingerprint != a.own {
+		a.fleet.notice(fmt.Sprintf("the workers have another version of %s than this machine (a program, library, variable or file that does not travel); "+
+			"results are those of theirs, and do not answer a `run` here", a.Spec.Name))
+	}
+}
+
+// current gives the app with the fingerprint of the workers' latest run, so that their audits count against its gate.
+func (a *App) current() pipeline.App {
+	app := a.App
+	if theirs := a.theirs.Load(); theirs != nil {
+		app.Fingerprint = *theirs
+	}
+	return app
 }
 
 func (a *App) learns() bool { return len(a.Spec.Knobs)+len(a.Spec.Tolerated()) > 0 }

@@ -133,6 +133,8 @@ type history struct{ app *App }
 
 func (h history) Key() string { return h.app.State.Journal().Dir }
 
+func (history) Ran(string) {}
+
 func (h history) Store(outcomes []*wire.Outcome) error {
 	runs := make([]record.Run, len(outcomes))
 	for i, o := range outcomes {

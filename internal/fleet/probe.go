@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/surtune/surtune/internal/learner"
 	"github.com/surtune/surtune/internal/record"
 	"github.com/surtune/surtune/internal/spec"
 	"github.com/surtune/surtune/internal/wire"
@@ -42,12 +41,10 @@ func (a *App) Probe(ctx context.Context, inputs record.Values) error {
 		return err
 	case ending.Run.Status != record.OK:
 		return fmt.Errorf("on %s: %s", ending.Run.Worker, ending.Run.Reason)
-	case ending.Run.Fingerprint != a.Fingerprint:
-		a.fleet.notice(fmt.Sprintf("the program or its libraries differ on %s; what is learned there will not answer calls made here", ending.Run.Worker))
 	}
 	a.fleet.forget()
-	a.Fingerprint, a.Machine = ending.Run.Fingerprint, ending.Run.Machine
-	a.Learner = &learner.Learner{App: a.App, Server: a.fleet.Server, Warn: a.fleet.notice}
+	a.Machine = ending.Run.Machine
+	a.adopt(ending.Run.Fingerprint)
 	return nil
 }
 

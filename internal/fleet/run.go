@@ -98,10 +98,10 @@ func (a *App) Wait(ctx context.Context, t *Ticket) (record.Run, error) {
 			f.Notice("this run could not be stored: " + string(line))
 		}
 		return run, fmt.Errorf("cannot write the journal: %s; free some room, or set SURTUNE_DIR to a folder that you can write", ending.Unstored)
-	case run.Fingerprint == a.Fingerprint:
+	case run.Status == record.Lost:
 	case f.Remote():
-		f.notice(fmt.Sprintf("the program or its libraries differ on %s; the runs made there belong to that version", run.Worker))
-	default:
+		a.noteVersion(run.Fingerprint)
+	case run.Fingerprint != a.Fingerprint:
 		f.notice("the program or one of its files has changed since this command began; later runs belong to the new version")
 	}
 	if run.Kept == "" || !a.State.IsMirror() {
@@ -145,7 +145,7 @@ func (a *App) serve(ctx context.Context, call pipeline.Call, execute pipeline.Ex
 	if call.MustRun == "" && a.runner.Spec != nil {
 		call.MustRun = a.runner.MustRun(call.Inputs)
 	}
-	result, err := a.Serve(ctx, call, execute)
+	result, err := a.current().Serve(ctx, call, execute)
 	if a.State.IsMirror() && a.learns() || !a.fleet.Remote() && result.LearningDue {
 		a.catchUp()
 	}
@@ -161,7 +161,7 @@ func (a *App) catchUp() {
 		for met := a.behind.Load(); met > 0; met = a.behind.Add(-met) {
 			var err error
 			if a.fleet.Remote() {
-				_ = a.fleet.Server.After(a.App) // what is unsent waits in the outbox
+				_ = a.fleet.Server.After(a.current()) // what is unsent waits in the outbox
 			} else if err = a.Learner.Update(); err != nil {
 				a.fleet.notice(fmt.Sprintf("the runs are stored, but learning from them failed: %v", err))
 			}

@@ -31,6 +31,7 @@ type Ticket struct {
 	job       wire.Job
 	accepted  chan struct{}
 	ended     chan struct{}
+	sent      bool
 	queued    bool
 	cancelled time.Time
 	ending    wire.Ending
@@ -75,12 +76,29 @@ func (t *Ticket) end(ending wire.Ending, err error) {
 func (t *Ticket) Accepted(ctx context.Context) error {
 	select {
 	case <-ctx.Done():
-		return ctx.Err()
 	case <-t.accepted:
 	}
 	t.fleet.mu.Lock()
 	defer t.fleet.mu.Unlock()
+	if !t.queued {
+		return ctx.Err()
+	}
 	return t.err
+}
+
+// Withdraw ends a job that has not yet been sent to a server, with an error. It leaves any other alone.
+func (t *Ticket) Withdraw() {
+	t.fleet.mu.Lock()
+	defer t.fleet.mu.Unlock()
+	t.withdraw()
+}
+
+func (t *Ticket) withdraw() bool {
+	unsent := !t.sent && t.fleet.Remote()
+	if unsent {
+		t.end(wire.Ending{}, context.Canceled)
+	}
+	return unsent
 }
 
 // Cancel asks for the job, which may be nil, to be stopped. It gives the time since that was first asked.
@@ -92,8 +110,10 @@ func (t *Ticket) Cancel() time.Duration {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if t.cancelled.IsZero() {
-		t.cancelled, f.unwanted = time.Now(), append(f.unwanted, t.job.Run.ID)
-		f.nudge()
+		if t.cancelled = time.Now(); !t.withdraw() {
+			f.unwanted = append(f.unwanted, t.job.Run.ID)
+			f.nudge()
+		}
 	}
 	return time.Since(t.cancelled)
 }
@@ -166,8 +186,14 @@ func (f *Fleet) send() {
 
 func (f *Fleet) sendBatch(tickets []*Ticket) {
 	var s wire.Submission
+	f.mu.Lock()
+	tickets = slices.DeleteFunc(tickets, func(t *Ticket) bool { return f.tickets[t.job.Run.ID] != t })
 	for _, t := range tickets {
-		s.Jobs = append(s.Jobs, t.job)
+		s.Jobs, t.sent = append(s.Jobs, t.job), true
+	}
+	f.mu.Unlock()
+	if len(tickets) == 0 {
+		return
 	}
 	receipts, err := persist(f.lifetime, f, wire.Submit, s)
 	if err == nil && len(receipts) != len(tickets) {

@@ -21,6 +21,8 @@ type History interface {
 	Key() string
 	// Store returns once the runs are on disk. It may note in them where their logs are.
 	Store(outcomes []*wire.Outcome) error
+	// Ran is told the fingerprint that a worker has found for the app.
+	Ran(fingerprint string)
 	// Recent gives runs to predict times from.
 	Recent() []record.Run
 }
@@ -56,6 +58,7 @@ type Hub struct {
 	jobs     map[wire.ID]*job
 	workers  map[wire.WorkerID]*worker
 	kinds    []string
+	stranded map[wire.ID]stranding
 	clocks   map[string]*clock // by history
 	sequence uint64
 	opens    time.Time // nothing is placed before
@@ -71,6 +74,7 @@ func Start(ctx context.Context, config Config) (_ *Hub, err error) {
 		jobs: map[wire.ID]*job{}, workers: map[wire.WorkerID]*worker{}, clocks: map[string]*clock{}, orders: map[wire.WorkerID]*wire.Orders{},
 	}
 	h.pending.changed, h.pending.unnoted = map[wire.ID]*job{}, map[wire.ID]string{}
+	h.stranded = map[wire.ID]stranding{}
 	if h.Log == nil {
 		h.Log = func(string, ...any) {}
 	}
@@ -154,6 +158,11 @@ func (h *Hub) watch() {
 					w.heard = now
 				} else if now.Sub(w.heard) > h.Lease {
 					h.lose(w)
+				}
+			}
+			for id, s := range h.stranded {
+				if j := h.jobs[id]; now.After(s.until) && j.Lease == nil {
+					h.finish(j, s.fault, func() {})
 				}
 			}
 		})

@@ -74,6 +74,7 @@ func wayFor(ways []wire.Way, device, kind string) int {
 func (h *Hub) lease(p scheduler.Placement, now time.Time) {
 	j, w := h.jobs[wire.ID(p.Job)], h.workers[p.Worker]
 	j.Attempts++
+	delete(h.stranded, j.Run.ID)
 	j.Lease = &queue.Lease{Worker: p.Worker, Name: w.Name, Way: j.ways[p.Option], Grant: p.Grant, Reason: p.Reason, Started: now}
 	w.jobs[j.Run.ID] = j
 	h.changed(j)
@@ -129,13 +130,12 @@ func (h *Hub) unlease(j *job) {
 
 // retry places a job again after an attempt that came to nothing, or else stores that as its run.
 func (h *Hub) retry(j *job, lost wire.Outcome, done func()) {
-	listed := h.listed(j)
 	switch {
 	case j.Cancelled && h.File == nil && j.closed > 0: // the run's own reason stands
 	case j.Cancelled:
 		lost.Fault, lost.Run.Reason = "", wire.Cancelled
-	case h.File == nil, lost.Fault != "" && h.board.Possible(listed, h.Promised...) != nil:
-	case j.Attempts >= h.Attempts:
+	case h.File == nil, lost.Fault != "" && !h.hope(j, lost):
+	case j.Attempts-len(j.avoid) >= h.Attempts:
 		lost.Run.Reason += "; that was the last of its attempts"
 	default:
 		h.Log("run %s, attempt %d: %s; placing it again", j.Run.ID, j.Attempts, lost.Run.Reason)
@@ -145,6 +145,29 @@ func (h *Hub) retry(j *job, lost wire.Outcome, done func()) {
 		return
 	}
 	h.finish(j, lost, done)
+}
+
+// strandLimit is how long a job that no present worker can start waits for one that lately could.
+const strandLimit = 10 * time.Minute
+
+// stranding is the last fault of such a job.
+type stranding struct {
+	fault wire.Outcome
+	until time.Time
+}
+
+// hope reports whether another worker may start a job that one could not.
+func (h *Hub) hope(j *job, fault wire.Outcome) bool {
+	listed := h.listed(j)
+	switch {
+	case len(h.workers) > 0 && h.board.Possible(listed) == nil:
+	case len(j.avoid) < h.Attempts && len(h.Promised) > 0 && h.board.Possible(listed, h.Promised...) == nil:
+	case fault.Missing && j.clock.worked == j.App && len(j.avoid) < 10*h.Attempts:
+		h.stranded[j.Run.ID] = stranding{fault, time.Now().Add(strandLimit)}
+	default:
+		return false
+	}
+	return true
 }
 
 func (h *Hub) requeue(j *job) {

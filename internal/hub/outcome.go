@@ -75,6 +75,11 @@ func (h *Hub) fallBack(j *job, o wire.Outcome) bool {
 // finish frees a job's grant at once, and drops the job when its run is stored.
 func (h *Hub) finish(j *job, o wire.Outcome, done func()) {
 	h.unlease(j)
+	delete(h.stranded, j.Run.ID)
+	if o.Run.Status != record.Lost {
+		j.history.Ran(o.Run.Fingerprint)
+		j.clock.worked = j.App
+	}
 	delete(h.pending.changed, j.Run.ID)
 	if h.File == nil {
 		o.Run.Attempt, o.Run.Worker = 0, ""

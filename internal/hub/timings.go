@@ -8,6 +8,7 @@ import (
 
 	"github.com/surtune/surtune/internal/record"
 	"github.com/surtune/surtune/internal/spec"
+	"github.com/surtune/surtune/internal/wire"
 	"github.com/surtune/surtune/scheduler"
 )
 
@@ -19,6 +20,7 @@ const failurePenalty = 1e5
 type clock struct {
 	seeded  sync.Once
 	timings scheduler.Timings
+	worked  wire.AppID // the last of its apps that some worker could run
 }
 
 // clockOf gives a history's clock, which first learns from the stored runs.

@@ -28,6 +28,8 @@ const (
 	batch = 256
 	// step is how long one request may take.
 	step = time.Minute
+	// quickSize is how much journal a call has time to send.
+	quickSize = 1 << 20
 	// maxRaces is how often a listing may be overtaken by a compaction.
 	maxRaces = 8
 )
@@ -65,13 +67,22 @@ func (s *Server) exchange(ctx context.Context, app pipeline.App, whole bool) err
 	if err != nil {
 		return err
 	}
+	// What was fetched completes only this snapshot. Another version's would miss the runs that go now.
+	others, _ := os.ReadDir(app.State.Snapshots())
+	for _, e := range others {
+		if path := filepath.Join(app.State.Snapshots(), e.Name()); path != app.State.Snapshot(app.Fingerprint) && !strings.HasPrefix(e.Name(), ".") {
+			if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return err
+			}
+		}
+	}
 	for _, name := range had {
 		_, listed := slices.BinarySearch(theirs, name)
 		if _, delivered := slices.BinarySearch(sent, name); delivered || !listed && !state.InOutbox(name) {
 			_ = os.Remove(filepath.Join(j.Dir, name)) // another call may have been first
 		}
 	}
-	touch(app.State.Synced())
+	touch(app.State.Synced(), app.Fingerprint)
 	_ = os.Remove(app.State.Stalled()) // mostly there is none
 	return catalog.Save(app)
 }
@@ -120,10 +131,15 @@ func (s *Server) fetch(ctx context.Context, app pipeline.App, whole bool) ([]str
 	if err != nil {
 		return nil, err
 	}
-	learns := len(app.Spec.Knobs)+len(app.Spec.Tolerated()) > 0
+	needed := func(name string) bool {
+		if snap == nil { // a call then picks its knobs from the latest runs
+			return len(app.Spec.Knobs) > 0 && !journal.IsMerged(name)
+		}
+		return !snap.Covered(name) && (snap.Surrogate != nil || len(snap.Policies) > 0)
+	}
 	wanted := slices.DeleteFunc(slices.Clone(listing.Files), func(name string) bool {
 		_, held := slices.BinarySearch(have, name)
-		return held || !whole && (snap == nil || !learns || snap.Covered(name))
+		return held || !whole && !needed(name)
 	})
 	for len(wanted) > 0 {
 		files, err := ask(ctx, s, wire.Read, wire.Wanted{Entry: entry, Names: wanted})
@@ -150,8 +166,9 @@ func (s *Server) fetch(ctx context.Context, app pipeline.App, whole bool) ([]str
 	return listing.Files, err
 }
 
-// adopt sends the runs that the app has in this state folder from before it used the server.
-func (s *Server) adopt(ctx context.Context, app pipeline.App) error {
+// adopt sends the runs that the app has in this state folder from before it
+// used the server. Unless the whole is asked for, it leaves a long history to a command that can wait.
+func (s *Server) adopt(ctx context.Context, app pipeline.App, whole bool) error {
 	own := state.App{Root: app.State.Root, Name: app.Spec.Name}.Journal()
 	names, err := own.List()
 	if err != nil || len(names) == 0 {
@@ -160,7 +177,13 @@ func (s *Server) adopt(ctx context.Context, app pipeline.App) error {
 	data, _ := os.ReadFile(app.State.Adopted()) // without it, the server passes over what it has
 	before := strings.Fields(string(data))
 	fresh := slices.DeleteFunc(slices.Clone(names), func(name string) bool { _, sent := slices.BinarySearch(before, name); return sent })
-	if len(fresh) == 0 {
+	size := int64(0)
+	for _, name := range fresh {
+		if info, err := os.Stat(filepath.Join(own.Dir, name)); err == nil {
+			size += info.Size()
+		}
+	}
+	if len(fresh) == 0 || !whole && size > quickSize {
 		return nil
 	}
 	if _, err := s.send(ctx, catalog.Of(app), own, fresh); err != nil {

@@ -86,14 +86,8 @@ func (s *Server) Mirrors(root state.Root) (apps []state.App) {
 // needs: the snapshot and the runs that came after it.
 func (s *Server) Refresh(ctx context.Context, app pipeline.App) error { return s.sync(ctx, app, false) }
 
-// Fetch is Refresh, for the whole history. It also sends the runs that were
-// made in this state folder without a server.
-func (s *Server) Fetch(ctx context.Context, app pipeline.App) error {
-	if err := s.adopt(ctx, app); err != nil {
-		return err
-	}
-	return s.sync(ctx, app, true)
-}
+// Fetch is Refresh, for the whole history.
+func (s *Server) Fetch(ctx context.Context, app pipeline.App) error { return s.sync(ctx, app, true) }
 
 // Learn has the server bring the app's models up to date, and fetches all.
 func (s *Server) Learn(ctx context.Context, app pipeline.App, thorough bool) error {
@@ -128,6 +122,9 @@ func (s *Server) drain(ctx context.Context, root state.Root, except state.App) (
 }
 
 func (s *Server) sync(ctx context.Context, app pipeline.App, whole bool) error {
+	if err := s.adopt(ctx, app, whole); err != nil {
+		return err
+	}
 	if err := s.exchange(ctx, app, whole); err != nil {
 		return err
 	}
@@ -145,7 +142,7 @@ const (
 
 // Before readies the mirror for a call, unless it was lately refreshed or lately timed out.
 func (s *Server) Before(app pipeline.App) error {
-	if len(app.Spec.Knobs)+len(app.Spec.Tolerated()) == 0 || lately(app.State.Synced()) && exists(app.State.Snapshot(app.Fingerprint)) {
+	if len(app.Spec.Knobs)+len(app.Spec.Tolerated()) == 0 || current(app) {
 		return nil
 	}
 	return s.After(app)
@@ -167,7 +164,7 @@ func (s *Server) After(app pipeline.App) error {
 		}
 	case <-ctx.Done():
 	}
-	touch(app.State.Stalled())
+	touch(app.State.Stalled(), "\n")
 	return link.ErrUnreachable
 }
 
@@ -176,13 +173,15 @@ func lately(marker string) bool {
 	return err == nil && time.Since(info.ModTime()).Abs() < fresh
 }
 
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
+// current reports whether the mirror was lately brought up to date for this very version of the app.
+func current(app pipeline.App) bool {
+	_, err := os.Stat(app.State.Snapshot(app.Fingerprint))
+	synced, _ := os.ReadFile(app.State.Synced()) // with none, it never was
+	return err == nil && string(synced) == app.Fingerprint && lately(app.State.Synced())
 }
 
 // touch writes a marker. Without it, a call merely asks the server once more.
-func touch(marker string) {
+func touch(marker, content string) {
 	_ = os.MkdirAll(filepath.Dir(marker), 0o777)
-	_ = os.WriteFile(marker, []byte{'\n'}, 0o666)
+	_ = os.WriteFile(marker, []byte(content), 0o666)
 }

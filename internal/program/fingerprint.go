@@ -20,6 +20,7 @@ type Coverage struct {
 	Skipped     []string          // folders that the spec names, but that are too wide to hash unasked
 
 	texts map[string]bool // see ingredients.texts
+	lines []string        // of its ingredients
 }
 
 // Paths lists what the fingerprint covers.
@@ -80,7 +81,8 @@ func (r Runner) Coverage() (Coverage, error) {
 		}
 	}
 	slices.Sort(f.lines)
-	return Coverage{spec.Digest(slices.Compact(f.lines)...), f.sums, f.skipped, f.texts}, nil
+	f.lines = slices.Compact(f.lines)
+	return Coverage{spec.Digest(f.lines...), f.sums, f.skipped, f.texts, f.lines}, nil
 }
 
 // ingredients gathers a line for each thing that goes into a fingerprint.

@@ -57,3 +57,20 @@ func (q *File) Latest() (ids []wire.AppID, err error) {
 	})
 	return ids, err
 }
+
+// Version gives the fingerprint that workers last reported for an app that a client knows by another, or "".
+func (q *File) Version(history, fingerprint string) (theirs string) {
+	// After an error the next run tells it again.
+	_ = q.view(func(tx *bolt.Tx) error {
+		theirs = string(tx.Bucket(versionsBucket).Get([]byte(history + " " + fingerprint)))
+		return nil
+	})
+	return theirs
+}
+
+// SetVersion stores what Version gives.
+func (q *File) SetVersion(history, fingerprint, theirs string) error {
+	return q.update(func(tx *bolt.Tx) error {
+		return tx.Bucket(versionsBucket).Put([]byte(history+" "+fingerprint), []byte(theirs))
+	})
+}

@@ -26,12 +26,13 @@ const Format = 1
 
 // Jobs and enrolments are JSON after a CRC-32, since bbolt checks only its own pages.
 var (
-	metaBucket   = []byte("meta")   // "format" → its number
-	jobsBucket   = []byte("jobs")   // ID → Entry
-	appsBucket   = []byte("apps")   // AppID → wire.Enrolment
-	latestBucket = []byte("latest") // key of a history → the AppID last enrolled for it
-	storedBucket = []byte("stored") // ID → the key of the history that holds its run
-	formatKey    = []byte("format")
+	metaBucket     = []byte("meta")     // "format" → its number
+	jobsBucket     = []byte("jobs")     // ID → Entry
+	appsBucket     = []byte("apps")     // AppID → wire.Enrolment
+	latestBucket   = []byte("latest")   // key of a history → the AppID last enrolled for it
+	storedBucket   = []byte("stored")   // ID → the key of the history that holds its run
+	versionsBucket = []byte("versions") // history and a client's fingerprint → the workers'
+	formatKey      = []byte("format")
 )
 
 // ErrDamaged marks a file that cannot be read.
@@ -81,7 +82,7 @@ func Open(path string) (*File, error) {
 }
 
 func prepare(tx *bolt.Tx) error {
-	for _, name := range [][]byte{metaBucket, jobsBucket, appsBucket, latestBucket, storedBucket} {
+	for _, name := range [][]byte{metaBucket, jobsBucket, appsBucket, latestBucket, storedBucket, versionsBucket} {
 		if _, err := tx.CreateBucketIfNotExists(name); err != nil {
 			return err
 		}

@@ -21,24 +21,24 @@ import (
 // cachedApps bounds the enrolments that are kept parsed.
 const cachedApps = 1024
 
-// enrolled is an app that workers can run. The service's lock guards its fingerprint and machine.
+// enrolled is an app that workers can run.
 type enrolled struct {
 	subject
 	id    wire.AppID
 	typed bool
 }
 
-func (s *Service) enrol(e wire.Enrolment) (wire.AppID, error) {
+func (s *Service) enrol(e wire.Enrolment) (wire.Enrolled, error) {
 	u, err := s.subjectOf(e.Entry)
 	if err != nil {
-		return "", err
+		return wire.Enrolled{}, err
 	}
 	data, err := json.Marshal(e)
 	id := wire.AppID(spec.Digest(string(data)))
 	if err = errors.Join(err, s.file.Enrol(id, u.Key(), e), catalog.Save(u.App)); err != nil {
-		return "", fmt.Errorf("the server cannot write its state folder: %w", err)
+		return wire.Enrolled{}, fmt.Errorf("the server cannot write its state folder: %w", err)
 	}
-	return id, nil
+	return wire.Enrolled{App: id, Fingerprint: u.version()}, nil
 }
 
 // Enrol takes in a spec of this machine, and the runs that it has had without a server.
@@ -93,8 +93,6 @@ func (s *Service) open(id wire.AppID) (subject, error) {
 	if err != nil {
 		return subject{}, err
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
 	return app.subject, nil
 }
 
@@ -130,8 +128,7 @@ func (s *Service) Apps() (apps []App, err error) {
 
 // Latest gives the app's newest valid real run, or the zero run.
 func (a App) Latest() record.Run {
-	u, _ := a.service.open(a.enrolled.id) // it was opened before
-	runs, _ := u.learner().Runs(index.Query{Last: 1, Accept: func(r record.Run) bool { return r.Status == record.OK && r.Source == record.FromRun }})
+	runs, _ := a.enrolled.learner().Runs(index.Query{Last: 1, Accept: func(r record.Run) bool { return r.Status == record.OK && r.Source == record.FromRun }})
 	return append(runs, record.Run{})[0]
 }
 
@@ -142,44 +139,21 @@ func (a App) ready(call *pipeline.Call) *fleet.App {
 			call.MustRun = fmt.Sprintf("%s is free text, which may name a file", v.Name)
 		}
 	}
-	a.service.mu.Lock()
-	defer a.service.mu.Unlock()
-	return a.service.fleet.Within(a.enrolled.App, a.enrolled.id)
+	u := a.enrolled.subject
+	u.Fingerprint = u.version()
+	a.service.tutor.consider(u)
+	return a.service.fleet.Within(u.App, a.enrolled.id)
 }
 
 // Call serves one wrapped call, and returns once it is stored. When ctx ends, its run is stopped.
 func (a App) Call(ctx context.Context, call pipeline.Call) (record.Run, error) {
-	run, err := a.ready(&call).Call(ctx, call)
-	a.follow(run)
-	return run, err
+	app := a.ready(&call)
+	return app.Call(ctx, call)
 }
 
 // Submit is Call, but returns once a real run is in the queue. Such a run has no status yet.
 func (a App) Submit(ctx context.Context, call pipeline.Call) (record.Run, error) {
 	app := a.ready(&call)
-	run, ticket, err := app.Submit(ctx, call)
-	if err != nil || ticket == nil {
-		a.follow(run)
-		return run, err
-	}
-	go func() {
-		ended, _ := app.Wait(context.Background(), ticket) // the journal has what went wrong
-		a.follow(ended)
-	}()
-	return run, nil
-}
-
-// follow takes over the version of the program that the workers really have.
-// Audits of a new one would never close the gate of the old.
-func (a App) follow(run record.Run) {
-	if run.Status == record.Lost || run.Status == "" {
-		return
-	}
-	a.service.mu.Lock()
-	if run.Source == record.FromRun {
-		a.enrolled.Fingerprint, a.enrolled.Machine = run.Fingerprint, run.Machine
-	}
-	u := a.enrolled.subject
-	a.service.mu.Unlock()
-	a.service.tutor.consider(u)
+	run, _, err := app.Submit(ctx, call)
+	return run, err
 }

@@ -60,7 +60,7 @@ func (s *Service) embed(context.Context) (*nats.Conn, error) {
 		return nil, err
 	}
 	s.closers = append(s.closers, b.Close)
-	s.Identity.NATSPort = b.Port()
+	s.Identity.NATSPort, s.Broken = b.Port(), b.Broken()
 	s.NATS = access.NATS{
 		URL:   "tls://" + net.JoinHostPort(s.Advertise, strconv.Itoa(b.Port())),
 		Token: s.Identity.Token, Authority: s.Identity.Certificate, Name: access.CertificateName,

@@ -62,6 +62,22 @@ func (u subject) learner() *learner.Learner {
 // Key is a hub.History's.
 func (u subject) Key() string { return u.state.Name }
 
+// Ran is a hub.History's. Audits of another version would never close the gate
+// of the client's, so calls that workers serve must be judged by theirs.
+func (u subject) Ran(fingerprint string) {
+	if fingerprint == u.version() || fingerprint != spec.SafeName(fingerprint) {
+		return
+	}
+	if err := u.service.file.SetVersion(u.Key(), u.Fingerprint, fingerprint); err != nil {
+		u.service.Log("cannot note the workers' version of %s: %v", u.Key(), err)
+	}
+}
+
+// version gives the app's fingerprint on the workers, as far as that is known.
+func (u subject) version() string {
+	return cmp.Or(u.service.file.Version(u.Key(), u.Fingerprint), u.Fingerprint)
+}
+
 // Recent is a hub.History's.
 func (u subject) Recent() []record.Run {
 	runs, _ := u.learner().Runs(index.Query{Last: 2000}) // without them, times are learned anew

@@ -53,6 +53,8 @@ type Service struct {
 	Identity access.Identity
 	NATS     access.NATS // how clients get in
 	Hub      *hub.Hub
+	// Broken tells when the server must be started again, since its object store has failed.
+	Broken <-chan error
 
 	link    *link.Link
 	file    *queue.File

@@ -19,7 +19,7 @@ func (a App) IsMirror() bool { return strings.Contains(a.Name, mirrorMark) }
 // InOutbox reports whether a file of a mirror's journal holds runs that the server may lack.
 func InOutbox(name string) bool { return strings.HasPrefix(name, outboxPrefix) }
 
-// Synced is touched whenever a mirror is brought up to date.
+// Synced is touched whenever a mirror is brought up to date, and holds the fingerprint for which.
 func (a App) Synced() string { return a.Root.join("markers", a.Name, "synced") }
 
 // Stalled is touched when the server has kept a call waiting.

@@ -22,6 +22,13 @@ type Enrolment struct {
 	Dir     string   `json:"dir,omitempty"`
 }
 
+// Enrolled answers an enrolment.
+type Enrolled struct {
+	App AppID `json:"app"`
+	// Fingerprint is the one that workers last found for this version, or else the client's own.
+	Fingerprint string `json:"fingerprint"`
+}
+
 // Spec gives the spec that the enrolment runs.
 func (e Enrolment) Spec() (*spec.Spec, error) {
 	if e.Entry.Spec == "" {

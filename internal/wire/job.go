@@ -74,7 +74,9 @@ type Outcome struct {
 	// Fault is set if the program could not be started for a reason that other
 	// knobs or inputs would not mend. Such a run teaches nothing.
 	Fault string `json:"fault,omitempty"`
-	Log   []byte `json:"log,omitempty"` // the end of its streams
+	// Missing says that the fault is the lack of the program, which another worker may have.
+	Missing bool   `json:"missing,omitempty"`
+	Log     []byte `json:"log,omitempty"` // the end of its streams
 }
 
 // Ending is a job's last outcome, once the hub has tried to store it.

@@ -22,13 +22,13 @@ const (
 
 // The requests that only a server answers.
 const (
-	Enrol  Route[Enrolment, AppID]  = "enrol"
-	Recall Route[AppID, Enrolment]  = "recall"
-	Store  Route[Delivery, Nothing] = "store" // answered once the runs are on disk
-	List   Route[Inquiry, Listing]  = "list"
-	Read   Route[Wanted, []File]    = "read"
-	Learn  Route[Lesson, Nothing]   = "learn"
-	Find   Route[Search, []Found]   = "find"
+	Enrol  Route[Enrolment, Enrolled] = "enrol"
+	Recall Route[AppID, Enrolment]    = "recall"
+	Store  Route[Delivery, Nothing]   = "store" // answered once the runs are on disk
+	List   Route[Inquiry, Listing]    = "list"
+	Read   Route[Wanted, []File]      = "read"
+	Learn  Route[Lesson, Nothing]     = "learn"
+	Find   Route[Search, []Found]     = "find"
 )
 
 // What workers send.

@@ -26,7 +26,9 @@ func Make(ctx context.Context, runner program.Runner, fingerprint func() (string
 	case err != nil:
 		return fault(a.Run, err.Error())
 	case outcome.Unstartable:
-		return fault(a.Run, outcome.Run.Reason)
+		missing := fault(a.Run, outcome.Run.Reason)
+		missing.Missing = true
+		return missing
 	}
 	if order.Tentative && outcome.Run.Status != record.OK && outcome.Run.Status != record.Lost {
 		outcome.Run.Purpose = record.Explore // the knobs take the blame, not the inputs

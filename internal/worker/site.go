@@ -24,11 +24,16 @@ import (
 	"github.com/surtune/surtune/scheduler"
 )
 
+// unsentPrefix starts the name of a folder of kept files that did not reach the server.
+const unsentPrefix = "unsent-"
+
 // Site makes a server's runs on a machine that may share no disk with their owners.
 type Site struct {
 	Link  *link.Link
 	Dir   string // absolute; holds the apps' files and the runs' folders
 	Offer func() scheduler.Offer
+	// Unbound leaves runs free to use any core.
+	Unbound bool
 
 	once   sync.Once
 	hasher *fingerprint.Hasher
@@ -63,6 +68,9 @@ func (s *Site) Execute(ctx context.Context, order wire.Order, log io.Writer) wir
 		return wire.Outcome{Run: asked}
 	case err != nil:
 		return fault(asked, err.Error())
+	}
+	if s.Unbound {
+		order.Grant.Cores = nil
 	}
 	runner := app.runner
 	runner.Offer, runner.Stdout, runner.Stderr = s.Offer(), log, log
@@ -110,7 +118,7 @@ func (s *Site) sendResults(ctx context.Context, outcome *wire.Outcome, home stri
 		return
 	}
 	// Out of the app's folder, which may be evicted.
-	if aside := filepath.Join(s.Dir, fmt.Sprintf("unsent-%s-%d", run.ID, run.Attempt)); os.Rename(here, aside) == nil {
+	if aside := filepath.Join(s.Dir, fmt.Sprintf("%s%s-%d", unsentPrefix, run.ID, run.Attempt)); os.Rename(here, aside) == nil {
 		here = aside
 	}
 	s.mu.Lock()
