@@ -19,6 +19,8 @@ type Gate struct {
 	hazards []hazard
 	// rate is the share of fresh calls to run. It is 1 while the gate is shut.
 	rate float64
+	// erred says that After has been shown a miss in this epoch, which a journal may lack.
+	erred bool
 }
 
 // hazard surrounds a run that went wrong after the surrogate was learned.
@@ -26,6 +28,7 @@ type hazard struct {
 	w      []float64
 	radius float64
 	reason Reason
+	run    Observation
 }
 
 // Gate gives the gate of s after the later runs. It is nil if s is.
@@ -58,28 +61,41 @@ func (g *Gate) After(o Observation) *Gate {
 	}
 	next := *g
 	next.ledger.enter(p, g.s.state.Epoch, usable[0])
+	next.erred = next.erred || next.ledger.Missed
 	next.mark(usable[0])
 	return next.settled()
 }
 
 // Succeed gives g as the successor of an older gate, which may be nil. That one
 // has seen every check of its program, of which a journal holds only a sample.
-// So the debts of both stand and, if neither has any, the longer clean record.
+// So the debts of both stand and, if neither has any, the longer clean record,
+// unless the older gate knows that one to be broken.
 func (g *Gate) Succeed(older *Gate) *Gate {
 	if g == nil || older == nil || g.s.state.Epoch != older.s.state.Epoch {
 		return g
 	}
 	next := *g
+	next.erred = older.erred
 	switch {
-	case older.ledger.Missed:
+	case older.ledger.Missed, older.erred && older.ledger.owed(false) > 0:
 		next.ledger.tighten(older.ledger)
-	case g.ledger.owed(false) == 0 && older.ledger.owed(false) == 0:
+	case g.ledger.owed(false) > 0 || older.ledger.owed(false) > 0:
+	case older.erred:
+		next.ledger.Fresh = account{Debt: max(g.ledger.Fresh.Debt, older.ledger.Fresh.Debt), Streak: older.ledger.Fresh.Streak}
+	default:
 		next.ledger.Fresh.Streak = max(g.ledger.Fresh.Streak, older.ledger.Fresh.Streak)
 	}
 	if g.s.state.ModelID == older.s.state.ModelID {
 		next.hazards = slices.Clone(older.hazards)
 		for _, h := range g.hazards {
 			next.avoid(h)
+		}
+		return next.settled()
+	}
+	for _, h := range older.hazards {
+		// The run may have come after the learner read the journal, or never have reached it.
+		if !g.s.hasRun(h.run.X) {
+			next.mark(h.run)
 		}
 	}
 	return next.settled()
@@ -90,15 +106,38 @@ func (g *Gate) mark(o Observation) {
 	p := g.s.state.Problem
 	reason := RunsFailHere
 	if o.Valid {
-		if c, _ := p.compare(o); !g.s.made(o.Forecast) || !c.check || !c.miss {
+		if !g.misses(o) {
 			return
 		}
 		reason = NearCliff
 	}
 	w := p.warp(o.X)
 	if around := g.s.around(w, -1); len(around) > 0 {
-		g.avoid(hazard{w, min(around[len(around)-1].distance, g.s.state.Support.Reach), reason})
+		g.avoid(hazard{w, min(around[len(around)-1].distance, g.s.state.Support.Reach), reason, o})
 	}
+}
+
+// misses reports whether the gate would answer a valid run wrongly. Its model is
+// slow, so it is asked only about runs that another model missed.
+func (g *Gate) misses(o Observation) bool {
+	s, p := g.s, g.s.state.Problem
+	_, missed := p.Check(o)
+	if s.made(o.Forecast) || s.model == nil {
+		return missed && s.model != nil
+	}
+	at := NewGlance(p)
+	copy(at.X, o.X)
+	switch {
+	case g.consult(at) == Vouched:
+		o.Forecast = s.studentVerdict(at).Forecast
+	case missed:
+		o.Forecast = s.assess(o.X, nil).Forecast
+	default:
+		return false
+	}
+	o.Origin = Call // a valid trial is no check, but its result is as true as any
+	_, missed = p.Check(o)
+	return missed
 }
 
 func (g *Gate) avoid(h hazard) {

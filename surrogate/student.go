@@ -128,7 +128,7 @@ func NewGlance(p Problem) *Glance {
 func (g *Glance) predict(st *Student, outputs []Output) bool {
 	if g.student != st {
 		g.student, g.pass = st, st.network.NewPass()
-		g.features, g.weights = make([]float32, len(st.Features), len(st.Features)+32), make([]float32, st.network.Outputs())
+		g.features, g.weights = make([]float32, len(st.Features), len(st.Features)+32), make([]float32, st.network.Outputs(), st.network.Outputs()+32)
 	}
 	st.encode(g.features, g.warped)
 	z := g.pass.Forward(g.features)

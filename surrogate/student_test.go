@@ -81,3 +81,37 @@ func TestStudentsChecksDoNotNarrowTheModelsBounds(t *testing.T) {
 		t.Errorf("noise of ±0.1 gives the model a bound of %g, and the next student a scale of %v", bound, audited)
 	}
 }
+
+// check runs x as the gate's audit, and gives the gate afterwards.
+func (a *app) check(g *Gate, x ...float64) *Gate {
+	at := NewGlance(a.problem)
+	copy(at.X, x)
+	a.run(x, Call, g.Judge(at, true, 0, 0).Forecast)
+	return g.After(a.history[len(a.history)-1])
+}
+
+func TestNewModelInheritsTheMissesThatItHasNotLearned(t *testing.T) {
+	a := newApp(t, 1, 0.05, smooth).sweep(40)
+	g := a.s.Gate(nil)
+	newer := a.sweep(60).s
+	a.shift(1)
+	g = a.check(g, 0.5)
+	miss := a.history[len(a.history)-1]
+	a.shift(-1)
+	for i := range 8 {
+		g = a.check(g, 0.1+0.01*float64(i))
+	}
+	if newer.state.ModelID == g.s.state.ModelID || g.ledger.owed(false) > 0 {
+		t.Fatal("the model is the same, or the gate has stayed shut")
+	}
+	next, at := newer.Gate(nil).Succeed(g), NewGlance(a.problem)
+	if got, want := next.ledger.Fresh, g.ledger.Fresh; got != want {
+		t.Errorf("the new gate's record is %+v, want %+v", got, want)
+	}
+	at.X[0] = 0.501
+	for from, heir := range map[string]*Gate{"the older gate": next, "the journal": newer.Gate([]Observation{miss})} {
+		if heir.hazardAt(at.X) != NearCliff {
+			t.Errorf("a miss that is known from %s keeps no answers away", from)
+		}
+	}
+}

@@ -7,6 +7,8 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"runtime/debug"
+	"slices"
 	"sync"
 	"testing"
 
@@ -52,6 +54,9 @@ func TestLookupsKeepTheirBoundsAndNeverRun(t *testing.T) {
 }
 
 func TestAnswersAllocateNothing(t *testing.T) {
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		t.Skip("the race detector empties pools at random")
+	}
 	p := newProbe(t, Config{Dir: sweptState(t)}, false)
 	for name, look := range map[string]func(){
 		"look-up":  func() { _, _, _ = p.Lookup(middle) },

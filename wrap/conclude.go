@@ -11,9 +11,21 @@ import (
 
 // conclude shows the gate a finished run, and then records or counts it.
 func (f *Func[In, Knobs, Out]) conclude(d *desk, in *In, out *Out, a *attempt[Knobs]) {
-	if !f.recording() {
+	if !a.recorded {
 		return
 	}
+	miss := f.note(d, in, out, a)
+	// A crash must lose neither a long run nor the news that answers are wrong.
+	switch {
+	case f.app.closed.Load(), a.run != nil && (miss || a.took >= longRun) && f.rations.urgent.take(age()):
+		_ = f.app.journal.flush() // a failure has been warned of
+	case miss && a.run != nil && a.run.Forecast != nil:
+		f.app.journal.soon()
+	}
+}
+
+// note gives the run a record or a count, and reports whether it was a miss.
+func (f *Func[In, Knobs, Out]) note(d *desk, in *In, out *Out, a *attempt[Knobs]) (miss bool) {
 	check, miss := f.test(in, out, a)
 	forecast, now := a.verdict.Forecast, a.start+a.took
 	own := a.campaign != "" || a.purpose == record.Explore || a.took >= slowRun
@@ -30,9 +42,11 @@ func (f *Func[In, Knobs, Out]) conclude(d *desk, in *In, out *Out, a *attempt[Kn
 	}
 	switch {
 	case own:
+	case miss:
+		own = f.rations.misses.take(now)
 	case a.status != record.OK:
 		own = f.rations.faults.take(now)
-	case miss || !check && f.shape.tolerant():
+	case !check && f.shape.tolerant():
 		own = f.rations.lessons.take(now)
 	case !check:
 		own = f.rations.plain.take(now)
@@ -41,14 +55,12 @@ func (f *Func[In, Knobs, Out]) conclude(d *desk, in *In, out *Out, a *attempt[Kn
 		f.gate.runTime.Store(int64(a.took) + 1)
 		f.keeper.spend(a.took, a.verdict.Action() == surrogate.Audit)
 	}
-	if !own {
+	if own {
+		f.store(in, out, a, forecast, miss)
+	} else {
 		d.stripe.add(classOf(a.status, a.verdict.Reason), 1, a.took)
-		return
 	}
-	f.store(in, out, a, forecast)
-	if miss && forecast != nil {
-		f.app.journal.soon() // other programs must learn of it too
-	}
+	return miss
 }
 
 // test enters a run in the gate's record.
@@ -62,7 +74,7 @@ func (f *Func[In, Knobs, Out]) test(in *In, out *Out, a *attempt[Knobs]) (check,
 		f.shape.answered.read(o.Y, unsafe.Pointer(out))
 	}
 	if check, miss = f.shape.problem.Check(o); check {
-		f.gate.enter(o)
+		f.gate.enter(o, miss)
 	}
 	return check, miss
 }
@@ -70,7 +82,7 @@ func (f *Func[In, Knobs, Out]) test(in *In, out *Out, a *attempt[Knobs]) (check,
 // maxReason bounds the text that a record keeps of an error.
 const maxReason = 1000
 
-func (f *Func[In, Knobs, Out]) store(in *In, out *Out, a *attempt[Knobs], forecast *surrogate.Forecast) {
+func (f *Func[In, Knobs, Out]) store(in *In, out *Out, a *attempt[Knobs], forecast *surrogate.Forecast, miss bool) {
 	result := f.result(in, out, a)
 	run := f.app.NewRun(a.purpose, result.Inputs)
 	run.Status, run.Knobs, run.Outputs, run.Cost = result.Status, result.Knobs, result.Outputs, result.Cost
@@ -91,7 +103,11 @@ func (f *Func[In, Knobs, Out]) store(in *In, out *Out, a *attempt[Knobs], foreca
 		a.unrecorded = f.app.journal.keep(run)
 		return
 	}
-	f.app.journal.add(run)
+	if miss {
+		f.app.journal.addWithin(maxQueued, run)
+	} else {
+		f.app.journal.add(run)
+	}
 	// The first valid run tells the policy how long one takes, without which it does not explore.
 	if len(f.shape.knobs) > 0 && run.Status != record.Lost && (run.Purpose == record.Explore || run.Status != record.OK || !f.timed.Swap(true)) {
 		f.watch(run)

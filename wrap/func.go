@@ -42,6 +42,9 @@ type desk struct {
 	_       [64]byte
 }
 
+// padded gives n numbers that share no cache line with another desk's.
+func padded(n int) []float64 { return make([]float64, n+16)[8:][:n] }
+
 func (d *desk) draw() float64 { return float64(d.random.Uint64()>>11) / (1 << 53) }
 
 // New wraps a function, and loads what is known about it. Its error is always a
@@ -63,7 +66,7 @@ func New[In, Knobs, Out any](c Config, run func(ctx context.Context, in In, knob
 	f.allowed, f.valid = s.screen(onInputs), s.screen(s.spec.Require)
 	f.answerable = s.screen(append(onInputs, among(s.spec.Require, slices.Concat(s.inputs, s.answered))...))
 	f.desks.New = func() any {
-		d := &desk{stripe: f.app.journal.counts.next(), weights: make([]float64, len(s.answered)), slopes: make([]float64, len(s.inputs))}
+		d := &desk{stripe: f.app.journal.counts.next(), weights: padded(len(s.answered)), slopes: padded(len(s.inputs))}
 		if d.random.Seed(rand.Uint64(), rand.Uint64()); s.tolerant() {
 			d.Glance = surrogate.NewGlance(s.problem)
 		}
@@ -121,6 +124,9 @@ func (f *Func[In, Knobs, Out]) call(ctx context.Context, d *desk, in *In) (out O
 	watch := d.watch()
 	f.shape.inputs.point(d.X, unsafe.Pointer(in))
 	reason, draw, auditing := g.Look(d.Glance), d.draw(), int(f.gate.auditing.Load())
+	if f.gate.unproven.Load() > 0 {
+		draw = alwaysAudit
+	}
 	if reason == surrogate.Vouched && !g.Audits(d.Glance, draw, auditing) && f.answer(in, d.Mean, d.Bound, &out, &bound) {
 		d.answered(watch)
 		return out, nil
@@ -138,8 +144,10 @@ func (f *Func[In, Knobs, Out]) call(ctx context.Context, d *desk, in *In) (out O
 
 // Close writes the remaining records, waits for learning that is due, and stops
 // all background work. Its error says why records were lost. Later calls run the
-// function, and are neither answered nor recorded.
+// function, and are neither answered nor recorded. A run that is under way is not
+// waited for, and is written when it ends.
 func (f *Func[In, Knobs, Out]) Close() error {
+	f.gate.close()
 	err := f.app.close()
 	f.keeper.close()
 	return err

@@ -1,22 +1,40 @@
 package wrap
 
 import (
+	"os"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/surtune/surtune/surrogate"
 )
+
+// rebuildAudits must pass before a program that is newer than its journal has a
+// call answered: its author may have changed the function, and not the Version.
+const rebuildAudits = 3
+
+// built is when the program's file was written, or zero if that is unknown.
+var built = func() (at time.Time) {
+	if path, err := os.Executable(); err == nil {
+		if info, err := os.Stat(path); err == nil {
+			at = info.ModTime()
+		}
+	}
+	return at
+}
 
 // gate holds the surrogate's gate that all goroutines share. They read it with
 // no lock, and each check replaces it.
 type gate struct {
 	current  atomic.Pointer[surrogate.Gate] // nil while nothing may be answered
 	auditing atomic.Int32
+	unproven atomic.Int32 // how many of the rebuildAudits have yet to pass
 	_        [64]byte
 
 	mu sync.Mutex // orders the replacements
 	// latest outlives a spell with no gate, so that a miss is not forgotten in it.
 	latest *surrogate.Gate
+	closed bool
 
 	// The latest times, in nanoseconds, of a real run and of a judgement by the slow model.
 	runTime, slowTime atomic.Int64
@@ -24,7 +42,7 @@ type gate struct {
 
 // enter records a run that tested the gate. After a miss, no call that starts
 // later is answered until the gate has earned its trust again.
-func (g *gate) enter(o surrogate.Observation) {
+func (g *gate) enter(o surrogate.Observation, miss bool) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if g.latest == nil {
@@ -33,12 +51,26 @@ func (g *gate) enter(o surrogate.Observation) {
 	if g.latest = g.latest.After(o); g.current.Load() != nil {
 		g.current.Store(g.latest)
 	}
+	if !miss && g.unproven.Load() > 0 {
+		g.unproven.Add(-1)
+	}
+}
+
+// close ends all answers for good, since nothing would take in their audits.
+func (g *gate) close() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.closed = true
+	g.current.Store(nil)
 }
 
 // replace puts a new gate, or none, in place without pausing any caller.
 func (g *gate) replace(next *surrogate.Gate) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	if g.closed {
+		return
+	}
 	if next = next.Succeed(g.latest); next != nil {
 		g.latest = next
 	}

@@ -118,6 +118,9 @@ func (k *keeper) refresh(all bool) {
 		return
 	}
 	m := k.app.Recall()
+	if k.recalled == 0 && m.Predates(built()) {
+		k.gate.unproven.Store(rebuildAudits)
+	}
 	k.recalled = age()
 	if k.shape.tolerant() && (all || foreign) {
 		g, missing := m.Gate()
@@ -195,6 +198,5 @@ func (k *keeper) close() {
 		defer k.mu.Unlock()
 		k.unlearned = true
 		k.learnIfWorthwhile()
-		k.gate.replace(nil)
 	})
 }

@@ -78,8 +78,8 @@ func (f *Func[In, Knobs, Out]) lookupAt(g *surrogate.Gate, d *desk, in *In, valu
 	return f.refusal(reason)
 }
 
-// neverAudit is a draw that no audit rate reaches.
-const neverAudit = 1
+// These draws lie below and above every audit rate.
+const alwaysAudit, neverAudit = 0, 1
 
 func (f *Func[In, Knobs, Out]) refusal(reason surrogate.Reason) error {
 	switch {

@@ -8,6 +8,8 @@ import (
 const (
 	// slowRun is the length from which a run is always worth a record of its own.
 	slowRun = 50 * time.Millisecond
+	// longRun is the length from which a run is worth a write of its own.
+	longRun = time.Second
 	// A ration starts at one run in each step, and slows by that much again with
 	// every rationGrowth runs. The journal thus grows with the square root of
 	// the time: at a step of 10 ms, by 6,000 runs in an hour and 30,000 in a day.
@@ -26,10 +28,12 @@ type ration struct {
 type rations struct {
 	audits  ration
 	probes  ration // checks of a gate that is shut
+	misses  ration // missed checks outside those two samples
 	lessons ration // other runs that a surrogate can learn from
 	trials  ration // calls that explore
 	faults  ration
 	plain   ration // valid runs of a function with no tolerance
+	urgent  ration // records that are written before their call returns, each in a file
 }
 
 func newRations() *rations {
@@ -37,6 +41,7 @@ func newRations() *rations {
 	return &rations{
 		audits: ration{burst: 400, step: brisk}, probes: ration{burst: 400, step: brisk}, lessons: ration{burst: 400, step: brisk},
 		trials: ration{burst: 100, step: slow}, faults: ration{burst: 100, step: brisk}, plain: ration{burst: 100, step: slow},
+		misses: ration{burst: 100, step: slow}, urgent: ration{burst: 64, step: idlePeriod},
 	}
 }
 

@@ -13,6 +13,8 @@ import (
 const (
 	// maxQueued bounds the records that wait for the disk. At half of it they are written at once.
 	maxQueued = 4096
+	// keptForMisses is the part of the queue that only missed checks may fill.
+	keptForMisses = 256
 	// The journal is written after a hundredth of the program's age, within these
 	// limits: promptly at first, and later without piling up files.
 	minFlushPeriod = 250 * time.Millisecond
@@ -62,7 +64,9 @@ func (r *recorder) loop() {
 }
 
 // add queues a run. If the disk has fallen too far behind, the run is only counted.
-func (r *recorder) add(run record.Run) {
+func (r *recorder) add(run record.Run) { r.addWithin(maxQueued-keptForMisses, run) }
+
+func (r *recorder) addWithin(room int, run record.Run) {
 	if r.app.off {
 		return
 	}
@@ -71,11 +75,11 @@ func (r *recorder) add(run record.Run) {
 	}
 	r.mu.Lock()
 	queued := len(r.queue)
-	if queued < maxQueued {
+	if queued < room {
 		r.queue = append(r.queue, run)
 	}
 	r.mu.Unlock()
-	if queued >= maxQueued {
+	if queued >= room {
 		r.counts.any().add(classOf(run.Status, unjudged), int64(run.Calls()), time.Duration(run.Elapsed()*float64(run.Calls())*1e9))
 	} else if queued == maxQueued/2 {
 		r.soon()

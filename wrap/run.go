@@ -1,8 +1,8 @@
 package wrap
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"time"
 	"unsafe"
@@ -21,6 +21,8 @@ type attempt[Knobs any] struct {
 	*setting[Knobs]
 	verdict surrogate.Verdict
 	cutoff  float64 // seconds after which its context ends; 0 for never
+	// recorded says that it began before Close.
+	recorded bool
 	// campaign and step place a run of Tune, Sweep or Train. Such runs are never rationed.
 	campaign string
 	step     int
@@ -63,6 +65,7 @@ func (f *Func[In, Knobs, Out]) recording() bool { return !f.app.off && !f.app.cl
 
 // make runs the function, and learns from however it ends.
 func (f *Func[In, Knobs, Out]) make(ctx context.Context, d *desk, in *In, a *attempt[Knobs]) (out Out, err error) {
+	a.recorded = f.recording()
 	limited := ctx
 	if a.cutoff > 0 {
 		var cancel func()
@@ -97,16 +100,18 @@ func (f *Func[In, Knobs, Out]) make(ctx context.Context, d *desk, in *In, a *att
 		a.took = min(a.took, age()-a.start)
 	}
 	a.status, returned = record.OK, true
-	switch {
-	case err == nil:
-		if a.problem = f.fault(in, &out, a); a.problem != "" {
-			a.status, err = record.Invalid, fmt.Errorf("%s: %w: %s", f.app.Spec.Name, ErrInvalid, a.problem)
+	if err == nil {
+		if problem := f.fault(in, &out, a); problem != "" {
+			a.status, a.problem, err = record.Invalid, problem, fmt.Errorf("%s: %w: %s", f.app.Spec.Name, ErrInvalid, problem)
 		}
+	}
+	// A function whose context ends may give what it has so far, with no error.
+	switch {
 	case ctx.Err() != nil:
-		a.status, a.problem = record.Lost, "its context ended: "+err.Error()
-	case errors.Is(limited.Err(), context.DeadlineExceeded):
+		a.status, a.problem = record.Lost, "its context ended: "+cmp.Or(err, ctx.Err()).Error()
+	case a.cutoff > 0 && limited.Err() != nil:
 		a.status, a.problem = record.Timeout, "stopped when it could no longer win"
-	default:
+	case err != nil && a.status == record.OK:
 		a.status, a.problem = record.Failed, err.Error()
 	}
 	f.conclude(d, in, &out, a)

@@ -96,6 +96,9 @@ func (f *Func[In, Knobs, Out]) train(ctx context.Context, inputs []In, purpose r
 			a.verdict = surrogate.Verdict{Forecast: g.Judge(d.Glance, true, neverAudit, 0).Forecast}
 		}
 		_, err = f.make(ctx, d, in, &a)
+		if f.app.closed.Load() {
+			return errClosed
+		}
 		if outcome.add(err); a.unrecorded != nil {
 			return nil // it has been warned of, and calls still work
 		}
@@ -119,6 +122,9 @@ func (o *outcome) add(err error) {
 func (f *Func[In, Knobs, Out]) finish(ctx context.Context, o outcome) error {
 	if err := ctx.Err(); err != nil {
 		return err
+	}
+	if f.app.closed.Load() {
+		return errClosed
 	}
 	f.keeper.catchUp(ctx)
 	if o.runs > 0 && o.valid == 0 {

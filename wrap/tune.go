@@ -86,7 +86,7 @@ func (f *Func[In, Knobs, Out]) search(ctx context.Context, trials int, in In, pi
 		}
 		a := attempt[Knobs]{setting: f.settingOf(planned), cutoff: step.Cutoff, campaign: name, step: steps, shortest: shortest}
 		_, err = f.make(ctx, d, &in, &a)
-		if o.add(err); a.run == nil {
+		if o.add(err); f.app.closed.Load() {
 			return errClosed
 		}
 		trial, ok := t.Trial(*a.run)

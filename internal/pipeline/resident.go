@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/surtune/surtune/internal/record"
 	"github.com/surtune/surtune/internal/snapshot"
@@ -44,6 +45,13 @@ func (m Memory) Gate() (gate *surrogate.Gate, missing string) {
 		return nil, m.k.behind
 	}
 	return m.k.snapshot.Surrogate.Gate(m.app.since(m.k).Runs), ""
+}
+
+// Predates reports whether there is a snapshot, and all known runs started before t.
+func (m Memory) Predates(t time.Time) bool {
+	return m.k.snapshot != nil && m.k.snapshot.Latest.Before(t) && !slices.ContainsFunc(m.k.later, func(r record.Run) bool {
+		return r.Source == record.FromRun && r.Fingerprint == m.app.Fingerprint && !r.Started.Before(t)
+	})
 }
 
 // recentRuns is how many of the latest runs a Chooser watches.
