@@ -5,10 +5,6 @@ import (
 	"slices"
 )
 
-// maxHazards bounds the places of recent misses that a Gate keeps answers away
-// from. Learning takes them in; until then the ledger answers for older ones.
-const maxHazards = 32
-
 // Gate is a surrogate with the record of the runs since it was learned, for a
 // program that judges many calls. Its cost does not grow with those runs. It
 // never changes, and is safe for concurrent use.
@@ -21,14 +17,9 @@ type Gate struct {
 	rate float64
 	// erred says that After has been shown a miss in this epoch, which a journal may lack.
 	erred bool
-}
-
-// hazard surrounds a run that went wrong after the surrogate was learned.
-type hazard struct {
-	w      []float64
-	radius float64
-	reason Reason
-	run    Observation
+	// lately holds the keys of the latest points that were run. A loop can repeat
+	// one many times before a learner sees it, and must not pass probation so.
+	lately []string
 }
 
 // Gate gives the gate of s after the later runs. It is nil if s is.
@@ -41,8 +32,17 @@ func (s *Surrogate) Gate(later []Observation) *Gate {
 	g.ledger.tighten(s.ownLedgerAfter(later))
 	for _, o := range later {
 		g.mark(o)
+		g.remember(o.X)
 	}
 	return g.settled()
+}
+
+const maxLately = 32
+
+func (g *Gate) remember(x []float64) {
+	if key := keyOf(x); !slices.Contains(g.lately, key) {
+		g.lately = append(slices.Clip(g.lately[max(0, len(g.lately)+1-maxLately):]), key)
+	}
 }
 
 func (g *Gate) settled() *Gate {
@@ -63,6 +63,7 @@ func (g *Gate) After(o Observation) *Gate {
 	next.ledger.enter(p, g.s.state.Epoch, usable[0])
 	next.erred = next.erred || next.ledger.Missed
 	next.mark(usable[0])
+	next.remember(o.X)
 	return next.settled()
 }
 
@@ -75,7 +76,7 @@ func (g *Gate) Succeed(older *Gate) *Gate {
 		return g
 	}
 	next := *g
-	next.erred = older.erred
+	next.erred, next.lately = older.erred, older.lately
 	switch {
 	case older.ledger.Missed, older.erred && older.ledger.owed(false) > 0:
 		next.ledger.tighten(older.ledger)
@@ -99,60 +100,6 @@ func (g *Gate) Succeed(older *Gate) *Gate {
 		}
 	}
 	return next.settled()
-}
-
-// mark keeps answers away from a run that failed, or that this model got wrong.
-func (g *Gate) mark(o Observation) {
-	p := g.s.state.Problem
-	reason := RunsFailHere
-	if o.Valid {
-		if !g.misses(o) {
-			return
-		}
-		reason = NearCliff
-	}
-	w := p.warp(o.X)
-	if around := g.s.around(w, -1); len(around) > 0 {
-		g.avoid(hazard{w, min(around[len(around)-1].distance, g.s.state.Support.Reach), reason, o})
-	}
-}
-
-// misses reports whether the gate would answer a valid run wrongly. Its model is
-// slow, so it is asked only about runs that another model missed.
-func (g *Gate) misses(o Observation) bool {
-	s, p := g.s, g.s.state.Problem
-	_, missed := p.Check(o)
-	if s.made(o.Forecast) || s.model == nil {
-		return missed && s.model != nil
-	}
-	at := NewGlance(p)
-	copy(at.X, o.X)
-	switch {
-	case g.consult(at) == Vouched:
-		o.Forecast = s.studentVerdict(at).Forecast
-	case missed:
-		o.Forecast = s.assess(o.X, nil).Forecast
-	default:
-		return false
-	}
-	o.Origin = Call // a valid trial is no check, but its result is as true as any
-	_, missed = p.Check(o)
-	return missed
-}
-
-func (g *Gate) avoid(h hazard) {
-	if !slices.ContainsFunc(g.hazards, func(old hazard) bool { return slices.Equal(old.w, h.w) }) {
-		g.hazards = append(slices.Clip(g.hazards[max(0, len(g.hazards)+1-maxHazards):]), h)
-	}
-}
-
-func (g *Gate) hazardAt(w []float64) Reason {
-	for i := range g.hazards {
-		if h := &g.hazards[i]; g.s.state.Support.distance(h.w, w) <= h.radius+quickError {
-			return h.reason
-		}
-	}
-	return Vouched
 }
 
 // Surrogate gives the surrogate behind the gate.
@@ -227,6 +174,7 @@ func (g *Gate) Judge(at *Glance, slow bool, draw float64, auditing int) Verdict 
 	if v.Reason != Vouched {
 		return v
 	}
+	v.Forecast.Repeat = v.Forecast.Repeat || slices.Contains(g.lately, keyOf(at.X))
 	if owed := g.ledger.owed(v.Forecast.Repeat); owed > 0 {
 		return v.because(g.ledger.shut(owed))
 	}

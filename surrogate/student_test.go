@@ -115,3 +115,17 @@ func TestNewModelInheritsTheMissesThatItHasNotLearned(t *testing.T) {
 		}
 	}
 }
+
+func TestRepeatingOnePointEarnsAnswersOnlyThere(t *testing.T) {
+	a := newApp(t, 1, 0.05, smooth).sweep(40)
+	g, at := a.s.Doubted(nil).Gate(nil), NewGlance(a.problem)
+	for range 3 * a.problem.probation() {
+		g = a.check(g, 0.3)
+	}
+	for x, want := range map[float64]Reason{0.3: Vouched, 0.7: OnProbation} {
+		at.X[0] = x
+		if got := g.Judge(at, true, 0.999, 0); got.Reason != want {
+			t.Errorf("at %g the verdict is %q, want %q", x, got, want)
+		}
+	}
+}
