@@ -17,8 +17,6 @@ import (
 	"github.com/surtune/surtune/internal/trajectory"
 )
 
-func init() { added = append(added, analyzeCommand) }
-
 func analyzeCommand() *cli.Command {
 	return &cli.Command{
 		Name: "analyze", Aliases: []string{"analyse"}, Usage: "find the long-lived states of a trajectory, and how it moves between them",

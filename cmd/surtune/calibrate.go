@@ -14,8 +14,6 @@ import (
 	"github.com/surtune/surtune/internal/spec"
 )
 
-func init() { added = append(added, calibrateCommand) }
-
 func calibrateCommand() *cli.Command {
 	return &cli.Command{
 		Name: "calibrate", Usage: "infer the inputs that explain measurements, and what to measure next",

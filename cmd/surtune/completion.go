@@ -10,8 +10,6 @@ import (
 	"github.com/surtune/surtune/internal/spec"
 )
 
-func init() { added = append(added, completionCommand) }
-
 // The scripts hold every name, so that pressing Tab never starts surtune. The
 // library's own completion would hand a half-typed `run -- COMMAND` to it.
 func completionCommand() *cli.Command {

@@ -24,8 +24,6 @@ import (
 // dashboardAddress is tried first, so that one tunnel serves from day to day.
 const dashboardAddress = "127.0.0.1:8642"
 
-func init() { added = append(added, dashboardCommand) }
-
 func dashboardCommand() *cli.Command {
 	return &cli.Command{
 		Name: "dashboard", Usage: "show the apps of a state folder as live pages in a browser", ArgsUsage: "[SPEC | FOLDER]",

@@ -8,8 +8,6 @@ import (
 	"github.com/surtune/surtune/internal/state"
 )
 
-func init() { added = append(added, doctorCommand) }
-
 func doctorCommand() *cli.Command {
 	return &cli.Command{
 		Name: "doctor", Usage: "check the state folder, simulator, GPUs and server, and mend what can be mended", ArgsUsage: "[SPEC]",

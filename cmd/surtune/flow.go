@@ -21,8 +21,6 @@ import (
 	"github.com/surtune/surtune/internal/state"
 )
 
-func init() { added = append(added, flowCommand) }
-
 func flowCommand() *cli.Command {
 	return &cli.Command{
 		Name: "flow", Usage: "run a workflow: a graph of apps whose outputs and files feed later inputs",

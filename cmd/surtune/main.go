@@ -24,19 +24,15 @@ func main() {
 	os.Exit(code)
 }
 
-var added []func() *cli.Command
-
-func commands() (all []*cli.Command) {
-	defer func() {
-		for _, command := range added {
-			all = append(all, command())
-		}
-	}()
+func commands() []*cli.Command {
 	return []*cli.Command{
-		initCommand(), checkCommand(), runCommand(), tuneCommand(), sweepCommand(), learnCommand(),
-		runsCommand(), statusCommand(), explainCommand(),
+		initCommand(), checkCommand(), runCommand(),
+		tuneCommand(), sweepCommand(), learnCommand(), calibrateCommand(),
+		statusCommand(), runsCommand(), explainCommand(), dashboardCommand(), reportCommand(), analyzeCommand(),
+		flowCommand(), planCommand(),
+		serveCommand(), workerCommand(), submitCommand(), queueCommand(), logsCommand(), cancelCommand(), fetchCommand(),
 		fitCommand(), predictCommand(), importCommand(), exportCommand(), askCommand(), tellCommand(),
-		serveCommand(), workerCommand(), submitCommand(), queueCommand(), cancelCommand(), logsCommand(), fetchCommand(),
+		doctorCommand(), completionCommand(), schemaCommand(),
 	}
 }
 

@@ -19,8 +19,6 @@ import (
 	"github.com/surtune/surtune/internal/text"
 )
 
-func init() { added = append(added, planCommand) }
-
 func planCommand() *cli.Command {
 	return &cli.Command{
 		Name: "plan", Usage: "schedule a task graph in the simulator", ArgsUsage: "GRAPH",

@@ -12,8 +12,6 @@ import (
 	"github.com/surtune/surtune/internal/safefile"
 )
 
-func init() { added = append(added, reportCommand) }
-
 func reportCommand() *cli.Command {
 	return &cli.Command{
 		Name: "report", Usage: "write an app's dashboard pages as one HTML file that opens offline", ArgsUsage: "SPEC",

@@ -8,8 +8,6 @@ import (
 	"github.com/surtune/surtune/internal/spec"
 )
 
-func init() { added = append(added, schemaCommand) }
-
 func schemaCommand() *cli.Command {
 	return &cli.Command{
 		Name: "schema", Usage: "print the JSON Schema of a spec, for editors", ArgsUsage: " ",

@@ -13,10 +13,6 @@ import (
 	"github.com/surtune/surtune/surrogate"
 )
 
-func init() {
-	added = append(added, benchmark{"calibrate", benchCalibrate}, benchmark{"design", benchDesign})
-}
-
 // experiment is a textbook model of one output. Its unknowns and its one
 // condition, such as a time, are all scaled to [0, 1].
 type experiment struct {

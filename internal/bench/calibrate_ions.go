@@ -12,8 +12,6 @@ import (
 	"github.com/surtune/surtune/internal/record"
 )
 
-func init() { added = append(added, benchmark{"calibrate-ions", benchCalibrateIons}) }
-
 // benchCalibrateIons hides a concentration and a diameter, measures densities
 // with runs that the calibration never sees, and infers the two.
 func benchCalibrateIons(e env) error {

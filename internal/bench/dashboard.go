@@ -18,8 +18,6 @@ import (
 	"github.com/surtune/surtune/internal/state"
 )
 
-func init() { added = append(added, benchmark{"dashboard", benchDashboard}) }
-
 // benchDashboard times each page in Chromium over a short history and a long
 // one. Both are real runs of the quickstart, copied until there are enough.
 func benchDashboard(e env) error {

@@ -10,17 +10,6 @@ import (
 	"text/tabwriter"
 )
 
-func init() {
-	added = append(added,
-		inExample("anneal", "anneal", "AgainstFixedStep"),
-		inExample("anneal-long", "anneal", "TenMillionSteps"),
-		inExample("matmul", "matmul", "AgainstExhaustive"),
-		inExample("coarse", "coarse", "PairDistribution"),
-		inExample("control", "control", "AgainstTrueModel"),
-		inExample("missing-term", "missingterm", "Studies"),
-	)
-}
-
 // testChatter matches the lines that `go test -bench` adds to a benchmark's own.
 var testChatter = regexp.MustCompile(`(?m)^(goos:|goarch:|pkg:|cpu:|Benchmark|PASS$|ok\s).*\n`)
 

@@ -16,8 +16,6 @@ import (
 	"github.com/surtune/surtune/internal/state"
 )
 
-func init() { added = append(added, benchmark{"launch", benchLaunch}) }
-
 // benchLaunch sets the CPU time of a worker's run against that of a bare fork,
 // exec and wait, children included, in interleaved rounds.
 func benchLaunch(e env) error {

@@ -14,8 +14,7 @@ import (
 )
 
 // benchmarks lists everything that `make bench` runs, in order.
-func benchmarks() (all []benchmark) {
-	defer func() { all = append(all, added...) }()
+func benchmarks() []benchmark {
 	return []benchmark{
 		// Models.
 		{"kernel", benchKernel},
@@ -42,10 +41,45 @@ func benchmarks() (all []benchmark) {
 		{"melt", benchMelt},
 		{"melt-across", benchMeltAcross},
 		{"ions", benchIons},
+		{"streams", benchStreams},
+		{"scale", benchScale},
+		{"crowd", benchCrowd},
+
+		// The SDK.
+		{"onnx", benchONNX},
+		{"lookup", benchLookup},
+		{"lookup-ions", benchLookupIons},
+		{"tuned-call", benchTunedCall},
+		{"tissue", benchTissue},
+		inExample("matmul", "matmul", "AgainstExhaustive"),
+		inExample("anneal", "anneal", "AgainstFixedStep"),
+		inExample("anneal-long", "anneal", "TenMillionSteps"),
+		inExample("coarse", "coarse", "PairDistribution"),
+
+		// The service.
+		{"launch", benchLaunch},
+		{"throughput", benchThroughput},
+		{"soak", benchSoak},
+		{"placement", benchPlacement},
+		{"placement-scale", benchPlacementScale},
+		{"dashboard", benchDashboard},
+
+		// Task graphs.
+		{"plan-exact", benchPlanExact},
+		{"plan", benchPlan},
+		{"plan-noise", benchPlanNoise},
+		{"plan-others", benchPlanOthers},
+		{"plan-large", benchPlanLarge},
+
+		// Steering.
+		{"calibrate", benchCalibrate},
+		{"calibrate-ions", benchCalibrateIons},
+		{"design", benchDesign},
+		{"states", benchStates},
+		inExample("control", "control", "AgainstTrueModel"),
+		inExample("missing-term", "missingterm", "Studies"),
 	}
 }
-
-var added []benchmark
 
 type benchmark struct {
 	name string

@@ -17,8 +17,6 @@ import (
 	"github.com/surtune/surtune/internal/onnx/ort"
 )
 
-func init() { added = append(added, benchmark{"onnx", benchONNX}) }
-
 // benchONNX times networks in our kernels and in onnxruntime, through its C
 // interface. onnxruntime also gets each network with ReLU, which it can fuse.
 func benchONNX(e env) error {

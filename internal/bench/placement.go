@@ -12,8 +12,6 @@ import (
 	"github.com/surtune/surtune/scheduler"
 )
 
-func init() { added = append(added, benchmark{"placement", benchPlacement}) }
-
 const (
 	onCPU = iota
 	onGPU

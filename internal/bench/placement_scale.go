@@ -12,8 +12,6 @@ import (
 	"github.com/surtune/surtune/scheduler"
 )
 
-func init() { added = append(added, benchmark{"placement-scale", benchPlacementScale}) }
-
 // benchPlacementScale measures the cost of a placement in a queue that is kept full.
 // Each includes the Submit, the Remove and the calls of Place that go with it.
 func benchPlacementScale(e env) error {

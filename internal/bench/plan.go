@@ -13,12 +13,6 @@ import (
 	"github.com/surtune/surtune/internal/table"
 )
 
-func init() {
-	added = append(added,
-		benchmark{"plan-exact", benchPlanExact}, benchmark{"plan", benchPlan}, benchmark{"plan-noise", benchPlanNoise},
-		benchmark{"plan-others", benchPlanOthers}, benchmark{"plan-large", benchPlanLarge})
-}
-
 // choleskyCase is a row of the reference makespans.
 type choleskyCase struct {
 	name    string

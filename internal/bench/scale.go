@@ -15,8 +15,6 @@ import (
 	"github.com/surtune/surtune/internal/state"
 )
 
-func init() { added = append(added, benchmark{"scale", benchScale}, benchmark{"crowd", benchCrowd}) }
-
 // benchScale compares commands over a short and a long history.
 func benchScale(e env) error {
 	w := tabwriter.NewWriter(e.out, 12, 0, 2, ' ', 0)

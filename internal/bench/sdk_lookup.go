@@ -21,10 +21,6 @@ import (
 	_ "github.com/surtune/surtune/wrap/learn"
 )
 
-func init() {
-	added = append(added, benchmark{"lookup", benchLookup}, benchmark{"lookup-ions", benchLookupIons})
-}
-
 // borehole holds the inputs of the usual test function of that name.
 type borehole struct {
 	Radius    float64 `surtune:"range: [0.05, 0.15]"`

@@ -9,8 +9,6 @@ import (
 	"text/tabwriter"
 )
 
-func init() { added = append(added, benchmark{"tissue", benchTissue}) }
-
 // benchTissue runs examples/tissue from an empty state folder, and with surtune switched off.
 func benchTissue(e env) error {
 	s, err := newScratch(e, "")

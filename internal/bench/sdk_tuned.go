@@ -16,8 +16,6 @@ import (
 	"github.com/surtune/surtune/wrap"
 )
 
-func init() { added = append(added, benchmark{"tuned-call", benchTunedCall}) }
-
 type series struct {
 	Terms int     `surtune:"int: [1, 1000000], log: true"`
 	Scale float64 `surtune:"range: [1, 2]"`

@@ -19,10 +19,6 @@ import (
 	"github.com/surtune/surtune/internal/wire"
 )
 
-func init() {
-	added = append(added, benchmark{"throughput", benchThroughput}, benchmark{"soak", benchSoak})
-}
-
 // served is a scratch folder with a server and a worker, each a process of its own.
 type served struct {
 	*scratch

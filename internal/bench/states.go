@@ -10,8 +10,6 @@ import (
 	"github.com/surtune/surtune/internal/trajectory"
 )
 
-func init() { added = append(added, benchmark{"states", benchStates}) }
-
 // benchStates counts the states that `analyze` finds where their number is
 // known, checks its intervals, and runs it on the recorded three wells.
 func benchStates(e env) error {

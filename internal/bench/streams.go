@@ -8,8 +8,6 @@ import (
 	"strings"
 )
 
-func init() { added = append(added, benchmark{"streams", benchStreams}) }
-
 // benchStreams passes binary output with no line end through a wrapper that searches it.
 func benchStreams(e env) error {
 	s, err := newScratch(e, "")
