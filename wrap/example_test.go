@@ -36,13 +36,13 @@ func Example() {
 	ctx := context.Background()
 	swing, err := wrap.New(wrap.Config{Name: "pendulum", Version: "1", Dir: dir}, simulate)
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	defer func() { _ = swing.Close() }()
 
 	// Calls alone would teach it too. A sweep opens the gate sooner.
 	if err := swing.Sweep(ctx, 80); err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	out, _ := swing.Call(ctx, Pendulum{Length: 2, Angle: 1})
 	fmt.Printf("the period is %.1f s\n", out.Period)
@@ -89,13 +89,13 @@ func ExampleFunc_Tune() {
 	config := wrap.Config{Name: "quadrature", Version: "1", Dir: dir, Require: []string{"error <= 1e-6"}, Minimize: "points"}
 	area, err := wrap.New(config, integrate)
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	defer func() { _ = area.Close() }()
 
 	ctx := context.Background()
 	if err := area.Tune(ctx, 20, Integral{Upper: 3}); err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	rule, _ := area.Knobs(Integral{Upper: 3})
 	out, _ := area.Call(ctx, Integral{Upper: 3})
