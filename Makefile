@@ -18,8 +18,9 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
 .PHONY: build install dist test-dist api demo test test-cluster lint bench cuda test-cuda gpu-check clean
 
+# The tag leaves out a Markdown renderer that would slow the start of every call.
 build:
-	go build -trimpath -ldflags '-X main.release=$(VERSION)' -o bin/surtune ./cmd/surtune
+	go build -trimpath -tags urfave_cli_no_docs -ldflags '-X main.release=$(VERSION)' -o bin/surtune ./cmd/surtune
 ifneq ($(HAVE_CGO),)
 	$(CGO) go build -trimpath -o bin/surtune-gpu ./cmd/surtune-gpu || echo "surtune-gpu is left out; all else works."
 endif

@@ -109,7 +109,7 @@ func (p *parser) cluster(pair yamlread.Pair) *Cluster {
 	name := strings.ToLower(p.optional(given, "system"))
 	at := slices.IndexFunc(systemKinds, func(k systemKind) bool { return k.name == name })
 	if at < 0 {
-		p.Failf(cmp.Or(given, pair.Key), "%s needs `system:` with slurm, gridengine, kubernetes or template", what)
+		p.Failf(cmp.Or(given, pair.Key), "%s needs `system:` with slurm, gridengine, kubernetes or template, not %q", what, name)
 		return c
 	}
 	m := p.Mapping(pair.Value, what, slices.Concat(commonKeys, systemKinds[at].keys)...)

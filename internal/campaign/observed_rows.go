@@ -76,7 +76,7 @@ func (o *Observed) readCondition(r program.Runner, t *table.Table, row int, colu
 	for _, c := range columns {
 		v, cell := r.Spec.Input(c.Name), t.Text(row, c.Index)
 		if (cell == "" || v.Numeric() && t.Missing(row, c.Index)) && v.Choice(record.Text(cell)) < 0 {
-			return 0, t.Errorf(line, "the cell for %s is empty; fill it in, or remove the column to have %s inferred", c.Name, c.Name)
+			return 0, t.Errorf(line, "the cell for %s holds no value; fill it in, or remove the column to have %s inferred", c.Name, c.Name)
 		}
 		if v.Numeric() {
 			var err error

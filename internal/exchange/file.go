@@ -61,7 +61,7 @@ func Read(path string) (*File, error) {
 	if path == "-" {
 		path = "stdin"
 	}
-	if start := text.Trim(content); strings.HasPrefix(start, "{") || strings.HasPrefix(start, "[") && strings.HasPrefix(text.Trim(start[1:]), "{") {
+	if looksLikeJSON(content) {
 		return readJSON(path, content)
 	}
 	t, err := table.Parse(path, content)
@@ -69,4 +69,15 @@ func Read(path string) (*File, error) {
 		return nil, err
 	}
 	return &File{Table: t, Format: "table"}, nil
+}
+
+// looksLikeJSON also holds for JSON under a comment or a Markdown fence, so that
+// the message is about those and not about a table's columns.
+func looksLikeJSON(content string) bool {
+	start := text.Trim(content)
+	for strings.HasPrefix(start, "//") || strings.HasPrefix(start, "```") {
+		_, start, _ = strings.Cut(start, "\n")
+		start = text.Trim(start)
+	}
+	return strings.HasPrefix(text.Trim(strings.TrimPrefix(start, "[")), "{")
 }

@@ -4,14 +4,15 @@ set -euo pipefail
 version=${1:?there is no git history to take a version from; give one, as in make dist VERSION=v1.0.0}
 shift
 host=$(go env GOHOSTOS)/$(go env GOHOSTARCH)
+tags=urfave_cli_no_docs
 stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
 
-build() { go build -trimpath -ldflags "-s -w -X main.release=$version" -o "$1" "$2"; }
+build() { go build -trimpath -tags "$tags" -ldflags "-s -w -X main.release=$version" -o "$1" "$2"; }
 
 # licences FOLDER PACKAGE copies the licence of each module that is linked into the package.
 licences() {
-	go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' "$2" | sort -u | while read -r module source; do
+	go list -tags "$tags" -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' "$2" | sort -u | while read -r module source; do
 		mkdir -p "$1/$module"
 		find "$source" -maxdepth 1 -type f \( -iname '*licen[cs]e*' -o -iname 'copying*' -o -iname 'notice*' -o -iname 'patents*' \) \
 			! -name '*.go' -exec install -m 644 {} "$1/$module" \;

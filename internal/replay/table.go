@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/surtune/surtune/internal/table"
 	"github.com/surtune/surtune/internal/text"
 	"github.com/surtune/surtune/tuner"
@@ -48,7 +50,7 @@ type column struct {
 func (c *column) spelling(cell string) (string, float64) {
 	v, ok := text.Number(cell)
 	if !ok || !c.numeric {
-		return cell, math.NaN()
+		return norm.NFC.String(cell), math.NaN()
 	}
 	return strconv.FormatFloat(v+0, 'g', -1, 64), v
 }
@@ -68,7 +70,11 @@ func Load(path string) (*Table, error) {
 	}
 	t := &Table{Knobs: src.Columns[:knobs], Objective: src.Columns[knobs], rowOf: make(map[string]int, len(src.Rows))}
 	for col := range knobs {
-		t.columns = append(t.columns, column{numeric: allNumbers(src, col), index: map[string]int{}})
+		numeric, err := allNumbers(src, col)
+		if err != nil {
+			return nil, err
+		}
+		t.columns = append(t.columns, column{numeric: numeric, index: map[string]int{}})
 	}
 	for i := range src.Rows {
 		row := Row{Line: src.Rows[i].Line, Cells: make([]string, knobs), Setting: make([]float64, knobs)}
@@ -90,13 +96,26 @@ func Load(path string) (*Table, error) {
 	return t, nil
 }
 
-func allNumbers(src *table.Table, col int) bool {
+// allNumbers reports whether a knob is ordered. Among plain numbers, one such as
+// 2,048 that reads two ways is an error; a column of only such cells holds pairs.
+func allNumbers(src *table.Table, col int) (all bool, ambiguous error) {
+	plain := 0
 	for i := range src.Rows {
-		if v, ok := text.Number(src.Text(i, col)); !ok || math.IsNaN(v) || math.IsInf(v, 0) {
-			return false
+		cell := src.Text(i, col)
+		if v, ok := text.Number(strings.ReplaceAll(cell, ",", "")); !ok || math.IsNaN(v) || math.IsInf(v, 0) {
+			return false, nil
+		}
+		if !strings.Contains(cell, ",") {
+			plain++
+		}
+		if _, err := src.Number(i, col); ambiguous == nil && strings.Count(cell, ",") < 2 {
+			ambiguous = err
 		}
 	}
-	return true
+	if plain == 0 {
+		return false, nil
+	}
+	return plain == len(src.Rows), ambiguous
 }
 
 func (c *column) add(cell string) int {

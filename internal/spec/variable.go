@@ -110,6 +110,8 @@ func (v Variable) Parse(typed string) (record.Value, error) {
 	switch {
 	case !ok && strings.Contains(typed, ","):
 		return record.Value{}, fmt.Errorf("%q is not a number; write decimals with a point", typed)
+	case !ok && (math.IsNaN(x) || math.IsInf(x, 0)):
+		return record.Value{}, fmt.Errorf("%q is not a finite number", typed)
 	case !ok:
 		return record.Value{}, fmt.Errorf("%q is not a number", typed)
 	case v.Shape == Integer && x != math.Trunc(x):

@@ -100,6 +100,8 @@ func (r *Reader) syntaxError(source string, err error) error {
 	case strings.ContainsRune(source, '\u00a0'):
 		line = 1 + strings.Count(source[:strings.IndexRune(source, '\u00a0')], "\n")
 		return r.Errorf(line, "not valid YAML: this line holds a no-break space, as text pasted from a page often does; type a plain one")
+	case strings.HasPrefix(strings.TrimSpace(source), "```"):
+		remedy = "remove the lines of ``` that came with the pasted text"
 	case strings.Contains(message, "escape"):
 		remedy = "put a pattern in single quotes, so that backslashes stay as they are"
 	case strings.Contains(message, "alphabetic or numeric"), strings.Contains(message, "unknown anchor"):
