@@ -94,7 +94,7 @@ func TestCalibrationRefusesBadTablesBeforeAnyRun(t *testing.T) {
 	for table, want := range map[string][]string{
 		"t,y,y_sd\n0.1,2,0\n":                      {"bad.csv:2", "y_sd is 0"},
 		"t,y,y_sd\n0.1,2,0.1\n0.2,abc,0.1\n":       {"bad.csv:3", "abc"},
-		"t,y,y_sd\n,2,0.1\n":                       {"bad.csv:2", "cell for t is empty"},
+		"t,y,y_sd\n,2,0.1\n":                       {"bad.csv:2", "cell for t holds no value"},
 		"t,y,y_sd\n0.1,2,\n":                       {"bad.csv:2", "no error"},
 		"t,y\n0.1,2\n":                             {"add a column y_sd"},
 		"t,z\n0.1,2\n":                             {"no column is named as an output"},

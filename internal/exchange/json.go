@@ -78,7 +78,13 @@ type document struct {
 	Space json.RawMessage `json:"ConfigurationSpace"`
 }
 
+// maxObjects bounds the memory for a JSON file, as table.MaxCells does.
+const maxObjects = 10_000_000
+
 func readJSON(path, content string) (*File, error) {
+	if strings.Count(content, "{") > maxObjects || strings.Count(content, ",") > table.MaxCells {
+		return nil, fmt.Errorf("%s: more than %d objects or %d values; split the file", path, maxObjects, table.MaxCells)
+	}
 	content = withoutNonFinite(content)
 	b := &builder{File: File{Table: table.Plain(path, nil, nil), roles: map[string]role{}, units: map[string]string{}}, rest: []byte(content), line: 1}
 	var d document
@@ -104,10 +110,13 @@ func readJSON(path, content string) (*File, error) {
 	default:
 		err = b.readT4(d)
 	}
+	if err != nil {
+		return nil, err
+	}
 	for i := range b.Rows {
 		b.widen(&b.Rows[i])
 	}
-	return &b.File, err
+	return &b.File, nil
 }
 
 // withoutNonFinite quotes the words that Python writes for what JSON has no number for.

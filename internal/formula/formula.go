@@ -68,7 +68,9 @@ func Compile(source string, known []Name) (*Formula, error) {
 	}
 	env := types.Map{}
 	for _, n := range known {
-		env[n.Name] = [...]types.Type{Mixed: types.Any, Numeric: types.Float64, Textual: types.String, Boolean: types.Bool}[n.Type]
+		if strings.Contains(source, n.Name) { // each name costs the compiler time
+			env[n.Name] = [...]types.Type{Mixed: types.Any, Numeric: types.Float64, Textual: types.String, Boolean: types.Bool}[n.Type]
+		}
 	}
 	program, err := expr.Compile(source, append(mathOptions(known), expr.Env(env))...)
 	if err != nil {
@@ -191,9 +193,9 @@ func plainError(source string, err error) error {
 		if strings.Contains(located.Message, `Operator("=")`) {
 			hint = "; write == to compare"
 		}
-		return fmt.Errorf("%q, column %d: %s%s", source, located.Column+1, located.Message, hint)
+		return fmt.Errorf("%.300q, column %d: %s%s", source, located.Column+1, located.Message, hint)
 	}
-	return fmt.Errorf("%q: %w", source, err)
+	return fmt.Errorf("%.300q: %w", source, err)
 }
 
 // Suggest words the remedy for a name that is not among the known ones.

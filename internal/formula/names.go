@@ -13,9 +13,9 @@ import (
 func mentioned(root ast.Node, known []Name) ([]string, error) {
 	var w nameWalker
 	ast.Walk(&root, &w)
-	var all []string
-	for _, n := range known {
-		all = append(all, n.Name)
+	all := make([]string, len(known))
+	for i, n := range known {
+		all[i] = n.Name
 	}
 	var names []string
 	for _, id := range w.identifiers {

@@ -117,3 +117,14 @@ func TestBadTablesNameTheLine(t *testing.T) {
 		}
 	}
 }
+
+func TestKnobThatReadsTwoWaysIsRefusedUnlessAllArePairs(t *testing.T) {
+	for _, content := range []string{"n;time\n16;1,5\n2.048;2,5\n", "n,time\n16,1.5\n\"2,048\",2.5\n"} {
+		if _, err := Load(write(t, content)); err == nil || !strings.Contains(err.Error(), "thousands separator") {
+			t.Errorf("%q gives %v", content, err)
+		}
+	}
+	if pairs := load(t, "grid,time\n\"64,128\",1.5\n\"128,128\",2.5\n"); pairs.Numeric(0) || pairs.Rows[0].Cells[0] != "64,128" {
+		t.Errorf("got %+v", pairs.Rows)
+	}
+}

@@ -177,17 +177,18 @@ func severalNumbers(text string) bool {
 }
 
 func (s *Spec) orderKnobs() error {
+	unordered := map[string]bool{}
+	for _, k := range s.Knobs {
+		unordered[k.Name] = true
+	}
+	waiting := func(name string) bool { return unordered[name] }
 	for len(s.knobOrder) < len(s.Knobs) {
-		waiting := func(name string) bool {
-			i := slices.IndexFunc(s.Knobs, func(k Variable) bool { return k.Name == name })
-			return i >= 0 && !slices.Contains(s.knobOrder, i)
-		}
 		before, stuck := len(s.knobOrder), 0
 		for i, k := range s.Knobs {
 			switch {
 			case !waiting(k.Name):
 			case k.When == nil || !slices.ContainsFunc(k.When.Names(), waiting):
-				s.knobOrder = append(s.knobOrder, i)
+				s.knobOrder, unordered[k.Name] = append(s.knobOrder, i), false
 			default:
 				stuck = i
 			}

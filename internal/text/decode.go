@@ -15,15 +15,15 @@ import (
 // Decode returns a file's text as UTF-8 with "\n" line ends and no byte order
 // mark. It reads UTF-8 and UTF-16, and takes a byte that is not valid UTF-8
 // as Windows-1252, whose letters include those of Latin-1.
-func Decode(data []byte) string {
-	var s string
-	switch order := utf16Order(data); {
+func Decode(data []byte) string { return decode(string(data)) }
+
+// decode copies nothing of a file that is clean already.
+func decode(s string) string {
+	switch order := utf16Order([]byte(s[:min(len(s), 512)])); {
 	case order != nil:
-		s = fromUTF16(data, order)
-	case utf8.Valid(data):
-		s = string(data)
-	default:
-		s = fromWindows1252(data)
+		s = fromUTF16([]byte(s), order)
+	case !utf8.ValidString(s):
+		s = fromWindows1252([]byte(s))
 	}
 	// Joined files carry a mark at each seam; DOS ends a file with Ctrl-Z.
 	s = strings.TrimSuffix(strings.ReplaceAll(s, "\ufeff", ""), "\x1a")

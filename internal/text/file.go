@@ -95,22 +95,14 @@ func readText(file *os.File, most int64) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	data := make([]byte, size)
-	n, err := io.ReadFull(in, data)
-	if data = data[:n]; err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
+	var data strings.Builder
+	data.Grow(int(size))
+	if n, err := io.Copy(&data, io.LimitReader(in, most+1)); err != nil {
 		return "", err
-	}
-	// All of a pipe comes now, and what a file has gained since it was measured.
-	rest, err := io.ReadAll(io.LimitReader(in, most+1-int64(n)))
-	switch {
-	case err != nil:
-		return "", err
-	case int64(n+len(rest)) > most:
+	} else if n > most {
 		return "", tooLarge(most)
-	case n == 0:
-		data, rest = rest, nil
 	}
-	content := Decode(append(data, rest...))
+	content := decode(data.String())
 	return content, refuseBinary(content)
 }
 

@@ -40,7 +40,7 @@ func readPieces(file io.Reader, yield func(string, error) bool) error {
 	case binary.BigEndian:
 		source = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder().Reader(in)
 	}
-	pieces := bufio.NewScanner(source)
+	pieces := bufio.NewScanner(filling{source})
 	pieces.Buffer(make([]byte, pieceSize), 2*MaxLineSize)
 	pieces.Split(wholeLines)
 	for pieces.Scan() {
@@ -53,6 +53,17 @@ func readPieces(file io.Reader, yield func(string, error) bool) error {
 		}
 	}
 	return pieces.Err()
+}
+
+// filling reads as much as is asked for. The scanner searches its whole buffer
+// again after each read, and gzip and pipes give little at a time.
+type filling struct{ io.Reader }
+
+func (f filling) Read(p []byte) (n int, err error) {
+	for more := 0; n < len(p) && err == nil; n += more {
+		more, err = f.Reader.Read(p[n:])
+	}
+	return n, err
 }
 
 func wholeLines(data []byte, atEOF bool) (advance int, piece []byte, err error) {
