@@ -72,7 +72,7 @@ func namesFittedModel(c *cli.Context) bool {
 	if info, err := os.Stat(words[0]); err != nil || !info.Mode().IsRegular() {
 		return false
 	}
-	data, _ := os.ReadFile(words[0]) // the spec's reader reports a fault
+	data, _ := readModelFile(words[0]) // the spec's reader reports a fault
 	return tablefit.IsFile(data)
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"io"
 	"os"
 	"strconv"
 
@@ -54,8 +55,24 @@ func predict(c *cli.Context) error {
 	return out.Flush() // which repeats the error of a write
 }
 
+// readModelFile gives the whole of a model from fit, but only the start of
+// another file, which may be a trajectory of many gigabytes.
+func readModelFile(path string) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close() //nolint:errcheck // only read
+	start, err := io.ReadAll(io.LimitReader(f, 64<<20))
+	if err != nil || !tablefit.IsFile(start) {
+		return start, err
+	}
+	rest, err := io.ReadAll(f)
+	return append(start, rest...), err
+}
+
 func readFittedModel(path string) (*tablefit.Model, error) {
-	data, err := os.ReadFile(path)
+	data, err := readModelFile(path)
 	if err != nil {
 		return nil, spec.BadCall("%v", err)
 	}
