@@ -3,10 +3,13 @@ package formula
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"math"
 	"reflect"
+	"slices"
 
 	"github.com/expr-lang/expr"
+	"github.com/expr-lang/expr/ast"
 
 	"github.com/surtune/surtune/internal/record"
 )
@@ -124,4 +127,25 @@ func deviation() expr.Option {
 		}
 		return math.Sqrt(squares / float64(list.Len()-1)), nil
 	})
+}
+
+// nonEmpty is the function that guards a list. No name of a spec can clash with it.
+const nonEmpty = "[?]"
+
+// nonEmptyPatch makes the middle or the end of an empty list an error. The library's own mean of one is 0.
+type nonEmptyPatch struct{}
+
+// Visit implements ast.Visitor.
+func (nonEmptyPatch) Visit(node *ast.Node) {
+	if n, ok := (*node).(*ast.BuiltinNode); ok && len(n.Arguments) == 1 && slices.Contains([]string{"mean", "median", "min", "max"}, n.Name) {
+		ast.Patch(&n.Arguments[0], &ast.CallNode{Callee: &ast.IdentifierNode{Value: nonEmpty}, Arguments: []ast.Node{&ast.StringNode{Value: n.Name}, n.Arguments[0]}})
+	}
+}
+
+// refuseEmpty takes a function's name and its argument, and gives the argument.
+func refuseEmpty(args ...any) (any, error) {
+	if list := reflect.ValueOf(args[1]); list.Kind() == reflect.Slice && list.Len() == 0 {
+		return nil, fmt.Errorf("an empty list has no %s; test its len() first", args[0])
+	}
+	return args[1], nil
 }

@@ -17,6 +17,7 @@ const remainder = "%"
 func mathOptions(known []Name) []expr.Option {
 	options := []expr.Option{
 		expr.Patch(remainderPatch{}),
+		expr.Patch(nonEmptyPatch{}), expr.Function(nonEmpty, refuseEmpty),
 		function(remainder, 2, func(x []float64) float64 { return math.Mod(x[0], x[1]) }),
 	}
 	for name, f := range map[string]func(float64) float64{
