@@ -31,6 +31,9 @@ const (
 type barrier struct {
 	at    float64
 	depth float64 // in standard errors, as if the frames were independent; 0 if there is none
+	reach float64 // the distance to the nearer peak
+	// recrossed says that the system went to and fro over it several times.
+	recrossed bool
 }
 
 // dip is the deepest dip of a histogram at one resolution.
@@ -71,7 +74,7 @@ func findBarrier(x []float64) (best barrier) {
 			d.peaks[side], d.ends[side] = low+step*peak, low+step*float64(end)
 		}
 		if depth := d.depth(slices.Min(d.heights[:])); depth > best.depth && d.isReal(x) && d.separatesStates(x) {
-			best = barrier{d.at, depth}
+			best = barrier{d.at, depth, min(d.at-d.peaks[0], d.peaks[1]-d.at), d.recrossed(x)}
 		}
 	}
 	return best
@@ -119,7 +122,7 @@ func (d dip) isReal(x []float64) bool {
 	if !sure && !gap {
 		return false
 	}
-	recrossed := len(d.ascents(x)) >= 3
+	recrossed := d.recrossed(x)
 	for side, peak := range d.peaks {
 		reach := math.Abs(peak - d.at)
 		basin := between(x, d.at, d.ends[side])
@@ -137,6 +140,8 @@ func (d dip) isReal(x []float64) bool {
 	return true
 }
 
+func (d dip) recrossed(x []float64) bool { return len(d.ascents(x)) >= 3 }
+
 func between(x []float64, a, b float64) []float64 {
 	return slices.DeleteFunc(slices.Clone(x), func(v float64) bool { return v < min(a, b) || v > max(a, b) })
 }
@@ -148,12 +153,9 @@ func correlationTime(x []float64) float64 {
 	if !(variance > 0) {
 		return 1
 	}
-	means := slices.Clone(x)
+	means := x
 	for size := 2.0; len(means) >= 8; size *= 2 {
-		for i := range len(means) / 2 {
-			means[i] = (means[2*i] + means[2*i+1]) / 2
-		}
-		means = means[:len(means)/2]
+		means = pairMeans(means)
 		// The divisor discounts what chance adds to the variance of a few means.
 		longest = max(longest, size*stat.Variance(means, nil)/variance/(1+math.Sqrt(2/float64(len(means)))))
 	}

@@ -106,7 +106,11 @@ func Analyze(series *trajectory.Series) (*Result, error) {
 		return nil, errors.New("there is no feature to analyse")
 	}
 	step := r.setTimes(series)
-	states := finder{all.standardize(), series.Crystallinity()}.states()
+	find := finder{signals: all.standardize(), crystal: series.Crystallinity()}
+	states := find.states()
+	if find.blurred > 0 {
+		r.warnf("some states overlap, and only means of %d frames tell them apart; shorter stays are missed, so the times may be too long", find.blurred)
+	}
 	lag := chooseLag(all)
 	var slow signals
 	r.Slow = []Slow{}
@@ -119,6 +123,8 @@ func Analyze(series *trajectory.Series) (*Result, error) {
 	if slow == nil {
 		slow = signals{make([]float64, len(r.times))}
 		r.warnf("no feature ever changes")
+	} else if len(states) == 1 && !slices.ContainsFunc(all, func(x []float64) bool { return memory(x, 1) >= leastMemory }) {
+		r.warnf("a frame says little about the next, so states that last only a frame or two would go unseen; write frames more often, and in the order of time")
 	}
 	r.path = slow[:min(2, len(slow))]
 	sure, central := cores(slow, states)

@@ -59,6 +59,25 @@ func TestPopulationsTimesAndCentresAreThoseOfTheProcess(t *testing.T) {
 	}
 }
 
+func TestOverlappingStatesAreToldApartByTheirPersistence(t *testing.T) {
+	r := analyze(t, toys.Toy{Frames: 30000, Start: toys.Hopping([]float64{600, 300}, []float64{0}, []float64{2})}.Series(1))
+	if len(r.States) != 2 || len(r.Warnings) != 1 || !strings.Contains(r.Warnings[0], "overlap") {
+		t.Fatalf("%+v, %q", r.States, r.Warnings)
+	}
+	for i, want := range []struct{ wait, x float64 }{{600, 0}, {300, 2}} {
+		if w := r.Transitions[i].Interval; w.Lo > want.wait || w.Hi < want.wait || math.Abs(r.States[i].Center["x0"]-want.x) > 0.1 {
+			t.Errorf("state %d is %+v and left as %+v, want %+v", i, r.States[i], r.Transitions[i], want)
+		}
+	}
+}
+
+func TestUnrelatedFramesAreNotPassedOffAsOneState(t *testing.T) {
+	r := analyze(t, toys.Toy{Frames: 1000, Start: toys.Hopping([]float64{2}, []float64{0}, []float64{8})}.Series(1))
+	if len(r.Warnings) != 1 || !strings.Contains(r.Warnings[0], "more often") {
+		t.Errorf("%q", r.Warnings)
+	}
+}
+
 func TestOneWayChangeClaimsNoEquilibrium(t *testing.T) {
 	r := analyze(t, toys.Toy{Frames: 400, Start: toys.Hopping([]float64{150, 1e9}, []float64{0}, []float64{9})}.Series(2))
 	if len(r.States) != 2 || len(r.Transitions) != 1 || r.States[0].Interval != nil || !strings.Contains(r.Warnings[0], "never undone") {

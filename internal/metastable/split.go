@@ -18,10 +18,12 @@ type finder struct {
 	signals signals
 	// crystal holds each frame's share of crystalline atoms, if the frames are of atoms.
 	crystal []float64
+	// blurred is the longest block of frames whose mean it took to see a barrier, or 0.
+	blurred int
 }
 
 // split parts some frames at their clearest barrier, or gives nils if they are one state.
-func (f finder) split(frames []int) (below, above []int) {
+func (f *finder) split(frames []int) (below, above []int) {
 	// A crystal and its melt are two phases even if they coexist for so long
 	// between that no barrier shows, as at constant volume.
 	if f.crystal != nil {
@@ -53,6 +55,14 @@ func (f finder) split(frames []int) (below, above []int) {
 			best, along = b, x
 		}
 	}
+	if along == nil && len(candidates) > 0 {
+		sides, block := underNoise(candidates[0])
+		if below, above = cut(frames, sides, 0.5); min(len(below), len(above)) < fewestFrames {
+			return nil, nil
+		}
+		f.blurred = max(f.blurred, block)
+		return below, above
+	}
 	return cut(frames, along, best.at)
 }
 
@@ -81,7 +91,7 @@ func slowest(s signals, lag, most int) signals {
 }
 
 // states gives the frames of each state, the largest state first.
-func (f finder) states() [][]int {
+func (f *finder) states() [][]int {
 	all := make([]int, len(f.signals[0]))
 	for i := range all {
 		all[i] = i
@@ -100,7 +110,7 @@ func (f finder) states() [][]int {
 }
 
 // rejoin merges states with no barrier between them: a cut between two states may have gone through a third.
-func (f finder) rejoin(states [][]int) [][]int {
+func (f *finder) rejoin(states [][]int) [][]int {
 	for a := 0; a < len(states) && len(states) > 2; a++ {
 		for b := a + 1; b < len(states); b++ {
 			both := slices.Concat(states[a], states[b])

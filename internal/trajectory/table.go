@@ -9,7 +9,7 @@ import (
 )
 
 // clockName matches the folded names of columns that say when a row was taken.
-var clockName = lazy.Regexp(`^(t|time|times|timestep|time_step|step|steps|frame|index|iter|iteration|cycle)($|_?[(\[/]|_[fpnumµ]?s$)`)
+var clockName = lazy.Regexp(`^(t|time|times|timestep|time_step|step|steps|frame|index|iter|iteration|cycle|[fpnuµ]s)($|_?[(\[/]|_[fpnumµ]?s$)`)
 
 // PLUMED names its columns, and says more about them, in lines that start with #!.
 var (

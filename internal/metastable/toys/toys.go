@@ -106,6 +106,8 @@ func All() []Toy {
 		{"one well", 1, 5000, well(3, 5)},
 		{"one slow well", 1, 5000, well(3, 200)},
 		{"one slow well under noise", 1, 5000, first(well(2, 300), func(x, _ float64, r *rand.Rand) float64 { return x + 0.2*r.NormFloat64() })},
+		{"one slow well under more noise", 1, 10000, first(well(2, 100), func(x, _ float64, r *rand.Rand) float64 { return x + r.NormFloat64() })},
+		{"a random walk under noise", 1, 5000, first(well(1, 2000), func(x, _ float64, r *rand.Rand) float64 { return x + 0.7*r.NormFloat64() })},
 		{"a random walk", 1, 2000, well(2, 1e6)},
 		{"a short random walk", 1, 200, well(2, 1e6)},
 		{"a skewed well", 1, 5000, first(well(2, 10), func(x, _ float64, _ *rand.Rand) float64 { return math.Exp(x) })},
@@ -118,6 +120,7 @@ func All() []Toy {
 		{"a double well of 2 kT", 2, 10000, doubleWell(2)},
 		{"a double well of 4 kT", 2, 10000, doubleWell(4)},
 		{"wells 4 widths apart", 2, 5000, Hopping([]float64{100}, []float64{0, 0}, []float64{4, 0})},
+		{"wells 2 widths apart", 2, 10000, Hopping([]float64{300}, []float64{0, 0}, []float64{2, 0})},
 		{"a state of 3%", 2, 10000, Hopping([]float64{1000, 30}, []float64{0, 0}, []float64{7, 0})},
 		{"two states spread over 30 features", 2, 3000, Hopping([]float64{100}, hidden...)},
 		{"one jump during a drift", 2, 200, first(well(3, 1), func(x, frame float64, _ *rand.Rand) float64 {
