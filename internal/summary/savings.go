@@ -3,6 +3,7 @@ package summary
 import (
 	"maps"
 	"math"
+	"slices"
 
 	"github.com/surtune/surtune/internal/record"
 	"github.com/surtune/surtune/internal/snapshot"
@@ -177,7 +178,7 @@ func (v *Savings) addInvestment(runs []record.Run, snap *snapshot.Snapshot) {
 		v.Invested.CoreSeconds = snap.Learning
 	}
 	for _, run := range runs {
-		if run.Purpose.Tuning() || run.Purpose == record.Fill || run.Purpose == record.Refine || run.Purpose == record.Listed {
+		if run.Purpose.Tuning() || slices.Contains([]record.Purpose{record.Fill, record.Refine, record.Listed, record.Seek, record.Check}, run.Purpose) {
 			v.Invested.add(effortOf(run), run.Calls())
 		}
 	}

@@ -117,3 +117,11 @@ func TestFactsTellWhereARunWasMadeAndWhatEnergyItUsed(t *testing.T) {
 		}
 	}
 }
+
+func TestEveryRunOfACalibrationIsACost(t *testing.T) {
+	var v Savings
+	v.addInvestment([]record.Run{made(record.Fill, 1, 1), made(record.Seek, 1, 2), made(record.Check, 1, 4), made(record.Call, 1, 8)}, nil)
+	if v.Invested != (Effort{28, 70}) {
+		t.Errorf("%+v", v.Invested)
+	}
+}
