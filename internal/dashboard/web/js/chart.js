@@ -99,7 +99,7 @@ export function axis(name, { log, levels, write = (x) => number(x, 8), ...rest }
     name, nameLocation: 'middle', nameGap: 28, nameTextStyle: { color: colour('text') },
     axisLine: { show: true, onZero: false, lineStyle: { color: colour('line') } },
     axisTick: { show: false },
-    axisLabel: { color: colour('muted'), hideOverlap: true, ...(levels ? { width: 130, overflow: 'truncate' } : { formatter: (x) => write(x) }) },
+    axisLabel: { color: colour('muted'), hideOverlap: true, ...(levels ? { interval: 0, width: 130, overflow: 'truncate' } : { formatter: (x) => write(x) }) },
     splitLine: { show: !levels, lineStyle: { color: colour('grid') } },
     ...rest,
   };
