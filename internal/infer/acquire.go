@@ -29,8 +29,7 @@ func (q *posterior) sites(draws []draw, r *rand.Rand) (sites []site) {
 		}
 		var spreads []float64
 		if k%2 == 1 && len(q.Candidates) > 0 {
-			c = q.Candidates[r.IntN(len(q.Candidates))]
-			spreads = q.spreads(thin(draws, 16), c)
+			c, spreads = q.contender(thin(draws, 16), r)
 		}
 		u := draws[order[k%len(order)]].u
 		values := q.values(u)
@@ -42,19 +41,31 @@ func (q *posterior) sites(draws []draw, r *rand.Rand) (sites []site) {
 	return sites
 }
 
-func (q *posterior) spreads(draws []draw, condition int) (spreads []float64) {
-	values := make([]float64, len(draws))
-	for _, c := range q.curves {
-		for i, d := range draws {
-			values[i], _ = c.at(q.features(q.Point(q.values(d.u), condition)))
+// contender draws a candidate, favouring those that might prove the most
+// informative, and gives each output's spread over the posterior there.
+func (q *posterior) contender(draws []draw, r *rand.Rand) (condition int, spreads []float64) {
+	const rivals = 3
+	values, most := make([]float64, len(draws)), math.Inf(-1)
+	for range rivals {
+		candidate, promise := q.Candidates[r.IntN(len(q.Candidates))], 0.0
+		own := make([]float64, len(q.curves))
+		for o, c := range q.curves {
+			doubt := 0.0
+			for i, d := range draws {
+				values[i], doubt = c.at(q.features(q.Point(q.values(d.u), candidate)))
+			}
+			own[o] = stat.PopStdDev(values, nil)
+			promise += math.Log1p(square((own[o] + doubt) / q.expectedError(o)(draws[0].u, values[0])))
 		}
-		spreads = append(spreads, stat.PopStdDev(values, nil))
+		if promise > most || spreads == nil {
+			condition, spreads, most = candidate, own, promise
+		}
 	}
-	return spreads
+	return condition, spreads
 }
 
 // ignorance is one output's covariance among the sites, in units of what matters
-// there: a measurement's error or, to rank a candidate, also a part of its spread.
+// there: a measurement's error or, to rank a candidate, a part of that and of its spread.
 type ignorance struct {
 	covariance []float64
 	noise      []float64 // the variance of a run
@@ -73,7 +84,7 @@ func (q *posterior) ignoranceAt(sites []site, output int) ignorance {
 		sd := expected(s.u, value)
 		series := &q.series[output]
 		if k := slices.Index(series.places, slices.Index(q.conditions, s.Condition)); s.spreads != nil {
-			sd = math.Hypot(sd, s.spreads[output]/2)
+			sd = math.Hypot(sd/3, s.spreads[output]/3)
 		} else if k >= 0 {
 			sd = series.errorAt(s.u) / math.Sqrt(series.weight[k])
 		}

@@ -25,10 +25,8 @@ func (q *posterior) rank(draws []draw, r *rand.Rand) (gains []Gain) {
 	// The same errors serve every candidate, so that their order is steadier than their gains.
 	errors := make([][]float64, len(draws))
 	for i := range errors {
-		for o := range q.curves {
-			if errors[i] = append(errors[i], r.NormFloat64()); i%2 == 1 {
-				errors[i][o] = -errors[i-1][o]
-			}
+		for range q.curves {
+			errors[i] = append(errors[i], r.NormFloat64())
 		}
 	}
 	for _, c := range q.Candidates {
@@ -72,18 +70,22 @@ func (q *posterior) forecasts(draws []draw, condition int) (forecasts []forecast
 	return forecasts
 }
 
+// information tries each draw's error with both signs. That cancels the chance
+// correlation of errors with draws, which is as large as the gap between good candidates.
 func information(forecasts []forecast, errors [][]float64) (bits, se float64) {
 	n := len(forecasts)
 	surprises, logs, y := make([]float64, n), make([]float64, n), make([]float64, len(errors[0]))
 	for i, truth := range forecasts {
-		floats.Add(floats.MulTo(y, truth.sd, errors[i]), truth.mean)
-		for j, f := range forecasts {
-			logs[j] = f.logHeight
-			for o := range y {
-				logs[j] -= square((y[o]-f.mean[o])/f.sd[o]) / 2
+		for _, sign := range []float64{1, -1} {
+			floats.AddScaledTo(y, truth.mean, sign, floats.MulTo(y, truth.sd, errors[i]))
+			for j, f := range forecasts {
+				logs[j] = f.logHeight
+				for o := range y {
+					logs[j] -= square((y[o]-f.mean[o])/f.sd[o]) / 2
+				}
 			}
+			surprises[i] += (logs[i] - floats.LogSumExp(logs) + math.Log(float64(n))) / (2 * math.Ln2)
 		}
-		surprises[i] = (logs[i] - floats.LogSumExp(logs) + math.Log(float64(n))) / math.Ln2
 	}
 	bits, sd := stat.MeanStdDev(surprises, nil)
 	return max(bits, 0), sd / math.Sqrt(float64(n))

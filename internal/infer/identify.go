@@ -94,7 +94,8 @@ func variance(information [][]float64, precision float64, k int) (sum float64) {
 // atEdge reports whether a real input's posterior is densest at an end of its range.
 func (q *posterior) atEdge(draws []draw, k int) bool {
 	values := column(draws, k)
-	pressed := func(near, far float64) bool { return near < 0.3*far }
 	lower, upper := quantile(values, 0.2), quantile(values, 0.8)
-	return !discrete(q.Inputs[q.Unknown[k]]) && (pressed(lower, upper-lower) || pressed(1-upper, upper-lower))
+	// The spread may be that between modes, so the draws must also reach the end.
+	pressed := func(nearest, near float64) bool { return near < 0.3*(upper-lower) && nearest < near/2 }
+	return !discrete(q.Inputs[q.Unknown[k]]) && (pressed(quantile(values, 0.02), lower) || pressed(1-quantile(values, 0.98), 1-upper))
 }

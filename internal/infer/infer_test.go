@@ -110,13 +110,16 @@ func TestAPeakFarNarrowerThanTheSurrogatesErrorIsKept(t *testing.T) {
 
 func TestMirrorImagesAreTwoModes(t *testing.T) {
 	f := func(x []float64) []float64 { return []float64{square(x[0]-0.5) + x[1]*x[2]} }
-	c, _ := study(t, timed([]surrogate.Input{unit, unit}, f, []float64{0.8, 0.5}, 0.005, 0, 1), f, 80)
+	c, _ := study(t, timed([]surrogate.Input{unit, unit}, f, []float64{0.85, 0.5}, 0.005, 0, 1), f, 80)
 	if len(c.Modes) != 2 {
 		t.Fatalf("modes: %+v", c.Modes)
 	}
+	if c.Marginals[0].AtEdge {
+		t.Error("modes at 0.15 and 0.85 are said to press against an end")
+	}
 	for _, m := range c.Modes {
-		if math.Abs(m.Chance-0.5) > 0.1 || math.Abs(math.Abs(m.Intervals[0].Median-0.5)-0.3) > 0.01 {
-			t.Errorf("mode %+v, want half the mass at 0.2 or 0.8", m)
+		if math.Abs(m.Chance-0.5) > 0.1 || math.Abs(math.Abs(m.Intervals[0].Median-0.5)-0.35) > 0.01 {
+			t.Errorf("mode %+v, want half the mass at 0.15 or 0.85", m)
 		}
 	}
 }
@@ -223,5 +226,22 @@ func TestChainsThatDisagreeOrCrawlAreFoundOut(t *testing.T) {
 	}
 	if rHat, _ := convergence(chains(1, 0), 0); rHat < 1.1 {
 		t.Errorf("R-hat is %.3f for chains that disagree", rHat)
+	}
+}
+
+func TestLikeForecastsGainAlikeWhateverErrorsTheyMeet(t *testing.T) {
+	r := (&Problem{}).random(0)
+	var forward, mirrored []forecast
+	var errors [][]float64
+	for range 200 {
+		mean := 0.5 * r.NormFloat64()
+		forward = append(forward, forecast{mean: []float64{mean}, sd: []float64{1}})
+		mirrored = append(mirrored, forecast{mean: []float64{-mean}, sd: []float64{1}})
+		errors = append(errors, []float64{r.NormFloat64()})
+	}
+	a, _ := information(forward, errors)
+	b, _ := information(mirrored, errors)
+	if want := math.Log2(1.25) / 2; math.Abs(a-b) > 1e-9 || math.Abs(a-want) > 0.05 {
+		t.Errorf("gains of %g and %g bits, want %g for both", a, b, want)
 	}
 }
