@@ -116,7 +116,7 @@ func Analyze(series *trajectory.Series) (*Result, error) {
 	r.Slow = []Slow{}
 	for i, c := range slowCoordinates(all, lag, max(3, len(states))) {
 		if i == 0 || c.memory > 3/math.Sqrt(float64(len(r.times))) && i < max(2, len(states)-1) {
-			r.Slow = append(r.Slow, describe(c, names, float64(lag)*step, float64(len(r.times))*step))
+			r.Slow = append(r.Slow, describe(c, names, step*c.timescale(lag)))
 		}
 		slow = append(slow, c.values)
 	}
@@ -166,11 +166,8 @@ func (r *Result) setTimes(series *trajectory.Series) (step float64) {
 	return step
 }
 
-func describe(c coordinate, names []string, lag, length float64) Slow {
-	s := Slow{Weights: map[string]float64{}}
-	if c.memory > 0 {
-		s.Timescale = lag / max(-math.Log(c.memory), lag/length)
-	}
+func describe(c coordinate, names []string, timescale float64) Slow {
+	s := Slow{Timescale: timescale, Weights: map[string]float64{}}
 	for i, name := range names {
 		s.Weights[name] = c.weights[i] / floats.Norm(c.weights, 2)
 	}

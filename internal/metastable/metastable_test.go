@@ -53,8 +53,8 @@ func TestPopulationsTimesAndCentresAreThoseOfTheProcess(t *testing.T) {
 			t.Errorf("state %d is at %v and shown by %v", i, state.Center, shown)
 		}
 	}
-	// A two-state process forgets at the sum of its rates; noise within the wells only shortens the estimate.
-	if slow := r.Slow[0]; slow.Leading()[0] != "x0" || slow.Timescale > 1.1*11.25 || slow.Timescale < 3 {
+	// A two-state process forgets at the sum of its rates.
+	if slow := r.Slow[0]; slow.Leading()[0] != "x0" || math.Abs(slow.Timescale/11.25-1) > 0.25 {
 		t.Errorf("the slowest coordinate is %+v", slow)
 	}
 }
@@ -63,6 +63,9 @@ func TestOverlappingStatesAreToldApartByTheirPersistence(t *testing.T) {
 	r := analyze(t, toys.Toy{Frames: 30000, Start: toys.Hopping([]float64{600, 300}, []float64{0}, []float64{2})}.Series(1))
 	if len(r.States) != 2 || len(r.Warnings) != 1 || !strings.Contains(r.Warnings[0], "overlap") {
 		t.Fatalf("%+v, %q", r.States, r.Warnings)
+	}
+	if got := r.Slow[0].Timescale; got < 200/1.6 || got > 200*1.6 {
+		t.Errorf("the slowest coordinate forgets in %g frames, want about 200", got)
 	}
 	for i, want := range []struct{ wait, x float64 }{{600, 0}, {300, 2}} {
 		if w := r.Transitions[i].Interval; w.Lo > want.wait || w.Hi < want.wait || math.Abs(r.States[i].Center["x0"]-want.x) > 0.1 {

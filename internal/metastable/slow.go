@@ -54,6 +54,24 @@ type coordinate struct {
 	values  []float64 // with variance 1
 }
 
+// timescale gives the frames in which the coordinate forgets, at most their
+// number. Fast noise takes a share of the memory at once, so the rate is read
+// from the later lags over which the rest halves, if that stands out from chance.
+func (c coordinate) timescale(lag int) float64 {
+	if c.memory <= 0 {
+		return 0
+	}
+	n, late := float64(len(c.values)), lag
+	for 8*float64(late) <= n && memory(c.values, late) > c.memory/2 {
+		late *= 2
+	}
+	rate, early := -math.Log(c.memory)/float64(lag), max(lag, late/8)
+	if left := memory(c.values, late); late > early && left > 3/math.Sqrt(n) {
+		rate = min(rate, math.Log(memory(c.values, early)/left)/float64(late-early))
+	}
+	return 1 / max(rate, 1/n)
+}
+
 // chooseLag gives the lag at which even the slowest feature has begun to
 // forget. At a shorter one, a fast but smooth motion would pass for a slow one.
 func chooseLag(s signals) int {

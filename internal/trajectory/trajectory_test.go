@@ -127,6 +127,7 @@ func TestDistancesCountOnlyWithinAMolecule(t *testing.T) {
 func TestTableKeepsOnlyItsFeatures(t *testing.T) {
 	for _, content := range []string{
 		"Time (ps);n;T;label;x\n0;1;300;a;0,5\n2;2;290;b;0,25\n4;3;295;a;0,75\n",
+		"ns,T,x\n0,300,0.5\n2,290,0.25\n4,295,0.75\n",
 		"#! FIELDS time T x\n#! SET min_x -pi\n 0 300 0.5\n 2 290 0.25\n#! FIELDS time T x\n 4 295 0.75\n",
 	} {
 		if s := mustParse(t, content, Options{}); fmt.Sprint(s.Names, s.Rows, s.Places[2].Time) != "[T x] [[300 0.5] [290 0.25] [295 0.75]] 4" {
