@@ -60,9 +60,6 @@ func (s *Surrogate) Student() *Student {
 	return s.state.Student
 }
 
-// Network gives the student's layers, ready to evaluate.
-func (st *Student) Network() *network.Network { return st.network }
-
 // encode writes the features of the warped point w.
 func (st *Student) encode(features []float32, w []float64) {
 	all := st.Features

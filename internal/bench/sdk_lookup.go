@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/surtune/surtune/internal/catalog"
+	"github.com/surtune/surtune/internal/models/network"
 	"github.com/surtune/surtune/internal/snapshot"
 	"github.com/surtune/surtune/internal/state"
 	"github.com/surtune/surtune/surrogate"
@@ -107,6 +108,10 @@ func timeLookups[In, Out any](e env, f *wrap.Func[In, struct{}, Out], config wra
 	if err != nil {
 		return err
 	}
+	net, err := network.New(student.Layers)
+	if err != nil {
+		return err
+	}
 	// A refusal is cheaper than an answer, so only answers are timed.
 	var points []In
 	for _, p := range asked {
@@ -118,7 +123,7 @@ func timeLookups[In, Out any](e env, f *wrap.Func[In, struct{}, Out], config wra
 		return errors.New("the gate refused every look-up")
 	}
 	var weights Out
-	pass, features := student.Network().NewPass(), uniformValues[float32](len(points)+len(student.Features))
+	pass, features := net.NewPass(), uniformValues[float32](len(points)+len(student.Features))
 	lookups := func() {
 		for i := range points {
 			_, _, _ = f.Lookup(points[i])
@@ -145,7 +150,7 @@ func timeLookups[In, Out any](e env, f *wrap.Func[In, struct{}, Out], config wra
 	cores := runtime.GOMAXPROCS(0)
 	fmt.Fprintf(w, "on %d cores\t%.2fx the look-ups per second; the bare network, which shares nothing, %.2fx\n", cores,
 		scaling(cores, lookups), scaling(cores, func() {
-			own := student.Network().NewPass()
+			own := net.NewPass()
 			for i := range points {
 				own.Forward(features[i:])
 			}
