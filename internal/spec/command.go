@@ -102,6 +102,10 @@ func Join(words []string) string {
 func (p *parser) commands(top mapping) {
 	s := p.spec
 	s.Delimiters = p.delimiters(top.Get("delimiters"))
+	if p.Err == nil && strings.Count(s.Source, s.Delimiters.Open) > maxExpressions {
+		p.Err = s.Errorf(0, "more than %d expressions; move them to a template under `files`", maxExpressions)
+		return
+	}
 	for _, entry := range p.Mapping(top.Get("env"), "env") {
 		if name := entry.Key.Value; name == "" || strings.ContainsAny(name, "= ") {
 			p.Failf(entry.Key, "env: %q cannot name a variable; write NAME: value", name)

@@ -20,6 +20,7 @@ func TestSpecPastALimitIsRefusedByName(t *testing.T) {
 		"aliases written out":           "a0: &a0 [x, x]\n" + numbered(40, "a%[2]d: &a%[2]d [*a%[1]d, *a%[1]d]\n"),
 		"an alias stands inside":        "env: &a {<<: *a}",
 		"more than 50 deep":             "files: " + strings.Repeat("[", 60) + strings.Repeat("]", 60),
+		"more than 10000 expressions":   "answer: x" + strings.Repeat("{{1}}", 10_001),
 		"more than 1000 knobs":          "knobs:\n" + numbered(1001, "  k%d: [%d]\n"),
 		"env has more than 10000 entri": "env:\n" + numbered(10_001, "  k%d: %d\n"),
 	} {

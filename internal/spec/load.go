@@ -19,10 +19,11 @@ import (
 )
 
 const (
-	maxDeclared  = 1000 // inputs, knobs or outputs
-	maxNameSize  = 200
-	defaultRisk  = 0.05
-	defaultAudit = 0.02
+	maxDeclared    = 1000 // inputs, knobs or outputs
+	maxExpressions = 10_000
+	maxNameSize    = 200
+	defaultRisk    = 0.05
+	defaultAudit   = 0.02
 )
 
 const notASpec = "this is a program, not a spec; to wrap a program with no spec, put -- before it"

@@ -95,14 +95,20 @@ func readText(file *os.File, most int64) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	var data strings.Builder
-	data.Grow(int(size))
-	if n, err := io.Copy(&data, io.LimitReader(in, most+1)); err != nil {
-		return "", err
-	} else if n > most {
-		return "", tooLarge(most)
+	// A file fits in the first piece. A pipe's pieces are joined only once it has ended within the limit.
+	var pieces []string
+	for room, total := size+512, int64(0); err == nil; room = min(2*room, 16<<20) {
+		var piece strings.Builder
+		piece.Grow(int(room))
+		_, err = io.CopyN(&piece, in, room)
+		if pieces, total = append(pieces, piece.String()), total+int64(piece.Len()); total > most {
+			return "", tooLarge(most)
+		}
 	}
-	content := decode(data.String())
+	if !errors.Is(err, io.EOF) {
+		return "", err
+	}
+	content := decode(strings.Join(pieces, ""))
 	return content, refuseBinary(content)
 }
 

@@ -57,3 +57,22 @@ func FuzzFileGivesCleanTextOrAnError(f *testing.F) {
 		Number(content)
 	})
 }
+
+func TestPipeIsReadWholeUpToItsLimit(t *testing.T) {
+	for _, lines := range []int{0, 1 << 18, 1<<18 + 1} {
+		r, w, err := os.Pipe()
+		if err != nil {
+			t.Fatal(err)
+		}
+		want := strings.Repeat("1,2\n", lines)
+		go func() {
+			_, _ = w.WriteString(want) // the reader may stop early
+			_ = w.Close()
+		}()
+		got, err := readText(r, 1<<20)
+		if fits := len(want) <= 1<<20; fits != (err == nil) || fits && got != want {
+			t.Errorf("%d lines give %d bytes and %v", lines, len(got), err)
+		}
+		_ = r.Close()
+	}
+}
