@@ -70,6 +70,7 @@ func serve(c *cli.Context) error {
 	}
 	ctx, ended := interruptible()
 	defer func() { _ = ended(nil) }() // a signal is the usual end of a server
+	defer collectRarely()()
 	// Once it has run, a full disk only pauses it.
 	for ran, said := false, ""; ctx.Err() == nil; {
 		err := serveOnce(ctx, c, config, clusters, path, targets)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"runtime"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -88,4 +89,12 @@ func (t *target) useServer(c *cli.Context) (err error) {
 		return nil
 	}
 	return err
+}
+
+// collectRarely spares a process with a small heap and many messages most
+// garbage collections, until release is called. The pages that it reserves are
+// never touched, and unlike a higher GOGC it costs a large heap nothing.
+func collectRarely() (release func()) {
+	ballast := make([]byte, 16<<20)
+	return func() { runtime.KeepAlive(ballast) }
 }

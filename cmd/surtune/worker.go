@@ -63,6 +63,7 @@ func work(c *cli.Context) error {
 	case server == nil:
 		return noServer(c)
 	}
+	defer collectRarely()()
 	log := logger(c.App.ErrWriter)
 	w := &worker.Worker{Name: cmp.Or(c.String("name"), fmt.Sprintf("%s:%d", state.Host(), os.Getpid())), Pilot: c.String("pilot"), Idle: idle}
 	if lifetime > 0 {

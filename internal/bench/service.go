@@ -31,7 +31,7 @@ func newServed(e env, cores int) (s *served, err error) {
 		return nil, err
 	}
 	path := filepath.Join(s.dir, "access.json")
-	err = errors.Join(os.Setenv(access.Variable, path), os.WriteFile(filepath.Join(s.dir, "true.yaml"), []byte("run: /bin/true\n"), 0o600))
+	err = errors.Join(os.Setenv(access.Variable, path), os.WriteFile(filepath.Join(s.dir, "true.yaml"), []byte("run: /bin/true {{seed}}\n"), 0o600))
 	start := func(ready func() bool, args ...string) *exec.Cmd {
 		cmd := exec.Command(s.surtune, args...)
 		cmd.Env = append(cmd.Environ(), "SURTUNE_DIR="+filepath.Join(s.dir, "server"), "TMPDIR="+s.dir)
@@ -83,7 +83,7 @@ func (s *served) onDisk() (n int, err error) {
 	return n, err
 }
 
-// benchThroughput times runs of /bin/true, from the start of the command that
+// benchThroughput times runs of /bin/true, each with one argument as xargs gives it, from the start of the command that
 // asks for them until it has been told that the last is on disk.
 func benchThroughput(e env) error {
 	const runs, rounds = 2000, 5

@@ -68,7 +68,7 @@ func (s *Session) Connect(ctx context.Context, inputs record.Values) error {
 
 // drive makes the strategy's runs, so many at a time. When runCtx ends, those
 // under way are stopped and recorded as lost. Unless ctx has ended too, the
-// models are then brought up to date, and the snapshot is given.
+// models are then brought up to date, and the snapshot, if any, is given.
 func (s *Session) drive(ctx, runCtx context.Context, plan strategy, jobs int) (*snapshot.Snapshot, error) {
 	if s.workers == nil {
 		f, err := fleet.Open(ctx, s.Fleet)
@@ -84,10 +84,15 @@ func (s *Session) drive(ctx, runCtx context.Context, plan strategy, jobs int) (*
 	if err := (&loop{app: s.workers, plan: plan, jobs: jobs}).run(runCtx); err != nil {
 		return nil, err
 	}
-	if ctx.Err() != nil {
+	if ctx.Err() != nil || s.nothingToLearn() {
 		return nil, ctx.Err()
 	}
 	return s.learn(ctx)
+}
+
+// nothingToLearn reports whether the app has no models, and a server tidies its journal.
+func (s *Session) nothingToLearn() bool {
+	return s.Fleet.Server != nil && len(s.App.Spec.Knobs)+len(s.App.Spec.Tolerated()) == 0
 }
 
 // learn brings the models up to date. A learner is safe to abandon, so Ctrl-C does not wait for it.

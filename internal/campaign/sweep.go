@@ -105,7 +105,7 @@ func (w *sweep) run(ctx context.Context) (*Swept, error) {
 	if err != nil && ctx.Err() == nil {
 		return nil, err
 	}
-	w.Snapshot = snap
+	w.Snapshot = cmp.Or(snap, w.Snapshot)
 	slices.SortStableFunc(w.Runs, func(a, b record.Run) int { return a.Started.Compare(b.Started) })
 	return &w.Swept, ctx.Err()
 }
@@ -114,7 +114,7 @@ func (w *sweep) run(ctx context.Context) (*Swept, error) {
 // The gaps grow with the history, so that all fits cost a few times the last.
 func (w *sweep) stale() bool {
 	switch {
-	case len(w.App.Spec.Knobs)+len(w.App.Spec.Tolerated()) == 0 && w.Fleet.Server != nil:
+	case w.nothingToLearn():
 		return false
 	case w.steered:
 		return len(w.later) >= max(8, w.Snapshot.Runs/4)

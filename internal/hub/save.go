@@ -18,7 +18,7 @@ const (
 	// While more jobs than backlog wait, no worker waits for a client, so
 	// outcomes are gathered for a while: a sync costs more than a short run.
 	backlog = 32
-	gather  = 100 * time.Millisecond
+	gather  = 250 * time.Millisecond
 )
 
 // pending is what is not yet on disk. The hub's lock guards it.
