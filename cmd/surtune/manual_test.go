@@ -144,9 +144,7 @@ func TestTheManualsCommandsRun(t *testing.T) {
 		}
 	}
 	t.Run("quick start", func(t *testing.T) {
-		p := example(t, "quickstart", "quickstart.yaml")
-		p.buildExample("quickstart", "heat")
-		atLeast(t, 6, p.follow("README.md"))
+		atLeast(t, 7, example(t, "quickstart").follow("README.md"))
 	})
 	t.Run("one machine", func(t *testing.T) {
 		t.Parallel()
