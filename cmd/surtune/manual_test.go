@@ -109,7 +109,9 @@ func standIns() files {
 		"melt.yaml":    "run: 'true'\n", "sim": "#!/bin/sh\necho error 1e-9\n",
 		"points.csv": "gap,conc\n3.1,0.4\n3.9,0.8\n", "last-year.csv": "gap,conc,diameter,contact,mid\n3.2,0.5,0.6,3.5,0.5\n",
 		"results.csv": results, "new.csv": "x_a\n4.5\n", "a100.csv": times, "mi250x.csv": times,
-		"colvar.csv": rows("phi,psi", 400, func(i int) string { return fmt.Sprintf("%g,%g", float64(i/50%2)+float64(i*7%10)/100, float64(i*3%11)/100) }),
+		"colvar.csv": rows("phi,psi", 400, func(i int) string {
+			return fmt.Sprintf("%g,%g", float64(i/50%2)+float64(i*7%10)/100, float64(i*3%11)/100)
+		}),
 		"graph.json": `{"processors": [{"kind": "cpu", "memory": "host"}], "tasks": [{"id": "a", "cost": {"cpu": 1}}], "edges": []}`,
 	}
 }

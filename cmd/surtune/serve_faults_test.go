@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/surtune/surtune/internal/journal"
 	"github.com/surtune/surtune/internal/record"
 )
 
@@ -54,11 +55,21 @@ func TestKillingWorkersAndTheServerLosesNoRunAndStoresNoneTwice(t *testing.T) {
 		}
 	}
 	reported := decode[sweepReport](wait().exits(0)).Runs
-	// With the server stopped, no compaction is under way.
-	s.server.signal(syscall.SIGTERM)
 	stored := p.runs("app.yaml")
-	if len(reported) != total || len(stored) != total || s.storedLines() != total {
-		t.Fatalf("%d runs were reported and %d stored, in %d lines; want %d", len(reported), len(stored), s.storedLines(), total)
+	if len(reported) != total || len(stored) != total {
+		t.Fatalf("%d runs were reported and %d stored; want %d", len(reported), len(stored), total)
+	}
+	// Readers drop repeats, so look at the files. Only a compaction may copy a line.
+	folders, _ := filepath.Glob(s.path(".surtune/journal/*"))
+	written, _, err := journal.Journal{Dir: folders[0]}.ReadNew(journal.IsMerged)
+	seen := map[record.ID]bool{}
+	for _, file := range written {
+		for _, run := range file.Runs {
+			if seen[run.ID] || err != nil {
+				t.Fatalf("run %s was stored twice, or %v", run.ID, err)
+			}
+			seen[run.ID] = true
+		}
 	}
 	slices.SortFunc(stored, func(a, b record.Run) int { return int(a.Inputs["i"].Number - b.Inputs["i"].Number) })
 	for i, run := range stored {
