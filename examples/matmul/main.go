@@ -63,7 +63,7 @@ func tuned(ctx context.Context, trials int) (*wrap.Func[problem, knobs, speed], 
 }
 
 func main() {
-	trials := flag.Int("trials", 150, "measurements to tune with, over all sizes")
+	trials := flag.Int("trials", 300, "measurements to tune with, over all sizes")
 	flag.Parse()
 	f, err := tuned(context.Background(), *trials)
 	if err != nil {

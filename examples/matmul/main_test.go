@@ -66,7 +66,7 @@ func race(n, turns int, settings []knobs) map[knobs]float64 {
 }
 
 func BenchmarkAgainstExhaustive(b *testing.B) {
-	const campaigns, trials, finalists = 3, 150, 8
+	const campaigns, trials, finalists = 3, 300, 8
 	sizes, chosen := []int{50, 90, 170, 333, 610, 1000}, map[int][]knobs{}
 	for range campaigns {
 		b.Setenv("SURTUNE_DIR", b.TempDir())
