@@ -9,6 +9,7 @@ import (
 
 	"github.com/surtune/surtune/internal/batch"
 	"github.com/surtune/surtune/internal/service"
+	"github.com/surtune/surtune/internal/webguard"
 )
 
 // namedClusters reads the file that --clusters names, if any.
@@ -24,7 +25,7 @@ func openPilots(s *service.Service, clusters batch.Config, accessFile string) (*
 	if err != nil && len(clusters.Clusters) > 0 {
 		return nil, fmt.Errorf("cannot find surtune's own program, which the pilots run: %w", err)
 	}
-	if len(clusters.Clusters) > 0 && s.External == nil && isLoopback(s.Host) {
+	if len(clusters.Clusters) > 0 && s.External == nil && webguard.IsLoopback(s.Host) {
 		s.Log("only pilots on this machine can reach a server on loopback; for other nodes, add --listen 0.0.0.0")
 	}
 	return batch.Open(clusters, batch.Site{

@@ -23,6 +23,7 @@ import (
 	"github.com/surtune/surtune/internal/service"
 	"github.com/surtune/surtune/internal/spec"
 	"github.com/surtune/surtune/internal/state"
+	"github.com/surtune/surtune/internal/webguard"
 )
 
 const loopback = "127.0.0.1"
@@ -194,14 +195,9 @@ func splitAddress(c *cli.Context, flag string) (host string, port int, err error
 	return host, int(number), nil
 }
 
-func isLoopback(host string) bool {
-	ip, err := netip.ParseAddr(host)
-	return host == "localhost" || err == nil && ip.IsLoopback()
-}
-
 // advertised gives the name under which others find what listens on host.
 func advertised(c *cli.Context, host string) string {
-	if names := c.StringSlice("host"); len(names) > 0 && !isLoopback(host) {
+	if names := c.StringSlice("host"); len(names) > 0 && !webguard.IsLoopback(host) {
 		return names[0]
 	}
 	if ip, err := netip.ParseAddr(host); err == nil && ip.IsUnspecified() {

@@ -42,7 +42,7 @@ func serveWeb(c *cli.Context, s *service.Service, file *access.File) (stop func(
 	_, digits, _ := net.SplitHostPort(listener.Addr().String())
 	s.Identity.HTTPPort, _ = strconv.Atoi(digits)
 	hosts, scheme := append(c.StringSlice("host"), webguard.HostsOf(net.JoinHostPort(host, digits))...), "http://"
-	if !isLoopback(host) {
+	if !webguard.IsLoopback(host) {
 		config, _ := s.Identity.TLS() // it was checked when it was loaded
 		listener, scheme, file.Certificate = tls.NewListener(listener, config), "https://", s.Identity.Certificate
 	}

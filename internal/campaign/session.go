@@ -92,7 +92,7 @@ func (s *Session) drive(ctx, runCtx context.Context, plan strategy, jobs int) (*
 
 // nothingToLearn reports whether the app has no models, and a server tidies its journal.
 func (s *Session) nothingToLearn() bool {
-	return s.Fleet.Server != nil && len(s.App.Spec.Knobs)+len(s.App.Spec.Tolerated()) == 0
+	return s.Fleet.Server != nil && !s.App.Spec.Learns()
 }
 
 // learn brings the models up to date. A learner is safe to abandon, so Ctrl-C does not wait for it.

@@ -63,7 +63,7 @@ func (f *Fleet) Enrol(ctx context.Context, app pipeline.App, runner program.Runn
 		return nil, err
 	}
 	a.id, a.own = enrolled.App, a.Fingerprint
-	if a.adopt(enrolled.Fingerprint); a.learns() {
+	if a.adopt(enrolled.Fingerprint); a.Spec.Learns() {
 		err = f.Server.Refresh(ctx, a.App)
 	}
 	return a, err
@@ -91,8 +91,6 @@ func (a *App) current() pipeline.App {
 	}
 	return app
 }
-
-func (a *App) learns() bool { return len(a.Spec.Knobs)+len(a.Spec.Tolerated()) > 0 }
 
 // Within gives an app that is enrolled in the server of this very process, and so has no mirror.
 func (f *Fleet) Within(app pipeline.App, id wire.AppID) *App { return &App{App: app, fleet: f, id: id} }

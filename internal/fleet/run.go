@@ -146,7 +146,7 @@ func (a *App) serve(ctx context.Context, call pipeline.Call, execute pipeline.Ex
 		call.MustRun = a.runner.MustRun(call.Inputs)
 	}
 	result, err := a.current().Serve(ctx, call, execute)
-	if a.State.IsMirror() && a.learns() || !a.fleet.Remote() && result.LearningDue {
+	if a.State.IsMirror() && a.Spec.Learns() || !a.fleet.Remote() && result.LearningDue {
 		a.catchUp()
 	}
 	return result.Run, err

@@ -89,7 +89,7 @@ func (l *Learner) learnSurrogate(snap *snapshot.Snapshot, runs []record.Run, pre
 // noteEvidence restarts probation after a gap, and keeps the runs by which a pinned model is judged.
 func (l *Learner) noteEvidence(snap *snapshot.Snapshot, runs []record.Run) (err error) {
 	s := l.App.Spec
-	if len(s.Knobs)+len(s.Tolerated()) == 0 {
+	if !s.Learns() {
 		return nil
 	}
 	teaching := translate.Teaching(s, runs, l.App.Fingerprint)

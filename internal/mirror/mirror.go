@@ -142,7 +142,7 @@ const (
 
 // Before readies the mirror for a call, unless it was lately refreshed or lately timed out.
 func (s *Server) Before(app pipeline.App) error {
-	if len(app.Spec.Knobs)+len(app.Spec.Tolerated()) == 0 || current(app) {
+	if !app.Spec.Learns() || current(app) {
 		return nil
 	}
 	return s.After(app)

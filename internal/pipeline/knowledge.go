@@ -59,7 +59,7 @@ func (a App) tryRecall() (k knowledge, raced bool) {
 	default:
 		k.snapshot = snap
 	}
-	learns := len(a.Spec.Knobs)+len(a.Spec.Tolerated()) > 0
+	learns := a.Spec.Learns()
 	var files []journal.File
 	var listed []string
 	if k.snapshot != nil && learns {

@@ -90,7 +90,7 @@ func (a *attempt) saveKept() bool {
 	if len(a.Spec.Keep) == 0 {
 		return true
 	}
-	dest := filepath.Join(a.Spec.Dir, resultsFolder, string(a.Run.ID))
+	dest := KeptFolder(a.Spec.Dir, a.Run.ID)
 	unmatched, moved, err := keep(a.Spec, a.dir, dest)
 	if moved {
 		a.Run.Kept, a.Run.KeptFiles = dest, filesUnder(dest)

@@ -158,6 +158,9 @@ func (s *Spec) Tolerated() []Output {
 	return slices.DeleteFunc(slices.Clone(s.Outputs), func(o Output) bool { return o.Tolerance.Amount == 0 })
 }
 
+// Learns reports whether there is a model to learn: knobs to choose, or outputs to answer for.
+func (s *Spec) Learns() bool { return len(s.Knobs)+len(s.Tolerated()) > 0 }
+
 // settingNames lists what is known before a run: inputs and knobs.
 func (s *Spec) settingNames() []formula.Name {
 	var names []formula.Name

@@ -75,7 +75,7 @@ func (g Guard) matches(token string) bool {
 
 func (g Guard) knows(host string) bool {
 	name := hostName(host)
-	return isLoopback(name) || name != "" && slices.ContainsFunc(g.Hosts, func(h string) bool { return hostName(h) == name })
+	return IsLoopback(name) || name != "" && slices.ContainsFunc(g.Hosts, func(h string) bool { return hostName(h) == name })
 }
 
 // hostName takes the port and brackets off a host.
@@ -86,7 +86,8 @@ func hostName(host string) string {
 	return strings.ToLower(strings.TrimSuffix(strings.Trim(host, "[]"), "."))
 }
 
-func isLoopback(name string) bool {
+// IsLoopback reports whether a host name or address, with no port, means this machine alone.
+func IsLoopback(name string) bool {
 	ip, err := netip.ParseAddr(name)
 	return name == "localhost" || err == nil && ip.IsLoopback()
 }
@@ -100,7 +101,7 @@ func isWildcard(name string) bool {
 // address such as ":8080". For loopback there are none to add.
 func HostsOf(address string) []string {
 	name := hostName(address)
-	if isLoopback(name) {
+	if IsLoopback(name) {
 		return nil
 	}
 	var hosts []string
