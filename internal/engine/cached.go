@@ -2,14 +2,16 @@ package engine
 
 import (
 	"context"
+	"sync"
 
+	"github.com/surtune/surtune/internal/engine/snapshot"
 	"github.com/surtune/surtune/internal/runner/cache"
 	"github.com/surtune/surtune/internal/store/record"
 )
 
 // request describes a call to its cache. A seed that reaches the program is part
 // of the call, so it is drawn here if the call gives none.
-func (a App) request(call *Call) cache.Request {
+func (a App) request(call *Call, known func() knowledge) cache.Request {
 	run := a.NewRun(record.Call, call.Inputs)
 	run.Flow, run.Node, run.Approximate, run.Seed = call.Flow, call.Node, call.Approximate, call.Seed
 	if len(call.Knobs) > 0 {
@@ -19,17 +21,26 @@ func (a App) request(call *Call) cache.Request {
 		call.drawnSeed = Seed(call.Random)
 		run.Seed = call.drawnSeed
 	}
-	return cache.Request{Run: run, Knobs: call.Knobs, State: a.State, Doubts: a.Doubts}
+
+	refutes := func(stored record.Run) bool { return a.refutes(stored, known) }
+	return cache.Request{Run: run, Knobs: call.Knobs, State: a.State, Refutes: refutes}
 }
 
-// Doubts reports whether a run that was never compared is one that would not be made today: a reference
+// loadOnce gives a function that loads what is known when it is first called.
+func (a App) loadOnce(pinned *snapshot.Snapshot) func() knowledge {
+	return sync.OnceValue(func() knowledge { return a.load(pinned) })
+}
+
+// Refutes reports whether the history speaks against a run that was never compared: a reference
 // at its inputs has since shown another result, or its knobs or its warm start have missed there.
-func (a App) Doubts(run record.Run) bool {
+func (a App) Refutes(run record.Run) bool { return a.refutes(run, a.loadOnce(nil)) }
+
+func (a App) refutes(run record.Run, known func() knowledge) bool {
 	if !a.Spec.Agrees() || run.Standing() == record.IsReference || run.Standing() == record.Compared {
 		return false
 	}
 
-	r := a.LoadReferences()
+	r := a.references(known())
 	return a.Spec.Disagrees(r.Compare(run)) || r.barred(run) ||
 		run.Start.IsWarm() && r.starts != nil && r.starts.barred(run.Inputs, run.Start)
 }
@@ -39,12 +50,13 @@ func (a App) Replayable(ctx context.Context, call Call) (stored record.Run, foun
 	if call.Cache == nil {
 		return stored, false
 	}
-	return call.Cache.Find(ctx, a.request(&call))
+	return call.Cache.Find(ctx, a.request(&call, a.loadOnce(call.Pinned)))
 }
 
 // serveCached replays a call if it can, and else serves it as any other.
 func (a App) serveCached(ctx context.Context, call Call, execute Executor) (result Result, err error) {
-	request, c := a.request(&call), call.Cache
+	known := a.loadOnce(call.Pinned)
+	request, c := a.request(&call, known), call.Cache
 	call.Cache = nil
 	if a.Spec.ForbidsInputs(call.Inputs) != nil {
 		return a.Serve(ctx, call, execute) // which refuses it
@@ -68,7 +80,7 @@ func (a App) serveCached(ctx context.Context, call Call, execute Executor) (resu
 		return result, err
 	}
 
-	k := a.load(call.Pinned)
+	k := known()
 	result.Run.Follows = k.horizon
 	_, result.Unrecorded = a.State.Journal().Append(result.Run)
 	result.LearningDue = result.Unrecorded == nil && a.due(k, result.Run)

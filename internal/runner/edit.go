@@ -50,12 +50,6 @@ func (d *deck) addEdits() error {
 	return nil
 }
 
-func sameFile(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
-}
-
 func isNoFile(path string) bool { return !isFile(path) }
 
 // named gives the files that a name or glob stands for, in the run's folder or from the spec's.

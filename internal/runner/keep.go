@@ -2,7 +2,6 @@ package runner
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -10,6 +9,8 @@ import (
 
 	"github.com/surtune/surtune/internal/spec"
 	"github.com/surtune/surtune/internal/store/atomicfile"
+	"github.com/surtune/surtune/internal/store/filestore"
+	"github.com/surtune/surtune/internal/store/record"
 )
 
 // keep moves the files that the spec's `keep` names from a private folder to
@@ -31,7 +32,7 @@ func keep(s *spec.Spec, dir, dest string) (unmatched []string, moved bool, err e
 		if !exists(path) {
 			continue // it moved with an earlier entry
 		}
-		if moveErr := move(path, filepath.Join(dest, name)); moveErr != nil {
+		if moveErr := moveKept(name, dir, dest); moveErr != nil {
 			err = errors.Join(err, moveErr)
 		} else {
 			moved = true
@@ -40,9 +41,10 @@ func keep(s *spec.Spec, dir, dest string) (unmatched []string, moved bool, err e
 	return unmatched, moved, err
 }
 
-// move renames a file or folder, or copies it where renaming cannot work:
-// across file systems, or onto a folder that an earlier entry began.
-func move(from, to string) error {
+// moveKept renames a file or folder of dir into dest. Where that cannot work, across file
+// systems or onto a folder that an earlier entry began, it moves the files one by one.
+func moveKept(name, dir, dest string) error {
+	from, to := filepath.Join(dir, name), filepath.Join(dest, name)
 	if err := atomicfile.MkdirShared(filepath.Dir(to)); err != nil {
 		return err
 	}
@@ -50,39 +52,13 @@ func move(from, to string) error {
 	if !errors.Is(err, syscall.EXDEV) && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
-	info, err := os.Lstat(from)
-	switch {
-	case err != nil:
-	case info.IsDir():
-		err = moveChildren(from, to)
-	case info.Mode()&fs.ModeSymlink != 0:
-		var target string
-		target, err = os.Readlink(from)
-		if err == nil {
-			err = os.Symlink(target, to)
-		}
-	case info.Mode().IsRegular():
-		var f *os.File
-		f, err = os.Open(from)
-		if err == nil {
-			err = errors.Join(writeNew(to, f, info.Mode().Perm()), f.Close())
-		}
-	default:
-		err = fmt.Errorf("%s is neither a file nor a folder", from)
+
+	files, err := filestore.List(record.KeptFile, dir, []string{name})
+	if err == nil {
+		err = filestore.Move(files, dir, dest)
 	}
 	if err != nil {
 		return err
 	}
-	return os.Remove(from)
-}
-
-func moveChildren(from, to string) error {
-	if err := os.MkdirAll(to, 0o777); err != nil {
-		return err
-	}
-	children, err := os.ReadDir(from)
-	for _, child := range children {
-		err = errors.Join(err, move(filepath.Join(from, child.Name()), filepath.Join(to, child.Name())))
-	}
-	return err
+	return os.RemoveAll(from)
 }

@@ -4,6 +4,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/surtune/surtune/internal/runner/fingerprint"
 )
 
 // checkOriginals refuses a spec that would lead its program past an edited copy to the user's own deck.
@@ -71,11 +73,11 @@ func (d *deck) nameAt(it item, path string) (name string, found bool) {
 	}
 
 	for name = it.name; name != "."; name, original = filepath.Dir(name), filepath.Dir(original) {
-		if path == original || sameFile(path, original) {
+		if path == original || fingerprint.SameFile(path, original) {
 			return name, true
 		}
 	}
-	return name, original == d.spec.Dir && sameFile(path, original)
+	return name, original == d.spec.Dir && fingerprint.SameFile(path, original)
 }
 
 // editedOriginal gives the name of an edited deck whose original lies at path or in the folder there, or "".

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/surtune/surtune/internal/runner/fingerprint"
 	"github.com/surtune/surtune/internal/spec"
 	"github.com/surtune/surtune/internal/store/atomicfile"
 	"github.com/surtune/surtune/internal/store/statedir"
@@ -90,7 +91,7 @@ func (d *deck) placeAmong(dir string, at spec.Point, state statedir.Root, note b
 			continue
 		case err != nil && !errors.Is(err, fs.ErrNotExist):
 			return err
-		case len(it.edits) > 0 && sameFile(path, it.source):
+		case len(it.edits) > 0 && fingerprint.SameFile(path, it.source):
 			return spec.BadCall("%s is your own deck, and a run edits only its copy; use another folder, "+
 				"or `surtune export --apply` to change the deck itself", path)
 		case err == nil && !state.Wrote(path, present):

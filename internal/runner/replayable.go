@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/surtune/surtune/internal/runner/cache"
+	"github.com/surtune/surtune/internal/runner/process"
 	"github.com/surtune/surtune/internal/spec"
 	"github.com/surtune/surtune/internal/store/filestore"
 	"github.com/surtune/surtune/internal/store/record"
@@ -40,7 +41,7 @@ type recording struct {
 
 func (r *recording) Write(p []byte) (int, error) {
 	if r.file == nil && r.err == nil {
-		r.file, r.err = namelessFile()
+		r.file, r.err = process.UnlinkedFile()
 	}
 	if r.err == nil {
 		_, r.err = r.file.Write(p)

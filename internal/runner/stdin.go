@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/surtune/surtune/internal/runner/process"
 	"github.com/surtune/surtune/internal/store/record"
 )
 
@@ -169,7 +170,7 @@ func (s *spool) fill(size int64, buffer []byte) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.file == nil {
-		s.file, s.err = namelessFile()
+		s.file, s.err = process.UnlinkedFile()
 	}
 	if s.err == nil {
 		n, s.err = s.file.Write(buffer[:n])
@@ -198,15 +199,6 @@ func (r *spoolReader) Read(p []byte) (int, error) {
 	n, err := r.spool.file.ReadAt(p[:min(int64(len(p)), size-r.offset)], r.offset)
 	r.offset += int64(n)
 	return n, err
-}
-
-// namelessFile gives a temporary file that lasts just as long as it is open.
-func namelessFile() (*os.File, error) {
-	f, err := os.CreateTemp("", "surtune-")
-	if err == nil {
-		_ = os.Remove(f.Name()) // at worst, a file stays
-	}
-	return f, err
 }
 
 // explainStdin says so if the program did not get the caller's input, or not all of it.

@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 
+	"github.com/surtune/surtune/internal/runner/process"
 	"github.com/surtune/surtune/internal/store/record"
 )
 
@@ -22,7 +23,7 @@ func (r Runner) executeTentative(ctx context.Context, assignment record.Assignme
 	callers := []io.Writer{r.Stdout, r.Stderr}
 	var buffers [2]*os.File
 	for i := range buffers {
-		f, err := namelessFile()
+		f, err := process.UnlinkedFile()
 		if err != nil {
 			return Outcome{}, err
 		}

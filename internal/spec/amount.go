@@ -7,6 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/surtune/surtune/internal/format/text"
 	"github.com/surtune/surtune/internal/spec/formula"
 	"github.com/surtune/surtune/internal/spec/yamlread"
 )
@@ -61,13 +62,13 @@ func ParseSeconds(s string) (float64, bool) {
 		s = fields[0] + "h" + fields[1] + "m" + fields[2] + "s"
 	}
 	if days, ok := strings.CutSuffix(s, "d"); ok {
-		x, ok := finite(days)
+		x, ok := text.Finite(days)
 		return x * 24 * 3600, ok
 	}
 	if d, err := time.ParseDuration(strings.Replace(s, "min", "m", 1)); err == nil {
 		return d.Seconds(), true
 	}
-	return finite(s)
+	return text.Finite(s)
 }
 
 // ParseBytes reads a size. K, M, G and T are powers of 1024, as in batch systems.
@@ -77,9 +78,9 @@ func ParseBytes(s string) (float64, bool) {
 	for _, letter := range []string{"K", "M", "G", "T"} {
 		unit *= 1024
 		if digits, ok := strings.CutSuffix(s, letter); ok {
-			x, ok := finite(strings.TrimSpace(digits))
+			x, ok := text.Finite(strings.TrimSpace(digits))
 			return x * unit, ok
 		}
 	}
-	return finite(s)
+	return text.Finite(s)
 }

@@ -16,18 +16,13 @@ import (
 // the spec, which may be nil, and after those any that it no longer has. An
 // answer has the digits of its bound, and a real result those of its tolerance.
 func DescribeOutputs(s *Spec, run record.Run) string {
-	var order []Output
+	var declared []Output
 	if s != nil {
-		order = slices.Clone(s.Outputs)
-	}
-	for _, name := range slices.Sorted(maps.Keys(run.Outputs)) {
-		if !slices.ContainsFunc(order, func(o Output) bool { return o.Name == name }) {
-			order = append(order, Output{Name: name})
-		}
+		declared = s.Outputs
 	}
 
 	var words []string
-	for _, o := range order {
+	for _, o := range WithUndeclared(declared, run.Outputs, func(o *Output) *string { return &o.Name }) {
 		if q, ok := run.Outputs[o.Name]; ok {
 			words = append(words, o.Name+"="+o.Describe(q, run.Bounds[o.Name]))
 		}
@@ -35,21 +30,40 @@ func DescribeOutputs(s *Spec, run record.Run) string {
 	return strings.Join(words, " ")
 }
 
+// WithUndeclared gives what a spec declares, and then a bare entry for each other name in a run's values.
+func WithUndeclared[T, V any](declared []T, values map[string]V, nameOf func(*T) *string) []T {
+	all := slices.Clone(declared)
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		if !slices.ContainsFunc(declared, func(d T) bool { return *nameOf(&d) == name }) {
+			var bare T
+			*nameOf(&bare) = name
+			all = append(all, bare)
+		}
+	}
+	return all
+}
+
 // Describe writes a value of the output, or sums up a field. Only an answer has bounds.
 func (o Output) Describe(q, bounds record.Quantity) string {
 	if len(q) == 0 {
 		return "[]"
 	}
-	low, high, plusMinus := o.digits(slices.Min(q)), o.digits(slices.Max(q)), ""
+
+	digits, plusMinus := o.digits, ""
 	if len(bounds) > 0 {
-		low, _ = human.Within(slices.Min(q), slices.Max(bounds))
-		high, plusMinus = human.Within(slices.Max(q), slices.Max(bounds))
+		bound := slices.Max(bounds)
+		_, plusMinus = human.Within(slices.Max(q), bound)
 		plusMinus = "±" + plusMinus
+		digits = func(x float64) string {
+			value, _ := human.Within(x, bound)
+			return value
+		}
 	}
+
 	if len(q) == 1 {
-		return high + plusMinus
+		return digits(q[0]) + plusMinus
 	}
-	return fmt.Sprintf("[%d values, %s to %s]%s", len(q), low, high, plusMinus)
+	return fmt.Sprintf("[%d values, %s to %s]%s", len(q), digits(slices.Min(q)), digits(slices.Max(q)), plusMinus)
 }
 
 func (o Output) digits(x float64) string {

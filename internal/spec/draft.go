@@ -210,8 +210,8 @@ func inputNode(value string) *yaml.Node {
 func knobNode(values string) *yaml.Node {
 	span, log := strings.CutSuffix(values, ":log")
 	low, high, _ := strings.Cut(span, "..")
-	_, lowOK := finite(low)
-	if _, highOK := finite(high); !lowOK || !highOK {
+	_, lowOK := text.Finite(low)
+	if _, highOK := text.Finite(high); !lowOK || !highOK {
 		return flowList(strings.Split(values, ","), func(choice string) *yaml.Node {
 			n := quoted(strings.TrimSpace(choice))
 			if n.Value == "" {

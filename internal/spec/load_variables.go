@@ -9,6 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/surtune/surtune/internal/format/text"
 	"github.com/surtune/surtune/internal/spec/yamlread"
 	"github.com/surtune/surtune/internal/store/record"
 )
@@ -176,9 +177,12 @@ func (p *parser) knob(v Variable, key *yaml.Node) Variable {
 }
 
 // severalNumbers reports whether text has the form of --knob's 16,32 or 1..8.
-func severalNumbers(text string) bool {
-	fields := strings.Split(strings.Replace(text, "..", ",", 1), ",")
-	return len(fields) > 1 && !slices.ContainsFunc(fields, func(field string) bool { _, ok := finite(field); return !ok })
+func severalNumbers(typed string) bool {
+	fields := strings.Split(strings.Replace(typed, "..", ",", 1), ",")
+	return len(fields) > 1 && !slices.ContainsFunc(fields, func(field string) bool {
+		_, ok := text.Finite(field)
+		return !ok
+	})
 }
 
 func (s *Spec) orderKnobs() error {

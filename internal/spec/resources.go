@@ -26,14 +26,14 @@ func (p *parser) resources(top mapping) {
 	for _, entry := range p.Mapping(top.Get("resources"), "resources") {
 		switch n := entry.Value; entry.Key.Value {
 		case "cores":
-			s.Cores = p.amount(n, "cores", finite)
+			s.Cores = p.amount(n, "cores", text.Finite)
 		case "memory":
 			s.Memory = p.amount(n, "memory (such as 512M or 2G)", ParseBytes)
 			if m := s.Memory.constant; m > 0 && m < 1<<20 {
 				p.Failf(n, "memory is %g bytes, too little for any program; add a unit, such as 512M or 2G", m)
 			}
 		case "gpus":
-			s.GPUs = p.amount(n, "gpus (a count or a share; a model goes under gpu_model)", finite)
+			s.GPUs = p.amount(n, "gpus (a count or a share; a model goes under gpu_model)", text.Finite)
 			if !countOrShare(s.GPUs.constant) {
 				p.Failf(n, "gpus must be a whole number, or a share of one GPU below 1, not %s", n.Value)
 			}
@@ -42,13 +42,13 @@ func (p *parser) resources(top mapping) {
 				s.GPUModel = p.template(n, "gpu_model", s.settingNames())
 			}
 		case "nodes":
-			s.Nodes = p.amount(n, "nodes", finite)
+			s.Nodes = p.amount(n, "nodes", text.Finite)
 			if s.Nodes.constant != math.Trunc(s.Nodes.constant) {
 				p.Failf(n, "nodes must be a whole number, not %s", n.Value)
 			}
 		default:
 			name := p.resourceName(entry.Key)
-			s.Named = append(s.Named, Named{name, p.amount(n, "resources: "+name, finite)})
+			s.Named = append(s.Named, Named{name, p.amount(n, "resources: "+name, text.Finite)})
 		}
 	}
 	slices.SortFunc(s.Named, func(a, b Named) int { return strings.Compare(a.Name, b.Name) })

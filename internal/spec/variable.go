@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/surtune/surtune/internal/format/text"
 	"github.com/surtune/surtune/internal/spec/formula"
 	"github.com/surtune/surtune/internal/store/record"
 )
@@ -112,7 +113,7 @@ func (v Variable) Parse(typed string) (record.Value, error) {
 		}
 		return value, nil
 	}
-	x, ok := finite(typed)
+	x, ok := text.Finite(typed)
 	switch {
 	case !ok && strings.Contains(typed, ","):
 		return record.Value{}, fmt.Errorf("%q is not a number; write decimals with a point", typed)
@@ -140,7 +141,7 @@ func Typed(s string) record.Value {
 	if s == "true" || s == "false" {
 		return record.Value{Kind: record.KindBool, Text: s}
 	}
-	x, ok := finite(s)
+	x, ok := text.Finite(s)
 	digits := strings.TrimLeft(s, "+-")
 	padded := len(digits) > 1 && digits[0] == '0' && digits[1] >= '0' && digits[1] <= '9'
 	rounded := math.Abs(x) > maxExact && !strings.ContainsAny(s, ".eE")

@@ -1,9 +1,6 @@
 package spec
 
 import (
-	"math"
-
-	"github.com/surtune/surtune/internal/format/text"
 	"github.com/surtune/surtune/internal/spec/yamlread"
 )
 
@@ -22,9 +19,4 @@ func newParser(s *Spec) *parser {
 		"choices": {"values", "options", "list", "enum"}, "range": {"min", "max", "float"}, "where": {"constraints"},
 		"match": {"pattern", "regex"}, "tolerance": {"absolute", "relative"},
 	}}}
-}
-
-func finite(s string) (float64, bool) {
-	x, ok := text.Number(s)
-	return x, ok && !math.IsNaN(x) && !math.IsInf(x, 0)
 }

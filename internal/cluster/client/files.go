@@ -47,7 +47,7 @@ func (a *App) ThroughCache(ctx context.Context, assignment record.Assignment, ex
 		return nil
 	}
 
-	request := cache.Request{Run: run, State: a.State, Doubts: a.current().Doubts}
+	request := cache.Request{Run: run, State: a.State, Refutes: a.current().Refutes}
 	if run.Purpose == record.Manual {
 		request.Knobs = run.Knobs
 	}

@@ -10,7 +10,7 @@ import (
 // Number reads s as a decimal number in the spellings of C, Fortran and word
 // processors: 1e-3, 1.0D-03, 1.0-100, 0., a Unicode minus, nan, -nan. and inf.
 // NaN and the infinities are numbers here, and so is a value that overflows
-// to one: callers that need a finite value must check.
+// to one: callers that need a finite value use Finite.
 func Number(s string) (float64, bool) {
 	s = Trim(s)
 	for i := range len(s) {
@@ -82,4 +82,10 @@ func skipDigits(s string, i int) int {
 		i++
 	}
 	return i
+}
+
+// Finite is Number without NaN and the infinities.
+func Finite(s string) (float64, bool) {
+	x, ok := Number(s)
+	return x, ok && !math.IsNaN(x) && !math.IsInf(x, 0)
 }

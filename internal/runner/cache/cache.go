@@ -44,11 +44,11 @@ type Request struct {
 	Run   record.Run
 	Knobs record.Values // those set by hand
 	State statedir.App
-	// Doubts, if set, reports whether the history speaks against a stored result.
-	Doubts func(record.Run) bool
+	// Refutes, if set, reports whether the history speaks against a stored result.
+	Refutes func(record.Run) bool
 }
 
-func (r Request) doubts(stored record.Run) bool { return r.Doubts != nil && r.Doubts(stored) }
+func (r Request) refutes(stored record.Run) bool { return r.Refutes != nil && r.Refutes(stored) }
 
 // key is shared by equal calls, but for the fingerprint, which a worker may find to be another.
 func (c Cache) key(r Request) string {
@@ -92,7 +92,7 @@ func (c Cache) isOff(ctx context.Context, fingerprint string) bool {
 // Find gives the run that a call would replay, unless it is drawn for an audit. It changes nothing.
 func (c Cache) Find(ctx context.Context, r Request) (stored record.Run, found bool) {
 	stored, found = c.load(ctx, r.Run.Fingerprint, c.key(r))
-	return stored, found && !c.isOff(ctx, r.Run.Fingerprint) && !r.doubts(stored)
+	return stored, found && !c.isOff(ctx, r.Run.Fingerprint) && !r.refutes(stored)
 }
 
 func (c Cache) load(ctx context.Context, fingerprint, key string) (stored record.Run, found bool) {
@@ -116,7 +116,7 @@ func (c Cache) Serve(
 
 	use := &record.CacheUse{Key: c.key(r)}
 	stored, found := c.load(ctx, r.Run.Fingerprint, use.Key)
-	if found && r.doubts(stored) {
+	if found && r.refutes(stored) {
 		return serve(use)
 	}
 

@@ -88,14 +88,15 @@ func (l *loader) load(path string) []string {
 func (l *loader) add(o, by *object) {
 	l.names[o.soname] = true
 	if !slices.ContainsFunc(l.files, func(file string) bool {
-		return l.stamps[file] == l.stamps[o.path] && sameFile(file, o.path)
+		return l.stamps[file] == l.stamps[o.path] && SameFile(file, o.path)
 	}) {
 		o.loadedBy = by
 		l.objects, l.files = append(l.objects, o), append(l.files, o.path)
 	}
 }
 
-func sameFile(a, b string) bool {
+// SameFile reports whether two paths lead to one file.
+func SameFile(a, b string) bool {
 	first, err1 := os.Stat(a)
 	second, err2 := os.Stat(b)
 	return err1 == nil && err2 == nil && os.SameFile(first, second)

@@ -104,10 +104,11 @@ func writeReaperList() {
 	}
 }
 
-func unlinkedFile() (*os.File, error) {
-	f, err := os.CreateTemp("", "surtune-list-")
+// UnlinkedFile gives a temporary file that lasts just as long as it is open.
+func UnlinkedFile() (*os.File, error) {
+	f, err := os.CreateTemp("", "surtune-")
 	if err == nil {
-		_ = os.Remove(f.Name()) // at worst, a small file stays
+		_ = os.Remove(f.Name()) // at worst, a file stays
 	}
 	return f, err
 }

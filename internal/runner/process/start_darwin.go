@@ -15,7 +15,7 @@ func startIn(string, *syscall.SysProcAttr) (arranged bool, done func()) { return
 
 func outputPipe() (r, w *os.File, err error) { return os.Pipe() }
 
-func namelessFile() (*os.File, error) { return unlinkedFile() }
+func namelessFile() (*os.File, error) { return UnlinkedFile() }
 
 func ignoredByParent() signalSet { return 0 }
 

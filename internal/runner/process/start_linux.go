@@ -38,7 +38,7 @@ func outputPipe() (r, w *os.File, err error) {
 func namelessFile() (*os.File, error) {
 	fd, err := unix.MemfdCreate("reaper-list", unix.MFD_CLOEXEC)
 	if err != nil {
-		return unlinkedFile()
+		return UnlinkedFile()
 	}
 	return os.NewFile(uintptr(fd), "reaper-list"), nil
 }

@@ -159,16 +159,11 @@ func (r *Reader) Text(n *yaml.Node, what string) string {
 
 // Number reads a finite number.
 func (r *Reader) Number(n *yaml.Node, what string) float64 {
-	x, ok := finite(r.Text(n, what))
+	x, ok := text.Finite(r.Text(n, what))
 	if !ok {
 		r.Failf(n, "%s must be a number, not %q", what, n.Value)
 	}
 	return x
-}
-
-func finite(s string) (float64, bool) {
-	x, ok := text.Number(s)
-	return x, ok && !math.IsNaN(x) && !math.IsInf(x, 0)
 }
 
 // Count reads a whole number from 1 up; an absent one is 0.
@@ -199,7 +194,7 @@ func (r *Reader) Boolean(n *yaml.Node, what string) bool {
 // Percent reads "5%" as 0.05, and says whether the sign was there.
 func (r *Reader) Percent(n *yaml.Node, what string) (float64, bool) {
 	digits, signed := strings.CutSuffix(r.Text(n, what), "%")
-	x, ok := finite(strings.TrimSpace(digits))
+	x, ok := text.Finite(strings.TrimSpace(digits))
 	if !ok {
 		r.Failf(n, "%s must be a number or a percentage, such as 0.05 or 5%%, not %q", what, n.Value)
 	}

@@ -64,7 +64,7 @@ func copyWhole(f record.StoredFile, from, to string) (err error) {
 	defer func() { _ = os.Remove(temp) }() // gone already, unless there is an error to report
 
 	if f.Mode.IsRegular() {
-		err = copyContent(from, temp, modeOfCopy(f.Mode))
+		err = copyContent(from, temp, f.Mode.Perm())
 	} else {
 		err = os.Symlink(f.Link, temp)
 	}

@@ -2,7 +2,6 @@ package summary
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -76,11 +75,7 @@ func Values(s *spec.Spec, values record.Values) string {
 	if s != nil {
 		order = slices.Concat(s.Inputs, s.Knobs)
 	}
-	for _, name := range slices.Sorted(maps.Keys(values)) {
-		if !slices.ContainsFunc(order, func(v spec.Variable) bool { return v.Name == name }) {
-			order = append(order, spec.Variable{Name: name})
-		}
-	}
+	order = spec.WithUndeclared(order, values, func(v *spec.Variable) *string { return &v.Name })
 	return spec.Describe(order, values)
 }
 
