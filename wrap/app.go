@@ -22,6 +22,8 @@ type app struct {
 	journal *recorder
 	syncer  *syncer // nil without a server
 	closed  atomic.Bool
+	// source is the file that holds the function, if that is not the running program.
+	source string
 
 	sink   func(string)
 	warned sync.Map // the topics that the user has heard of

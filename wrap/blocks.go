@@ -44,9 +44,11 @@ func NewBlocks[Knobs, Out, In any](c Config, in In) (*Blocks[Knobs, Out], error)
 	if err := s.unmeasurable(); err != nil {
 		return nil, err
 	}
-	b := &Blocks[Knobs, Out]{
-		shape: s, translator: encode.Tuner{Spec: s.spec}, inputs: s.inputs.values(unsafe.Pointer(&in)), block: 1,
-	}
+	return newBlocks[Knobs, Out](c, s, s.inputs.values(unsafe.Pointer(&in)))
+}
+
+func newBlocks[Knobs, Out any](c Config, s *shape, inputs record.Values) (_ *Blocks[Knobs, Out], err error) {
+	b := &Blocks[Knobs, Out]{shape: s, translator: encode.Tuner{Spec: s.spec}, inputs: inputs, block: 1}
 	x, listed := b.translator.Point(b.inputs)
 	switch {
 	case s.tolerant():

@@ -2,6 +2,7 @@ package wrap
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"reflect"
@@ -18,6 +19,9 @@ const (
 	// maxArray bounds the elements of an array among the inputs or knobs.
 	maxArray = 1024
 )
+
+var errForCommands = errors.New(
+	"file, trial and flag are for commands; a function takes range, int, choices, log, default and when")
 
 // role is what a struct holds, as a spec's key names it.
 type role string
@@ -117,8 +121,7 @@ func (f *field) bind(v *spec.Variable) error {
 	}
 	switch {
 	case v.Shape == spec.File || v.Trial != nil || v.Flag != "":
-		return fmt.Errorf("%s: file, trial and flag are for commands; "+
-			"a function takes range, int, choices, log, default and when", f.name)
+		return fmt.Errorf("%s: %w", f.name, errForCommands)
 	case v.Shape == spec.Real && !f.isFloat():
 		return fmt.Errorf("%s: range is for floats; use int for whole numbers, or choices", f.name)
 	case v.Shape == spec.Integer && (f.isFloat() || !f.isNumber()):

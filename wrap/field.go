@@ -9,11 +9,12 @@ import (
 
 	"github.com/surtune/surtune/internal/spec"
 	"github.com/surtune/surtune/internal/store/record"
+	"github.com/surtune/surtune/wrap/internal/hook"
 )
 
 // field is one input, knob or output in a user's struct. Its methods take the
 // struct's address: unlike reflection, that neither allocates nor moves the
-// struct to the heap.
+// struct to the heap. A hook.Row stands in for the struct of another language.
 type field struct {
 	name, tag string
 	offset    uintptr
@@ -22,6 +23,10 @@ type field struct {
 	// length is the number of elements of an output that is an array, and stride their size.
 	length int
 	stride uintptr
+	// row is the length of the hook.Row that the field lies in, or 0 in a struct.
+	row int
+	// indexed says that the field of a row holds the place of one of its choices.
+	indexed bool
 
 	variable *spec.Variable // nil for an output
 	// places holds what a surrogate's point has for each of the variable's choices.
@@ -35,12 +40,24 @@ func (f *field) isFloat() bool { return f.kind == reflect.Float64 || f.kind == r
 
 func (f *field) isNumber() bool { return f.kind != reflect.String && f.kind != reflect.Bool }
 
+// at gives the field's address. It allocates a row that is still nil.
+func (f *field) at(base unsafe.Pointer) unsafe.Pointer {
+	if f.row > 0 {
+		row := (*hook.Row)(base)
+		if *row == nil {
+			*row = make(hook.Row, f.row)
+		}
+		base = unsafe.Pointer(unsafe.SliceData(*row))
+	}
+	return unsafe.Add(base, f.offset)
+}
+
 // number reads a number, or a boolean as 0 or 1.
 func (f *field) number(base unsafe.Pointer) float64 {
 	if f.kind == reflect.Float64 {
-		return *(*float64)(unsafe.Add(base, f.offset))
+		return *(*float64)(f.at(base))
 	}
-	return f.narrowNumber(unsafe.Add(base, f.offset))
+	return f.narrowNumber(f.at(base))
 }
 
 func (f *field) narrowNumber(p unsafe.Pointer) float64 {
@@ -69,9 +86,9 @@ func (f *field) narrowNumber(p unsafe.Pointer) float64 {
 
 func (f *field) setNumber(base unsafe.Pointer, x float64) {
 	if f.kind == reflect.Float64 {
-		*(*float64)(unsafe.Add(base, f.offset)) = x
+		*(*float64)(f.at(base)) = x
 	} else {
-		f.setNarrowNumber(unsafe.Add(base, f.offset), x)
+		f.setNarrowNumber(f.at(base), x)
 	}
 }
 
@@ -94,11 +111,18 @@ func (f *field) text(base unsafe.Pointer) string {
 	if f.kind == reflect.Bool {
 		return strconv.FormatBool(f.number(base) != 0)
 	}
-	return *(*string)(unsafe.Add(base, f.offset))
+	return *(*string)(f.at(base))
 }
 
 // choice gives the place of the field's value among its variable's choices, or -1.
 func (f *field) choice(base unsafe.Pointer) int {
+	if f.indexed {
+		x := f.number(base)
+		if !(x >= 0 && x < float64(len(f.variable.Choices)) && x == math.Trunc(x)) {
+			return -1
+		}
+		return int(x)
+	}
 	if f.isNumber() {
 		x := f.number(base)
 		return slices.IndexFunc(f.variable.Choices, func(c record.Value) bool { return c.Number == x })
@@ -140,11 +164,13 @@ func (fs fields) set(base unsafe.Pointer, values record.Values) {
 		if !given && f.variable.Default != nil {
 			value = *f.variable.Default
 		}
-		switch f.kind {
-		case reflect.String:
-			*(*string)(unsafe.Add(base, f.offset)) = value.Text
-		case reflect.Bool:
-			*(*bool)(unsafe.Add(base, f.offset)) = value.Text == "true"
+		switch {
+		case f.indexed:
+			f.setNumber(base, float64(f.variable.Choice(value)))
+		case f.kind == reflect.String:
+			*(*string)(f.at(base)) = value.Text
+		case f.kind == reflect.Bool:
+			*(*bool)(f.at(base)) = value.Text == "true"
 		default:
 			f.setNumber(base, value.Number)
 		}
@@ -156,7 +182,7 @@ func (fs fields) point(x []float64, base unsafe.Pointer) {
 	for i := range fs {
 		f := &fs[i]
 		if f.plain {
-			x[i] = *(*float64)(unsafe.Add(base, f.offset))
+			x[i] = *(*float64)(f.at(base))
 		} else if f.places == nil {
 			x[i] = f.number(base)
 		} else if c := f.choice(base); c >= 0 {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 	"unsafe"
 
 	"github.com/surtune/surtune/internal/engine"
@@ -16,7 +17,7 @@ import (
 
 // Func is a wrapped function. It is safe for concurrent use if the function is.
 type Func[In, Knobs, Out any] struct {
-	run       func(context.Context, In, Knobs) (Out, error)
+	run       timedFunc[In, Knobs, Out]
 	app       *app
 	shape     *shape
 	gate      *gate
@@ -36,6 +37,9 @@ type Func[In, Knobs, Out any] struct {
 	references atomic.Pointer[engine.References] // nil until it is needed
 }
 
+// timedFunc is a function that may time itself. If it gives 0, it is timed from outside.
+type timedFunc[In, Knobs, Out any] func(context.Context, In, Knobs) (Out, time.Duration, error)
+
 // scratch is the memory that one call works in.
 type scratch struct {
 	*surrogate.Prediction
@@ -45,6 +49,7 @@ type scratch struct {
 	weights   []float64
 	slopes    []float64
 	intervals []formula.Interval
+	verdict   surrogate.Verdict // the last refusal
 	_         [64]byte
 }
 
@@ -69,8 +74,16 @@ func New[In, Knobs, Out any](
 	if run == nil {
 		return nil, fmt.Errorf("wrapping %q: the function is nil", c.Name)
 	}
+
+	return newFunc(open(c, s), s, func(ctx context.Context, in In, knobs Knobs) (Out, time.Duration, error) {
+		out, err := run(ctx, in, knobs)
+		return out, 0, err
+	}), nil
+}
+
+func newFunc[In, Knobs, Out any](a *app, s *shape, run timedFunc[In, Knobs, Out]) *Func[In, Knobs, Out] {
 	f := &Func[In, Knobs, Out]{
-		run: run, app: open(c, s), shape: s, gate: &gate{}, keyed: newKeying(s), rateLimits: newRateLimits(),
+		run: run, app: a, shape: s, gate: &gate{}, keyed: newKeying(s), rateLimits: newRateLimits(),
 		agrees: s.spec.Agrees(),
 	}
 	onInputs := slices.DeleteFunc(slices.Clone(s.spec.Where), s.spec.OnKnobs)
@@ -87,7 +100,7 @@ func New[In, Knobs, Out any](
 	}
 	f.adopt(f.app.Defaults())
 	f.refresher = startRefresher(f.app, s, f.gate, f.adopt)
-	return f, nil
+	return f
 }
 
 // Call gives the function's result for the inputs: a surrogate's answer if the
@@ -126,15 +139,29 @@ func (f *Func[In, Knobs, Out]) call(ctx context.Context, d *scratch, in *In) (ou
 	if err := ctx.Err(); err != nil {
 		return out, err
 	}
-	g := f.gate.current.Load()
-	if g == nil {
-		v := surrogate.Verdict{Reason: unjudged}
-		if f.shape.tolerant() {
-			v = surrogate.Verdict{Reason: surrogate.TooFewRuns, Detail: "nothing has been learned yet"}
-		}
-		return f.real(ctx, d, in, v)
-	}
 	var bound Out
+	if refusal := f.tryAnswer(d, in, &out, &bound); refusal != nil {
+		return f.real(ctx, d, in, *refusal)
+	}
+	return out, nil
+}
+
+// The verdicts on calls that no gate has seen.
+var (
+	needsNoGate = surrogate.Verdict{Reason: unjudged}
+	unlearned   = surrogate.Verdict{Reason: surrogate.TooFewRuns, Detail: "nothing has been learned yet"}
+)
+
+// tryAnswer fills in an answer and gives nil, or else gives the verdict by which the call must run.
+func (f *Func[In, Knobs, Out]) tryAnswer(d *scratch, in *In, out, bound *Out) *surrogate.Verdict {
+	g := f.gate.current.Load()
+	switch {
+	case !f.shape.tolerant():
+		return &needsNoGate
+	case g == nil:
+		return &unlearned
+	}
+
 	watch := d.watch()
 	f.shape.inputs.point(d.X, unsafe.Pointer(in))
 	reason, draw, auditing := g.Look(d.Prediction), d.draw(), int(f.gate.auditing.Load())
@@ -142,19 +169,20 @@ func (f *Func[In, Knobs, Out]) call(ctx context.Context, d *scratch, in *In) (ou
 		draw = alwaysAudit
 	}
 	if reason == surrogate.Vouched && !g.Audits(d.Prediction, draw, auditing) &&
-		f.answer(d, in, d.Mean, d.Bound, &out, &bound) {
+		f.answer(d, in, d.Mean, d.Bound, out, bound) {
 		d.answered(watch)
-		return out, nil
+		return nil
 	}
 	v := f.gate.judge(g, d.Prediction, reason, draw, auditing)
-	if v.Action() != surrogate.Refuse && !f.answer(d, in, v.Mean, v.Bound, &out, &bound) {
+	if v.Action() != surrogate.Refuse && !f.answer(d, in, v.Mean, v.Bound, out, bound) {
 		v = v.Veto("the answer might break a limit")
 	}
 	if v.Action() == surrogate.Answer {
 		d.answered(watch)
-		return out, nil
+		return nil
 	}
-	return f.real(ctx, d, in, v)
+	d.verdict = v
+	return &d.verdict
 }
 
 // Close writes the remaining records, waits for learning that is due, and stops

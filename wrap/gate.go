@@ -14,12 +14,13 @@ import (
 // call answered: its author may have changed the function, and not the Version.
 const rebuildAudits = 3
 
-// built is when the program's file was written, or zero if that is unknown.
-var built = func() (at time.Time) {
-	if path, err := os.Executable(); err == nil {
-		if info, err := os.Stat(path); err == nil {
-			at = info.ModTime()
-		}
+// built is when the function's file was written, or zero if that is unknown.
+var built = func(source string) (at time.Time) {
+	if source == "" {
+		source, _ = os.Executable()
+	}
+	if info, err := os.Stat(source); err == nil {
+		at = info.ModTime()
 	}
 	return at
 }

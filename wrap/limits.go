@@ -79,7 +79,7 @@ func (check *intervalCheck) holds(room []formula.Interval, in, out, bound unsafe
 // interval encloses an input.
 func (f *field) interval(in unsafe.Pointer) formula.Interval {
 	switch {
-	case f.isNumber():
+	case f.isNumber() && !f.indexed:
 		return formula.Around(f.number(in), 0)
 	case f.kind == reflect.Bool:
 		return formula.Exactly(record.Value{Kind: record.KindBool, Text: f.text(in)})

@@ -109,7 +109,7 @@ func (f *Func[In, Knobs, Out]) answer(d *scratch, in *In, means, bounds []float6
 	s, inputs, v, b := f.shape, unsafe.Pointer(in), unsafe.Pointer(value), unsafe.Pointer(bound)
 	for i := range s.answered {
 		if number := &s.answered[i]; number.kind == reflect.Float64 {
-			*(*float64)(unsafe.Add(v, number.offset)), *(*float64)(unsafe.Add(b, number.offset)) = means[i], bounds[i]
+			*(*float64)(number.at(v)), *(*float64)(number.at(b)) = means[i], bounds[i]
 		} else {
 			number.setNumber(v, means[i])
 			number.setNumber(b, bounds[i])

@@ -133,7 +133,7 @@ func (r *refresher) refresh(all bool) (grown bool) {
 
 	m := r.app.Load()
 	r.gate.horizon.Store(new(m.Horizon()))
-	if r.loaded == 0 && m.Predates(built()) {
+	if r.loaded == 0 && m.Predates(built(r.app.source)) {
 		r.gate.unproven.Store(rebuildAudits)
 	}
 	r.loaded = age()

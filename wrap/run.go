@@ -103,14 +103,15 @@ func (f *Func[In, Knobs, Out]) make(ctx context.Context, d *scratch, in *In, a *
 		}
 	}()
 	a.start = age()
-	out, err = f.run(limited, *in, a.knobs)
-	a.took = age() - a.start
+	out, a.took, err = f.run(limited, *in, a.knobs)
+	a.took = cmp.Or(a.took, age()-a.start)
 	// A brief trial mostly measures cold caches and interruptions, so it is the best of several.
 	for n := 1; n < briefRepeats && err == nil && a.shortest > 0 && min(a.shortest, a.took) < briefTrial &&
 		a.took < slowRun; n++ {
+		var took time.Duration
 		a.start = age()
-		out, err = f.run(limited, *in, a.knobs)
-		a.took = min(a.took, age()-a.start)
+		out, took, err = f.run(limited, *in, a.knobs)
+		a.took = min(a.took, cmp.Or(took, age()-a.start))
 	}
 	a.status, returned = record.OK, true
 	if err == nil {

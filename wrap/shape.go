@@ -144,8 +144,7 @@ func (s *shape) layOut(unseen string) error {
 	for i := range s.inputs {
 		f := &s.inputs[i]
 		if f.variable.Shape == spec.Free {
-			return fmt.Errorf("input %s: a surrogate needs its values; "+
-				"tag it as in `surtune:\"range: [0, 1]\"`, or with int or choices", f.name)
+			return fmt.Errorf("input %s: a surrogate needs its values; give it `range: [0, 1]`, or int or choices", f.name)
 		}
 		f.plain = f.kind == reflect.Float64 && f.variable.Shape == spec.Real
 		for _, choice := range f.variable.Choices {

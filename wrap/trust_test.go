@@ -13,7 +13,7 @@ import (
 
 func TestRebuiltProgramIsAuditedBeforeItIsAnswered(t *testing.T) {
 	dirs, before := [...]string{sweptState(t), sweptState(t)}, built
-	built = time.Now
+	built = func(string) time.Time { return time.Now() }
 	defer func() { built = before }()
 	same, edited := newProbe(t, Config{Dir: dirs[0]}, false), newProbe(t, Config{Dir: dirs[1]}, false)
 	edited.changed.Store(true)
@@ -29,7 +29,7 @@ func TestRebuiltProgramIsAuditedBeforeItIsAnswered(t *testing.T) {
 		t.Errorf("an unchanged function ran in %d of 40 calls", n)
 	}
 	at := time.Now()
-	built = func() time.Time { return at }
+	built = func(string) time.Time { return at }
 	if err := errors.Join(same.Train(t.Context(), []probeIn{middle}), same.Close()); err != nil {
 		t.Fatal(err)
 	}

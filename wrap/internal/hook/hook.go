@@ -1,5 +1,5 @@
-// Package hook lets package learn give package wrap a learner, so that wrap
-// itself need not link one.
+// Package hook joins package wrap to the packages beside it, through variables,
+// so that wrap neither links a learner nor exports what only libsurtune needs.
 package hook
 
 import "github.com/surtune/surtune/internal/engine"

@@ -1,0 +1,107 @@
+package wrap
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"unsafe"
+
+	"github.com/surtune/surtune/internal/spec"
+	"github.com/surtune/surtune/wrap/internal/hook"
+)
+
+// A function of another language has no Go types. Its spec says where its values lie in rows of numbers.
+
+func init() { hook.NewFunc, hook.NewBlocks = newRowFunc, newRowBlocks }
+
+// rowFunc implements hook.RowFunc.
+type rowFunc struct {
+	*Func[hook.Row, hook.Row, hook.Row]
+}
+
+func newRowFunc(d hook.Declaration, run hook.RowRun) (hook.RowFunc, error) {
+	s, err := rowShape(d)
+	if err != nil {
+		return nil, err
+	}
+
+	a := open(Config{Version: d.Version}, s)
+	a.source = d.Source
+	return rowFunc{newFunc(a, s, timedFunc[hook.Row, hook.Row, hook.Row](run))}, nil
+}
+
+func newRowBlocks(d hook.Declaration, in hook.Row) (hook.RowBlocks, error) {
+	s, err := rowShape(d)
+	if err != nil {
+		return nil, err
+	}
+
+	c := Config{Name: d.Spec.Name, Version: d.Version}
+	return newBlocks[hook.Row, hook.Row](c, s, s.inputs.values(unsafe.Pointer(&in)))
+}
+
+// Answer implements hook.RowFunc.
+func (f rowFunc) Answer(in, out, bounds hook.Row) func(context.Context) (hook.Row, error) {
+	d := f.scratches.Get().(*scratch)
+	refusal := f.tryAnswer(d, &in, &out, &bounds)
+	if refusal == nil {
+		f.scratches.Put(d)
+		return nil
+	}
+
+	own := slices.Clone(in)
+	return func(ctx context.Context) (hook.Row, error) {
+		defer f.scratches.Put(d)
+		return f.real(ctx, d, &own, *refusal)
+	}
+}
+
+// Flush implements hook.RowFunc.
+func (f rowFunc) Flush() error { return f.app.journal.flush() }
+
+func rowShape(d hook.Declaration) (*shape, error) {
+	s := &shape{spec: d.Spec, inputs: variableRow(d.Spec.Inputs), knobs: variableRow(d.Spec.Knobs)}
+	for _, f := range slices.Concat(s.inputs, s.knobs) {
+		if v := f.variable; v.Shape == spec.File || v.Trial != nil || v.Flag != "" {
+			return nil, fmt.Errorf("%s: %w", f.name, errForCommands)
+		}
+	}
+
+	for i, o := range d.Spec.Outputs {
+		s.outputs = append(s.outputs, field{name: o.Name, length: d.Lengths[i]})
+	}
+	s.outputs.placeInRow()
+	s.numbers = s.outputs.scalars()
+
+	var err error
+	if len(d.Spec.Tolerated()) > 0 {
+		err = s.layOut("")
+	}
+	return s, cmp.Or(err, s.unmeasurable())
+}
+
+func variableRow(variables []spec.Variable) (fs fields) {
+	for i := range variables {
+		v := &variables[i]
+		fs = append(fs, field{name: v.Name, variable: v, indexed: v.Shape == spec.List && !v.Numeric()})
+	}
+	fs.placeInRow()
+	return fs
+}
+
+// placeInRow lays the fields one after another.
+func (fs fields) placeInRow() {
+	const size = unsafe.Sizeof(float64(0))
+	length := 0
+	for i := range fs {
+		f := &fs[i]
+		f.kind, f.offset, f.stride = reflect.Float64, uintptr(length)*size, size
+		length += max(f.length, 1)
+	}
+
+	for i := range fs {
+		fs[i].row = length
+	}
+}
