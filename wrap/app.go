@@ -48,6 +48,12 @@ func open(c Config, s *shape) *app {
 		a.off = true
 		a.warn("state", "nothing is recorded, since the state folder cannot be found: %v", err)
 	}
+	a.start()
+	return a
+}
+
+// start enters the app in the state folder, and begins to record its calls.
+func (a *app) start() {
 	if !a.off {
 		a.syncer = newSyncer(a)
 		if err := catalog.Save(a.App); err != nil {
@@ -55,7 +61,6 @@ func open(c Config, s *shape) *app {
 		}
 	}
 	a.journal = newRecorder(a)
-	return a
 }
 
 // warn tells the user of a trouble, unless they have heard of that topic.

@@ -55,7 +55,7 @@ func startRefresher(a *app, s *shape, g *gate, adopt func(*engine.Chooser)) *ref
 		return r
 	}
 
-	if a.syncer == nil {
+	if a.syncer == nil && a.InProcess() { // a program's runs set off their own learner
 		r.learn = hook.Learn
 	}
 	r.refresh(true)
@@ -133,7 +133,7 @@ func (r *refresher) refresh(all bool) (grown bool) {
 
 	m := r.app.Load()
 	r.gate.horizon.Store(new(m.Horizon()))
-	if r.loaded == 0 && m.Predates(built(r.app.source)) {
+	if r.loaded == 0 && r.app.InProcess() && m.Predates(built(r.app.source)) {
 		r.gate.unproven.Store(rebuildAudits)
 	}
 	r.loaded = age()
@@ -142,7 +142,7 @@ func (r *refresher) refresh(all bool) (grown bool) {
 		if g != nil && !g.Surrogate().Problem().Equal(r.shape.problem) {
 			g = nil // no run was valid yet, so the length of the arrays was unknown
 		}
-		if g == nil && missing != "" && len(r.files) > 0 && r.learn == nil && r.app.syncer == nil {
+		if g == nil && missing != "" && len(r.files) > 0 && r.learn == nil && r.app.syncer == nil && r.app.InProcess() {
 			r.app.warn("behind", "no call is answered until `surtune learn %s` has run, or package wrap/learn is imported: %s",
 				r.app.Spec.Name, missing)
 		}

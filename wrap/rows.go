@@ -14,7 +14,7 @@ import (
 
 // A function of another language has no Go types. Its spec says where its values lie in rows of numbers.
 
-func init() { hook.NewFunc, hook.NewBlocks = newRowFunc, newRowBlocks }
+func init() { hook.NewFunc, hook.NewBlocks, hook.NewProgram = newRowFunc, newRowBlocks, newRowProgram }
 
 // rowFunc implements hook.RowFunc.
 type rowFunc struct {
@@ -22,7 +22,7 @@ type rowFunc struct {
 }
 
 func newRowFunc(d hook.Declaration, run hook.RowRun) (hook.RowFunc, error) {
-	s, err := rowShape(d)
+	s, err := functionShape(d)
 	if err != nil {
 		return nil, err
 	}
@@ -33,7 +33,7 @@ func newRowFunc(d hook.Declaration, run hook.RowRun) (hook.RowFunc, error) {
 }
 
 func newRowBlocks(d hook.Declaration, in hook.Row) (hook.RowBlocks, error) {
-	s, err := rowShape(d)
+	s, err := functionShape(d)
 	if err != nil {
 		return nil, err
 	}
@@ -61,25 +61,29 @@ func (f rowFunc) Answer(in, out, bounds hook.Row) func(context.Context) (hook.Ro
 // Flush implements hook.RowFunc.
 func (f rowFunc) Flush() error { return f.app.journal.flush() }
 
-func rowShape(d hook.Declaration) (*shape, error) {
-	s := &shape{spec: d.Spec, inputs: variableRow(d.Spec.Inputs), knobs: variableRow(d.Spec.Knobs)}
-	for _, f := range slices.Concat(s.inputs, s.knobs) {
-		if v := f.variable; v.Shape == spec.File || v.Trial != nil || v.Flag != "" {
-			return nil, fmt.Errorf("%s: %w", f.name, errForCommands)
+func functionShape(d hook.Declaration) (*shape, error) {
+	for _, v := range slices.Concat(d.Spec.Inputs, d.Spec.Knobs) {
+		if v.Shape == spec.File || v.Trial != nil || v.Flag != "" {
+			return nil, fmt.Errorf("%s: %w", v.Name, errForCommands)
 		}
 	}
 
-	for i, o := range d.Spec.Outputs {
-		s.outputs = append(s.outputs, field{name: o.Name, length: d.Lengths[i]})
+	s, err := rowShape(d.Spec, d.Lengths)
+	return s, cmp.Or(err, s.unmeasurable())
+}
+
+func rowShape(of *spec.Spec, lengths []int) (*shape, error) {
+	s := &shape{spec: of, inputs: variableRow(of.Inputs), knobs: variableRow(of.Knobs)}
+	for i, o := range of.Outputs {
+		s.outputs = append(s.outputs, field{name: o.Name, length: lengths[i]})
 	}
 	s.outputs.placeInRow()
 	s.numbers = s.outputs.scalars()
 
-	var err error
-	if len(d.Spec.Tolerated()) > 0 {
-		err = s.layOut("")
+	if len(of.Tolerated()) == 0 {
+		return s, nil
 	}
-	return s, cmp.Or(err, s.unmeasurable())
+	return s, s.layOut("")
 }
 
 func variableRow(variables []spec.Variable) (fs fields) {

@@ -68,6 +68,7 @@ type Call struct {
 	MustRun  string // if not empty, why no surrogate may answer
 	MayRetry bool   // a run can be made twice without harm, so the call may explore
 	Cold     bool   // the run may not start from a stored state
+	Audit    bool   // a library that answers calls itself has drawn this one for an audit
 
 	// Workers lists the machines that placement may choose among, if it is to choose.
 	Workers []record.Machine
@@ -109,7 +110,11 @@ func (a App) Serve(ctx context.Context, call Call, execute Executor) (Result, er
 
 	began := time.Now()
 	k := a.load(call.Pinned)
-	plan, err := a.plan(call, k, rand.Float64())
+	draw := rand.Float64()
+	if call.Audit {
+		draw = 0
+	}
+	plan, err := a.plan(call, k, draw)
 	if err != nil {
 		return Result{}, err
 	}

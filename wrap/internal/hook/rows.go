@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/surtune/surtune/internal/engine"
 	"github.com/surtune/surtune/internal/spec"
 )
 
@@ -43,10 +44,31 @@ type RowBlocks interface {
 	Close() error
 }
 
+// RowProgram answers the calls of a spec's program. It leaves their runs to `surtune run`, which records them.
+type RowProgram interface {
+	// Answer fills in an answer and gives nil, or else says how the call is to be run.
+	Answer(in, out, bounds Row) *Referral
+	Gradient(in, weights Row) (value, gradient Row, err error)
+	// Refresh takes in the runs that were made meanwhile.
+	Refresh()
+	Flush() error
+	Close() error
+}
+
+// Referral is a call that a RowProgram did not answer.
+type Referral struct {
+	// Audit says that it was drawn for an audit.
+	Audit bool
+	// Done must be called once the call has been served.
+	Done func()
+}
+
 // Package wrap sets these.
 var (
 	// NewFunc is wrap.New.
 	NewFunc func(Declaration, RowRun) (RowFunc, error)
 	// NewBlocks is wrap.NewBlocks.
 	NewBlocks func(d Declaration, in Row) (RowBlocks, error)
+	// NewProgram takes the number of values of each output. Its error says why no call can be answered.
+	NewProgram func(app engine.App, lengths []int) (RowProgram, error)
 )

@@ -31,6 +31,7 @@ func RunCommand() *cli.Command {
 			"and 126 or 127 for a program that cannot be run or found.",
 		Flags: append(command.CallFlags(),
 			&cli.BoolFlag{Name: "quiet", Aliases: []string{"q"}, Usage: "say nothing about a real run that went well"},
+			&cli.BoolFlag{Name: "drawn-for-audit", Hidden: true}, // by libsurtune
 		),
 		Action: run,
 	}
@@ -55,7 +56,7 @@ func run(c *cli.Context) error {
 		r.Stdout = c.App.ErrWriter
 	}
 	r.Stdin = t.StdinOfCall()
-	call.Caller = r.Caller
+	call.Caller, call.Audit = r.Caller, c.Bool("drawn-for-audit")
 	call.MayRetry = r.Dir == "" && !r.Stdin.UsedUp()
 	// A signal that comes once the program has ended waits until its run is stored.
 	late := make(chan os.Signal, 1)
