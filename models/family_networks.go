@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/surtune/surtune/internal/models/codec"
 	"github.com/surtune/surtune/internal/models/network"
 	"github.com/surtune/surtune/internal/models/vec"
@@ -62,22 +64,36 @@ func fitNetworks(s *search) ([]candidate, error) {
 	}
 
 	w, gains := s.reference.warp, s.inputGains()
-	heldOut, e := make([]float64, s.groups), &ensemble{}
-	for fold := range folds {
+	heldOut := make([]float64, s.groups)
+	e := &ensemble{make([][]Layer, folds), make([]*network.Network, folds)}
+	trainFold := func(fold int, task Task) (err error) {
 		train, check := s.split(fold)
-		layers, n, err := s.trainNetwork(task, train, gains)
+		e.layers[fold], e.networks[fold], err = s.trainNetwork(task, train, gains)
 		if err != nil {
-			return nil, fmt.Errorf("training a network: %w", err)
+			return fmt.Errorf("training a network: %w", err)
 		}
 		for _, i := range check {
-			heldOut[s.group[i]] = w.invert(networkAt(n, s.x[i]))
+			heldOut[s.group[i]] = w.invert(networkAt(e.networks[fold], s.x[i]))
 		}
-		if fold == 0 && !s.promising(heldOut, check) {
-			return nil, nil
-		}
-		e.layers, e.networks = append(e.layers, layers), append(e.networks, n)
+		return nil
 	}
-	return []candidate{{member{learner: e, warp: w}, heldOut}}, nil
+
+	task.Seed = s.random.Uint64()
+	if err := trainFold(0, task); err != nil {
+		return nil, err
+	}
+	if _, check := s.split(0); !s.promising(heldOut, check) {
+		return nil, nil
+	}
+
+	// The others are trained at once, so that a trainer can spread them over its cores or GPUs.
+	var others errgroup.Group
+	for fold := 1; fold < folds; fold++ {
+		own := task
+		own.Seed = s.random.Uint64()
+		others.Go(func() error { return trainFold(fold, own) })
+	}
+	return []candidate{{member{learner: e, warp: w}, heldOut}}, others.Wait()
 }
 
 // networkTask sizes a network and its training to the rows and the work allowed.
@@ -87,8 +103,7 @@ func (s *search) networkTask() Task {
 		task.Hidden, task.Batch, task.Decay = []int{128, 128, 128}, 256, 0.002
 	}
 
-	weights := (s.encoding.plain + (len(task.Hidden)-1)*task.Hidden[0]) * task.Hidden[0]
-	perStep := 6e6 + 6*float64(task.Batch*weights)
+	perStep := network.StepWork(task, s.encoding.plain)
 	task.Steps = int(min(0.4*s.work/perStep/folds, float64(300*len(s.x)/task.Batch)))
 	return task
 }
@@ -103,7 +118,6 @@ func (s *search) trainNetwork(task Task, rows []int, gains []float32) ([]Layer, 
 		}
 		task.Y.Row(j)[0] = float32(s.reference.warp.apply(s.values[i]))
 	}
-	task.Seed = s.random.Uint64()
 
 	layers, err := s.trainer.Train(task)
 	if err != nil {

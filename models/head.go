@@ -18,6 +18,9 @@ type head struct {
 	stacks []stack
 	lead   int // the stack whose reference process shapes the spread
 	spread *spreadModel
+
+	// Where a device has put the results of around in a point; 0 if it has not.
+	latentColumn, nearbyColumn int
 }
 
 // mean writes the prediction to dst, and returns the lead stack's mean and member variance.
@@ -42,13 +45,12 @@ func (h *head) predict(p Prediction, point []float64, novelty float64) {
 		copy(p.Hi, p.Mean)
 		return
 	}
-	reference := m.reference()
-	if reference == nil {
+	if m.reference() == nil {
 		p.giveUp()
 		return
 	}
-	_, latent := reference.Predict(point)
-	m.fill(p, m.sourcesAt(point, latent, lead, variance), m.nearby(point, nil), novelty)
+	latent, nearby := h.around(point)
+	m.fill(p, m.sourcesAt(point, latent, lead, variance), nearby, novelty)
 }
 
 // headFit is the fit of one output.

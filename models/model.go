@@ -57,12 +57,17 @@ func (m *Model) Predict(x []float64) Prediction {
 		return p
 	}
 	point, novelty := m.encoding.encode(x)
+	m.predictAt(p, point, novelty)
+	return p
+}
+
+// predictAt fills p for an encoded point.
+func (m *Model) predictAt(p Prediction, point []float64, novelty float64) {
 	first := 0
 	for j, out := range m.outputs {
 		m.heads[j].predict(p.part(first, out.size()), point, novelty)
 		first += out.size()
 	}
-	return p
 }
 
 // Mean returns Predict(x).Mean at a fraction of the cost.

@@ -9,12 +9,15 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/surtune/surtune/internal/models/gp"
+	"github.com/surtune/surtune/internal/models/offload"
 )
 
 const (
 	// maxReferenceRows bounds the matrix that the first prediction of a loaded model factorises.
 	maxReferenceRows = 800
-	neighbours       = 16
+	neighbours       = offload.MaxNearest
+	// nearbyPrior is the weight of a z-score of one among those of the neighbours.
+	nearbyPrior = 1e-3
 )
 
 // sources are the variances that an error is expected to follow.
@@ -76,13 +79,16 @@ func (m *spreadModel) nearby(point []float64, skip func(row int) bool) float64 {
 		}
 		distances[j], nearest[j] = d, m.squaredZ[i]
 	}
-	sum, total := 1e-3, 1e-3
+	sum, total := nearbyPrior, nearbyPrior
 	for j, s := range nearest[:found] {
-		sum += s / float64(j+4)
-		total += 1 / float64(j+4)
+		sum += s * nearbyWeight(j)
+		total += nearbyWeight(j)
 	}
 	return sum / total
 }
+
+// nearbyWeight is the weight of the neighbour that has so many nearer ones.
+func nearbyWeight(nearer int) float64 { return 1 / float64(nearer+4) }
 
 func (m *spreadModel) local(nearby float64) float64 { return 1 - m.locality + m.locality*nearby }
 

@@ -2,8 +2,6 @@ package train
 
 import (
 	"fmt"
-	"math"
-	"math/rand/v2"
 	"slices"
 	"sync"
 
@@ -24,13 +22,11 @@ var (
 type graph struct {
 	machine   gorgonia.VM
 	x, y      []float32
-	layers    []network.Layer
-	params    [][]float32 // the weights, then the bias, of each layer
-	gradients gorgonia.Nodes
+	gradients gorgonia.Nodes // of the weights, then the bias, of each layer
 }
 
-// newGraph builds a network with the given widths, inputs and outputs included.
-func newGraph(widths []int, batch int, r *rand.Rand) (*graph, error) {
+// newGraph builds a network on the memory of the schedule's layers.
+func newGraph(s *network.Schedule, batch int) (*graph, error) {
 	building.Lock()
 	defer building.Unlock()
 	useBLAS.Do(func() { gorgonia.Use(fastBLAS{}) })
@@ -43,19 +39,14 @@ func newGraph(widths []int, batch int, r *rand.Rand) (*graph, error) {
 		return gorgonia.NewMatrix(expression, tensor.Float32, gorgonia.WithShape(value.Shape()...),
 			gorgonia.WithName(fmt.Sprint("m", count)), gorgonia.WithValue(value))
 	}
-	g := &graph{x: make([]float32, batch*widths[0]), y: make([]float32, batch*widths[len(widths)-1])}
+	g := &graph{x: make([]float32, batch*s.Widths[0]), y: make([]float32, batch*s.Widths[len(s.Layers)])}
 	// A bias is added as a product with ones, which is faster than broadcasting.
 	ones := matrix(batch, slices.Repeat([]float32{1}, batch))
 	h := matrix(batch, g.x)
 	var learned gorgonia.Nodes
-	for i, out := range widths[1:] {
-		in := widths[i]
-		l := network.Layer{Weights: make([]float32, in*out), Bias: make([]float32, out)}
-		for j := range l.Weights {
-			l.Weights[j] = float32(r.NormFloat64() / math.Sqrt(float64(in)))
-		}
-		weights, bias := matrix(in, l.Weights), matrix(1, l.Bias)
-		g.layers, g.params, learned = append(g.layers, l), append(g.params, l.Weights, l.Bias), append(learned, weights, bias)
+	for i, l := range s.Layers {
+		weights, bias := matrix(s.Widths[i], l.Weights), matrix(1, l.Bias)
+		learned = append(learned, weights, bias)
 		if i > 0 {
 			h = gorgonia.Must(gorgonia.ApplyOp(activation{}, h))
 		}

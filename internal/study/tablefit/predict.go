@@ -2,12 +2,14 @@ package tablefit
 
 import (
 	"fmt"
+	"iter"
 	"math"
 	"slices"
 	"strings"
 
 	"github.com/surtune/surtune/internal/format/human"
 	"github.com/surtune/surtune/internal/format/table"
+	"github.com/surtune/surtune/models"
 )
 
 // Points reads the inputs in each row of a table. The notice, if not empty,
@@ -75,14 +77,33 @@ func (in Input) values() string {
 	return fmt.Sprintf("%g to %g", in.Min, in.Max)
 }
 
-// Predict gives a value for each name in Header.
-func (m *Model) Predict(x []float64) []float64 {
-	row := make([]float64, 3*len(m.Outputs))
-	for _, p := range m.parts {
-		y := p.model.Predict(x)
-		for k, j := range p.places {
-			row[3*j], row[3*j+1], row[3*j+2] = y.Mean[k], y.Lo[k], y.Hi[k]
+// Predict yields a row for each of the points, with a value for each name in Header.
+// A row is valid until the next. The device may be nil.
+func (m *Model) Predict(points [][]float64, device models.Device) iter.Seq[[]float64] {
+	// A batch holds about this many inputs and outputs, which bounds the memory that it takes.
+	const batchValues = 1 << 21
+
+	return func(yield func([]float64) bool) {
+		row, predicted := make([]float64, 3*len(m.Outputs)), make([][]models.Prediction, len(m.parts))
+		for batch := range slices.Chunk(points, 1+batchValues/(1+len(m.Inputs)+len(m.Outputs))) {
+			for n, p := range m.parts {
+				predicted[n] = p.model.PredictAll(batch, device)
+			}
+			for i := range batch {
+				for n, p := range m.parts {
+					p.fill(row, predicted[n][i])
+				}
+				if !yield(row) {
+					return
+				}
+			}
 		}
 	}
-	return row
+}
+
+// fill writes the part's prediction to its places in a row.
+func (p part) fill(row []float64, y models.Prediction) {
+	for k, j := range p.places {
+		row[3*j], row[3*j+1], row[3*j+2] = y.Mean[k], y.Lo[k], y.Hi[k]
+	}
 }

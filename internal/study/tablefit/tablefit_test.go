@@ -46,7 +46,7 @@ func TestMissingOutputCostsTheOthersNothing(t *testing.T) {
 		!strings.Contains(p.Notices[1], "(lines 3, 6)") {
 		t.Errorf("notices %q", p.Notices)
 	}
-	if y := m.Predict([]float64{4}); math.Abs(y[0]-8) > 0.2 || math.Abs(y[3]+4) > 0.2 {
+	if y := predictOne(m, []float64{4}); math.Abs(y[0]-8) > 0.2 || math.Abs(y[3]+4) > 0.2 {
 		t.Errorf("predicted %v", y)
 	}
 }
@@ -76,7 +76,7 @@ func TestCurveIsOneFieldButNumberedParametersStayApart(t *testing.T) {
 	if len(p.inputs) != 8 || len(scores) != 1 || scores[0].Name != "y0..y11" {
 		t.Fatalf("%d inputs, and scores %+v", len(p.inputs), scores)
 	}
-	y := m.Predict(slices.Repeat([]float64{0.5}, 8))
+	y := predictOne(m, slices.Repeat([]float64{0.5}, 8))
 	for k, j := range order {
 		if math.Abs(y[3*k]-0.5*float64(j)) > 0.1 {
 			t.Errorf("%s is %g", m.Header()[3*k], y[3*k])
@@ -113,7 +113,8 @@ func TestModelFileKeepsPredictionsAndRefusesDamage(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if read, err := Decode(data); err != nil || !slices.Equal(read.Predict([]float64{4}), m.Predict([]float64{4})) {
+	if read, err := Decode(data); err != nil ||
+		!slices.Equal(predictOne(read, []float64{4}), predictOne(m, []float64{4})) {
 		t.Errorf("the file predicts otherwise, or %v", err)
 	}
 	for i := range data {
@@ -151,4 +152,8 @@ func TestOnlyRealRunsThatEndedWellAreFitted(t *testing.T) {
 	if err == nil || !strings.Contains(err.Error(), "surtune predict") {
 		t.Errorf("predictions gave %v", err)
 	}
+}
+
+func predictOne(m *Model, x []float64) []float64 {
+	return slices.Collect(m.Predict([][]float64{x}, nil))[0]
 }

@@ -2,6 +2,7 @@ package tablecmd
 
 import (
 	"io"
+	"iter"
 	"os"
 	"strconv"
 
@@ -45,18 +46,28 @@ func predict(c *cli.Context) error {
 	if outside != "" {
 		render.Notice(c, "%s", outside)
 	}
+
+	rows := model.Predict(points, nil)
 	if c.Bool("json") {
-		return printPredictionsJSON(c, model, points)
+		return printPredictionsJSON(c, model.Header(), rows)
 	}
-	out, cells := table.NewWriter(c.App.Writer), model.Header()
-	err = out.Write(cells)
-	for i := 0; i < len(points) && err == nil; i++ {
-		for j, y := range model.Predict(points[i]) {
+	return printPredictionsCSV(c, model.Header(), rows)
+}
+
+func printPredictionsCSV(c *cli.Context, names []string, rows iter.Seq[[]float64]) error {
+	out, cells := table.NewWriter(c.App.Writer), make([]string, len(names))
+	if err := out.Write(names); err != nil {
+		return err
+	}
+	for row := range rows {
+		for j, y := range row {
 			cells[j] = strconv.FormatFloat(y, 'g', -1, 64)
 		}
-		err = out.Write(cells)
+		if err := out.Write(cells); err != nil {
+			return err
+		}
 	}
-	return out.Flush() // which repeats the error of a write
+	return out.Flush()
 }
 
 // readModelFile gives the whole of a model from fit, but only the start of
@@ -91,11 +102,10 @@ func readFittedModel(path string) (*tablefit.Model, error) {
 }
 
 // printPredictionsJSON prints an object a line, with the CSV's columns as its keys.
-func printPredictionsJSON(c *cli.Context, model *tablefit.Model, points [][]float64) error {
-	names := model.Header()
-	for _, x := range points {
+func printPredictionsJSON(c *cli.Context, names []string, rows iter.Seq[[]float64]) error {
+	for values := range rows {
 		row := map[string]*float64{}
-		for j, y := range model.Predict(x) {
+		for j, y := range values {
 			row[names[j]] = render.Known(y)
 		}
 		if err := render.JSON(c, row); err != nil {
