@@ -16,11 +16,13 @@ var (
 	}
 	inputKeys = []string{
 		"range", "int", "choices", "step", "log", "default", "flag", "trial", "file", "field", "array",
+		"distribution", "fidelity",
 	}
-	knobKeys      = []string{"range", "int", "choices", "step", "log", "default", "flag", "when"}
-	outputKeys    = append(ruleKeys(), "tolerance", "agree")
-	warmKeys      = []string{"from", "to"}
-	resourceKeys  = []string{"cores", "memory", "gpus", "gpu_model", "nodes"}
-	containerKeys = []string{"image", "runtime", "options"}
-	runtimes      = []string{"apptainer", "singularity", "podman", "docker"}
+	distributionKeys = []string{"normal", "lognormal", "samples"}
+	knobKeys         = []string{"range", "int", "choices", "step", "log", "default", "flag", "when"}
+	outputKeys       = append(ruleKeys(), "tolerance", "agree")
+	warmKeys         = []string{"from", "to"}
+	resourceKeys     = []string{"cores", "memory", "gpus", "gpu_model", "nodes"}
+	containerKeys    = []string{"image", "runtime", "options"}
+	runtimes         = []string{"apptainer", "singularity", "podman", "docker"}
 )

@@ -17,7 +17,8 @@ import (
 func (p *parser) variables(top mapping) {
 	s := p.spec
 	for _, entry := range p.declarations(top, "inputs") {
-		v, _ := p.variable(entry, "input", inputKeys)
+		v, keys := p.variable(entry, "input", inputKeys)
+		p.uncertainty(&v, keys, fmt.Sprintf("input %q", v.Name))
 		s.Inputs = append(s.Inputs, v)
 	}
 	var conditions []*yaml.Node

@@ -40,6 +40,9 @@ type Variable struct {
 	Field bool          // file inputs: the file's numbers are a curve or grid
 	Array string        // fields: which array of an array file
 
+	Distribution Distribution // inputs: how likely each value is
+	Fidelity     bool         // inputs: its choices run from coarse to fine, and the last is the truth
+
 	When *formula.Formula // knobs: nil if always active
 }
 

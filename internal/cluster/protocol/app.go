@@ -5,6 +5,7 @@ import (
 
 	"github.com/surtune/surtune/internal/engine/catalog"
 	"github.com/surtune/surtune/internal/spec"
+	"github.com/surtune/surtune/internal/store/propagation"
 	"github.com/surtune/surtune/internal/store/record"
 	"github.com/surtune/surtune/internal/store/statedir"
 )
@@ -88,6 +89,12 @@ type File struct {
 type LearnRequest struct {
 	Entry    catalog.Entry `json:"entry"`
 	Thorough bool          `json:"thorough,omitempty"`
+}
+
+// Propagation is the result of `propagate`, for the server to keep as the app's latest.
+type Propagation struct {
+	Entry  catalog.Entry      `json:"entry"`
+	Result propagation.Result `json:"result"`
 }
 
 // Search asks for stored runs by their IDs, or the start of those.

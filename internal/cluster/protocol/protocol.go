@@ -22,13 +22,14 @@ const (
 
 // The requests that only a server answers.
 const (
-	Register Route[Registration, Registered] = "enrol"
-	Recall   Route[AppID, Registration]      = "recall"
-	Store    Route[Delivery, Nothing]        = "store" // answered once the runs are on disk
-	List     Route[ListRequest, Listing]     = "list"
-	Read     Route[ReadRequest, []File]      = "read"
-	Learn    Route[LearnRequest, Nothing]    = "learn"
-	Find     Route[Search, []Found]          = "find"
+	Register   Route[Registration, Registered] = "enrol"
+	Recall     Route[AppID, Registration]      = "recall"
+	Store      Route[Delivery, Nothing]        = "store" // answered once the runs are on disk
+	List       Route[ListRequest, Listing]     = "list"
+	Read       Route[ReadRequest, []File]      = "read"
+	Learn      Route[LearnRequest, Nothing]    = "learn"
+	Find       Route[Search, []Found]          = "find"
+	Propagated Route[Propagation, Nothing]     = "propagated"
 )
 
 // What workers send.

@@ -19,6 +19,7 @@ import (
 	"github.com/surtune/surtune/internal/engine"
 	"github.com/surtune/surtune/internal/engine/catalog"
 	"github.com/surtune/surtune/internal/store/atomicfile"
+	"github.com/surtune/surtune/internal/store/propagation"
 	"github.com/surtune/surtune/internal/store/statedir"
 )
 
@@ -93,6 +94,12 @@ func (s *Server) Refresh(ctx context.Context, app engine.App) error { return s.s
 
 // Fetch is Refresh, for the whole history.
 func (s *Server) Fetch(ctx context.Context, app engine.App) error { return s.sync(ctx, app, true) }
+
+// KeepPropagation makes a result the app's latest on the server.
+func (s *Server) KeepPropagation(ctx context.Context, app engine.App, r propagation.Result) error {
+	_, err := request(ctx, s, protocol.Propagated, protocol.Propagation{Entry: catalog.Of(app), Result: r})
+	return err
+}
 
 // Learn has the server bring the app's models up to date, and fetches all.
 func (s *Server) Learn(ctx context.Context, app engine.App, thorough bool) error {

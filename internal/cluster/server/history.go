@@ -14,9 +14,11 @@ import (
 	"github.com/surtune/surtune/internal/engine/catalog"
 	"github.com/surtune/surtune/internal/engine/learner"
 	"github.com/surtune/surtune/internal/engine/learner/retrain"
+	"github.com/surtune/surtune/internal/engine/snapshot"
 	"github.com/surtune/surtune/internal/spec"
 	"github.com/surtune/surtune/internal/store/atomicfile"
 	"github.com/surtune/surtune/internal/store/index"
+	"github.com/surtune/surtune/internal/store/propagation"
 	"github.com/surtune/surtune/internal/store/record"
 	"github.com/surtune/surtune/internal/store/statedir"
 )
@@ -29,6 +31,7 @@ type history struct {
 	state      statedir.App
 	learning   sync.Mutex
 	retraining *retrain.Loop
+	loaded     snapshot.Cache // shared by the calls over HTTP
 }
 
 // serverApp is an app as some client sees it, with its state on the server.
@@ -53,6 +56,7 @@ func (s *Server) appOf(entry catalog.Entry) (serverApp, error) {
 	h := s.histories[key]
 	s.mu.Unlock()
 	app, err := entry.App(h.state)
+	app.Loaded = &h.loaded
 	return serverApp{App: app, history: h, server: s}, err
 }
 
@@ -162,6 +166,14 @@ func (s *Server) learn(l protocol.LearnRequest) (protocol.Nothing, error) {
 	a, err := s.appOf(l.Entry)
 	if err == nil {
 		err = a.update(l.Thorough)
+	}
+	return protocol.Nothing{}, err
+}
+
+func (s *Server) keepPropagation(p protocol.Propagation) (protocol.Nothing, error) {
+	a, err := s.appOf(p.Entry)
+	if err == nil {
+		err = propagation.Save(a.state, p.Result)
 	}
 	return protocol.Nothing{}, err
 }

@@ -116,6 +116,7 @@ func Start(ctx context.Context, config Config) (_ *Server, err error) {
 		transport.Handle(s.conn, protocol.List, s.list),
 		transport.Handle(s.conn, protocol.Read, s.read),
 		transport.Handle(s.conn, protocol.Learn, s.learn),
+		transport.Handle(s.conn, protocol.Propagated, s.keepPropagation),
 		transport.Handle(s.conn, protocol.Find, s.Find),
 		s.conn.Flush(time.Minute),
 	)

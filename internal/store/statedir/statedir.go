@@ -54,7 +54,7 @@ func (r Root) Server() string { return r.join("server") }
 func (r Root) Share() (opened int) {
 	for _, name := range []string{
 		"apps", "asked", "calibrations", "commands", "damaged", "decoded", "failed", "files", "hashes", "index",
-		"inventory", "journal", "logs", "markers", "models", "output", "work", "written",
+		"inventory", "journal", "logs", "markers", "models", "output", "propagations", "work", "written",
 	} {
 		opened += atomicfile.ShareTree(r.join(name))
 	}
@@ -142,6 +142,9 @@ func (a App) LogsFor(status record.Status) string {
 
 // Calibration is the latest result of `calibrate`.
 func (a App) Calibration() string { return a.Root.join("calibrations", a.Name+".json") }
+
+// Propagation is the latest result of `propagate`.
+func (a App) Propagation() string { return a.Root.join("propagations", a.Name+".json") }
 
 // Failed holds the folders of calls that went wrong.
 func (a App) Failed() string { return a.Root.join("failed", a.Name) }

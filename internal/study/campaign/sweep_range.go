@@ -45,25 +45,43 @@ func (s *Session) SweepRange(ctx context.Context, request Sweeping) (*Swept, err
 		}
 		ranges += fmt.Sprintln(v.Range(), v.Log)
 	}
+	fidelities := ladderPoints{ladder: ladderOf(sp, request.Pinned)}
+	if fidelities.input != nil {
+		ranges += "fidelity"
+	}
 	w, err := s.newSweep(ctx, "sweep", request.Pinned, ranges, fmt.Sprint(request.Even))
 	if err != nil {
 		return nil, err
 	}
-	source := &rangePoints{Sweeping: request, seed: s.seedOf(w.name), steps: map[int]bool{}, seen: map[string]bool{}}
-	source.even = encode.Surrogate{Spec: sp, Layout: encode.LayoutOf(sp, []record.Run{{Inputs: request.Pinned}})}
-	source.evenSpace, err = source.even.Space(request.Pinned, source.seed)
-	if err != nil {
-		return nil, err
+
+	for level := range fidelities.truth() + 1 {
+		part := request
+		part.Pinned = fidelities.pin(request.Pinned, level)
+		source, err := newRangePoints(sp, part, s.seedOf(w.name), fidelities.at(level, w.Runs))
+		if err != nil {
+			return nil, err
+		}
+		fidelities.levels = append(fidelities.levels, source)
 	}
-	for _, r := range w.Runs {
-		source.steps[r.Step], source.seen[valuesKey(sp.Inputs, r.Inputs)] = true, true
-	}
-	for _, r := range w.takeCrashes() {
-		w.again = append(w.again, point{Given: spec.Given{Inputs: r.Inputs}, purpose: r.Purpose, step: r.Step})
-	}
-	w.source, w.steered = source, len(sp.Tolerated()) > 0 && (!request.Even || request.UntilAccurate)
+	w.repeatCrashes()
+
+	w.source, w.steered = fidelities.levels[0], len(sp.Tolerated()) > 0 && (!request.Even || request.UntilAccurate)
 	w.blind = !w.steered
+	if fidelities.input != nil {
+		w.source, w.blind = fidelities, false
+	}
 	return w.run(ctx)
+}
+
+// newRangePoints continues from the runs that earlier sessions have made.
+func newRangePoints(s *spec.Spec, request Sweeping, seed uint64, made []record.Run) (_ *rangePoints, err error) {
+	source := &rangePoints{Sweeping: request, seed: seed, steps: map[int]bool{}, seen: map[string]bool{}}
+	source.even = encode.Surrogate{Spec: s, Layout: encode.LayoutOf(s, []record.Run{{Inputs: request.Pinned}})}
+	source.evenSpace, err = source.even.Space(request.Pinned, seed)
+	for _, r := range made {
+		source.steps[r.Step], source.seen[valuesKey(s.Inputs, r.Inputs)] = true, true
+	}
+	return source, err
 }
 
 // rangePoints gives points from the inputs' ranges. A space-filling run's step
@@ -100,12 +118,21 @@ func (r *rangePoints) status() string {
 }
 
 func (r *rangePoints) next(w *sweep) (*point, error) {
-	if w.steered && !w.brief() && r.snapshot != w.Snapshot {
-		r.follow(w.App.Spec, w.Snapshot)
-	}
-	if r.UntilAccurate && (r.coverage.Accurate || r.Count == 0 && r.hopeless(w)) {
+	if r.finished(w) {
 		return nil, nil
 	}
+	return r.draw(w)
+}
+
+// finished reports whether a sweep that is to stop once it is accurate should stop.
+func (r *rangePoints) finished(w *sweep) bool {
+	r.follow(w)
+	return r.UntilAccurate && (r.coverage.Accurate || r.Count == 0 && r.hopeless(w))
+}
+
+// draw gives the next point, whether or not the sweep is finished.
+func (r *rangePoints) draw(w *sweep) (*point, error) {
+	r.follow(w)
 	if p := r.leastSure(w); p != nil && w.runnable(p.Inputs) {
 		return p, nil
 	}
@@ -124,8 +151,14 @@ func (r *rangePoints) hopeless(w *sweep) bool {
 		r.space != nil && r.snapshot.Surrogate.Status(nil).Gate == surrogate.BelowNoise
 }
 
-func (r *rangePoints) follow(s *spec.Spec, snap *snapshot.Snapshot) {
-	r.snapshot, r.model = snap, encode.Surrogate{Spec: s, Layout: snap.Layout}
+// follow takes in the sweep's latest snapshot.
+func (r *rangePoints) follow(w *sweep) {
+	snap := w.Snapshot
+	if !w.steered || w.brief() || r.snapshot == snap {
+		return
+	}
+
+	r.snapshot, r.model = snap, encode.Surrogate{Spec: w.App.Spec, Layout: snap.Layout}
 	var err error
 	r.space, err = r.model.Space(r.Pinned, r.seed)
 	if err == nil {

@@ -31,6 +31,7 @@ func headings() []heading {
 			searchcmd.SweepCommand(),
 			searchcmd.LearnCommand(),
 			searchcmd.CalibrateCommand(),
+			searchcmd.PropagateCommand(),
 		}},
 		{"See what happened", []*cli.Command{
 			inspectcmd.StatusCommand(),

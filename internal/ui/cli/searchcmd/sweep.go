@@ -23,6 +23,7 @@ func SweepCommand() *cli.Command {
 		ArgsUsage: "SPEC (-n N | --from TABLE | --until-accurate) [input=value]...",
 		Description: "Example:\n  surtune sweep ions.yaml -n 80 -j 4\n\n" +
 			"Inputs that are given a value are held still; the others vary over their ranges.\n" +
+			"With a `fidelity` input, the runs are divided between its levels by cost.\n" +
 			"Ctrl-C keeps all finished runs, and the same command continues from them.",
 		Flags: []cli.Flag{
 			&cli.IntFlag{Name: "n", Base: 10, Usage: "stop at `N` runs in all", DefaultText: "none"},
