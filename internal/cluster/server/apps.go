@@ -140,6 +140,13 @@ func (a App) Latest() record.Run {
 	return append(runs, record.Run{})[0]
 }
 
+// Preview gives the gate as calls would find it now.
+func (a App) Preview() engine.Preview {
+	served := a.registered.serverApp
+	served.Fingerprint = served.version()
+	return served.Preview()
+}
+
 func (a App) ready(call *engine.Call) *client.App {
 	for _, v := range a.Spec.Inputs {
 		// The server has no view of the workers' files.

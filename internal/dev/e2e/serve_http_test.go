@@ -115,11 +115,11 @@ func TestUMBridgeClientGetsAnswersAndRealRuns(t *testing.T) {
 	httpAsk(t, "GET", strings.Replace(file.HTTP, "://", "://surtune:"+file.Token+"@", 1)+"/Info", "", "").is(200,
 		`{"protocolVersion":1.0,"models":["square"]}`)
 	bridge("/ModelInfo", "").is(200,
-		`{"support":{"Evaluate":true,"Gradient":false,"ApplyJacobian":false,"ApplyHessian":false}}`)
+		`{"support":{"Evaluate":true,"Gradient":true,"ApplyJacobian":true,"ApplyHessian":false}}`)
 	bridge("/InputSizes", `, "config": {}`).is(200, `{"inputSizes":[1]}`)
 	bridge("/InputSizes", `, "config": {"x": 1.5}`).is(200, `{"inputSizes":[0]}`)
 	bridge("/OutputSizes", `, "config": []`).is(200, `{"outputSizes":[1]}`)
-	bridge("/Gradient", "").is(400, "UnsupportedFeature")
+	bridge("/ApplyHessian", "").is(400, "UnsupportedFeature")
 	bridge("/Evaluate", `, "input": [[1, 2]]`).is(400, "InvalidInput")
 	bridge("/Evaluate", `, "input": [[1]], "config": {"exat": true}`).is(400, `did you mean \"exact\"`)
 	httpAsk(t, "POST", file.HTTP+"/Evaluate", file.Token, `{"name": "cube", "input": [[1]]}`).is(400, "ModelNotFound")

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"net/http"
 	"slices"
 	"strings"
@@ -39,7 +38,8 @@ func New(s *server.Server, hosts []string, pages http.Handler) http.Handler {
 	a := &api{Server: s, metrics: newMetrics(s)}
 	routes := http.NewServeMux()
 	routes.Handle("GET /api/v1/apps", handle(a.listApps))
-	routes.Handle("POST /api/v1/apps/{name}/calls", handle(a.call))
+	routes.Handle("POST /api/v1/apps/{name}/calls", batched(a, a.call))
+	routes.Handle("POST /api/v1/apps/{name}/gradients", batched(a, a.gradient))
 	routes.Handle("GET /api/v1/runs/{id}", handle(a.getRun))
 	routes.Handle("DELETE /api/v1/runs/{id}", handle(a.cancelRun))
 	routes.Handle("GET /api/v1/queue", handle(a.queue))
@@ -89,6 +89,10 @@ type failure struct {
 	Message string `json:"message"`
 }
 
+type errorBody struct {
+	Error *failure `json:"error"`
+}
+
 func (f *failure) Error() string { return f.Message }
 
 func badInput(format string, args ...any) error {
@@ -121,9 +125,7 @@ func handle[A any](serve func(*reply, *http.Request) (A, error)) http.Handler {
 		}
 		f := failureOf(err)
 		w.WriteHeader(f.status)
-		_ = json.NewEncoder(w).Encode(struct {
-			Error *failure `json:"error"`
-		}{f})
+		_ = json.NewEncoder(w).Encode(errorBody{f})
 	})
 }
 
@@ -133,11 +135,8 @@ type reply struct {
 }
 
 // body reads a request's JSON. An empty body gives the zero value.
-func body[Q any](r *http.Request, strict bool) (q Q, err error) {
+func body[Q any](r *http.Request) (q Q, err error) {
 	decoder := json.NewDecoder(http.MaxBytesReader(nil, r.Body, maxBody))
-	if strict {
-		decoder.DisallowUnknownFields()
-	}
 	if err := decoder.Decode(&q); err != nil && !errors.Is(err, io.EOF) {
 		return q, badInput("the request's JSON: %v", err)
 	}
@@ -195,7 +194,7 @@ func callOf(s *spec.Spec, values record.Values, exact bool) (engine.Call, error)
 		Knobs:    given.Knobs,
 		Seed:     given.Seed,
 		MayRetry: true,
-		Random:   rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())),
+		Random:   newRandom(),
 	}
 	if exact {
 		call.MustRun = "the call asks for an exact result"

@@ -1,12 +1,18 @@
 package httpapi
 
 import (
+	"bytes"
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
 
 	"github.com/surtune/surtune/internal/cluster/protocol"
+	"github.com/surtune/surtune/internal/cluster/server"
+	"github.com/surtune/surtune/internal/engine"
 	"github.com/surtune/surtune/internal/spec"
 	"github.com/surtune/surtune/internal/store/record"
 )
@@ -93,33 +99,46 @@ func (p progress) MarshalJSON() ([]byte, error) {
 	return json.Marshal(p.job)
 }
 
-func (a *api) call(out *reply, r *http.Request) (progress, error) {
-	app, err := a.app(r.PathValue("name"), http.StatusNotFound)
-	if err != nil {
-		return progress{}, err
-	}
-	request, err := body[callRequest](r, true)
-	if err != nil {
-		return progress{}, err
+// checkedCall is a request that suits its app.
+type checkedCall struct {
+	engine.Call
+	detach bool
+}
+
+// checkCall reads the JSON of one call, which may be empty.
+func checkCall(s *spec.Spec, content []byte) (checkedCall, error) {
+	var request callRequest
+	decoder := json.NewDecoder(bytes.NewReader(content))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&request); err != nil && !errors.Is(err, io.EOF) {
+		return checkedCall{}, badInput("the request's JSON: %v", err)
 	}
 
 	values := record.Values{}
 	maps.Copy(values, request.Inputs)
 	for name, value := range request.Knobs {
 		if _, twice := values[name]; twice {
-			return progress{}, badInput("%s is given twice; remove one", name)
+			return checkedCall{}, badInput("%s is given twice; remove one", name)
 		}
 		values[name] = value
 	}
-	call, err := callOf(app.Spec, values, request.Exact)
-	if err != nil {
-		return progress{}, err
+	call, err := callOf(s, values, request.Exact)
+	return checkedCall{call, request.Detach}, err
+}
+
+func (a *api) gradient(ctx context.Context, _ *reply, app server.App, call checkedCall) (gradient, error) {
+	if call.detach {
+		return gradient{}, badInput("a gradient cannot be detached; remove detach")
 	}
+	return a.differentiate(ctx, app, call.Call, app.Spec.Inputs)
+}
+
+func (a *api) call(ctx context.Context, out *reply, app server.App, call checkedCall) (progress, error) {
 	serve := app.Call
-	if request.Detach {
+	if call.detach {
 		serve = app.Submit
 	}
-	run, err := serve(r.Context(), call)
+	run, err := serve(ctx, call.Call)
 	if err != nil {
 		return progress{}, err
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/surtune/surtune/internal/cluster/server"
+	"github.com/surtune/surtune/internal/engine"
 	"github.com/surtune/surtune/internal/format/extract"
 	"github.com/surtune/surtune/internal/format/text"
 	"github.com/surtune/surtune/internal/spec"
@@ -26,17 +27,9 @@ func (a *api) bridge(routes *http.ServeMux) {
 	routes.Handle("POST /InputSizes", handle(a.inputSizes))
 	routes.Handle("POST /OutputSizes", handle(a.outputSizes))
 	routes.Handle("POST /Evaluate", handle(a.evaluate))
-	for _, feature := range []string{"Gradient", "ApplyJacobian", "ApplyHessian"} {
-		routes.Handle("POST /"+feature, handle(func(_ *reply, r *http.Request) (none struct{}, err error) {
-			_, err = a.model(r)
-			if err == nil {
-				err = &failure{
-					http.StatusBadRequest, "UnsupportedFeature", feature + " is not supported: a wrapped program gives no derivatives",
-				}
-			}
-			return none, err
-		}))
-	}
+	routes.Handle("POST /Gradient", handle(a.bridgeGradient))
+	routes.Handle("POST /ApplyJacobian", handle(a.applyJacobian))
+	routes.Handle("POST /ApplyHessian", handle(a.applyHessian))
 }
 
 // model is an app as UM-Bridge sees it: one vector in, and one out.
@@ -47,6 +40,7 @@ type model struct {
 	fixed   record.Values
 	outputs []spec.Output
 	exact   bool
+	direction
 }
 
 // The keys of a request's config that name no input or knob.
@@ -61,7 +55,8 @@ func (a *api) model(r *http.Request) (m model, err error) {
 		Name   string          `json:"name"`
 		Input  [][]*float64    `json:"input"`
 		Config json.RawMessage `json:"config"`
-	}](r, false)
+		direction
+	}](r)
 	if err != nil {
 		return m, err
 	}
@@ -69,7 +64,7 @@ func (a *api) model(r *http.Request) (m model, err error) {
 	if err != nil {
 		return m, err
 	}
-	m.vector, m.fixed = request.Input, record.Values{}
+	m.vector, m.direction, m.fixed = request.Input, request.direction, record.Values{}
 	m.outputs = m.Spec.ToleratedOutputs()
 	if len(m.outputs) == 0 {
 		m.outputs = m.Spec.Outputs
@@ -141,7 +136,7 @@ type bridgeSupport struct {
 
 func (a *api) modelInfo(_ *reply, r *http.Request) (s bridgeSupport, err error) {
 	_, err = a.model(r)
-	s.Support.Evaluate = true
+	s.Support.Evaluate, s.Support.Gradient, s.Support.ApplyJacobian = true, true, true
 	return s, err
 }
 
@@ -180,40 +175,50 @@ type evaluation struct {
 	Output [][]float64 `json:"output"`
 }
 
+// call gives the call that a request's vector stands for.
+func (m model) call() (engine.Call, error) {
+	if len(m.vector) != 1 || len(m.vector[0]) != len(m.inputs) {
+		return engine.Call{}, badInput("the input must be one vector of %d numbers: %v", len(m.inputs), spec.Names(m.inputs))
+	}
+	values := maps.Clone(m.fixed)
+	for i, v := range m.inputs {
+		if m.vector[0][i] == nil {
+			return engine.Call{}, badInput("input %s is null; give a number", v.Name)
+		}
+		values[v.Name] = record.Number(*m.vector[0][i])
+	}
+
+	// A surrogate gives only the outputs that have a tolerance.
+	exact := m.exact || slices.ContainsFunc(m.outputs, func(o spec.Output) bool { return o.Tolerance.Amount == 0 })
+	return callOf(m.Spec, values, exact)
+}
+
+func (m model) outputVector(run record.Run) []float64 {
+	vector := []float64{}
+	for _, o := range m.outputs {
+		vector = append(vector, run.Outputs[o.Name]...)
+	}
+	return vector
+}
+
+func (out *reply) label(id record.ID, source record.Source) {
+	if id != "" {
+		out.Set("Surtune-Run", string(id))
+		out.Set("Surtune-Source", string(source))
+	}
+}
+
 func (a *api) evaluate(out *reply, r *http.Request) (e evaluation, err error) {
 	m, err := a.model(r)
 	if err != nil {
 		return e, err
 	}
-	if len(m.vector) != 1 || len(m.vector[0]) != len(m.inputs) {
-		return e, badInput("the input must be one vector of %d numbers: %v", len(m.inputs), spec.Names(m.inputs))
-	}
-	values := maps.Clone(m.fixed)
-	for i, v := range m.inputs {
-		if m.vector[0][i] == nil {
-			return e, badInput("input %s is null; give a number", v.Name)
-		}
-		values[v.Name] = record.Number(*m.vector[0][i])
-	}
-	// A surrogate gives only the outputs that have a tolerance.
-	exact := m.exact || slices.ContainsFunc(m.outputs, func(o spec.Output) bool { return o.Tolerance.Amount == 0 })
-	call, err := callOf(m.Spec, values, exact)
+	call, err := m.call()
 	if err != nil {
 		return e, err
 	}
-	run, err := m.Call(r.Context(), call)
-	if err != nil {
-		return e, err
-	}
-	a.metrics.count(run)
-	out.Set("Surtune-Run", string(run.ID))
-	out.Set("Surtune-Source", string(run.Source))
-	if run.Status != record.OK {
-		return e, fmt.Errorf("run %s ended %s: %s", run.ID, run.Status, run.Reason)
-	}
-	vector := []float64{}
-	for _, o := range m.outputs {
-		vector = append(vector, run.Outputs[o.Name]...)
-	}
-	return evaluation{Output: [][]float64{vector}}, nil
+
+	run, err := a.validRun(r.Context(), m.App, call)
+	out.label(run.ID, run.Source)
+	return evaluation{Output: [][]float64{m.outputVector(run)}}, err
 }

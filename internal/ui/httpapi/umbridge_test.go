@@ -7,7 +7,7 @@ const named = `{"name": "square"`
 func TestBridgeDescribesItsModels(t *testing.T) {
 	s := newSite(t)
 	s.expect("GET /Info", "", 200, `{"protocolVersion":1.0,"models":["reader","square"]}`)
-	s.expect("POST /ModelInfo", named+`}`, 200, `"Evaluate":true,"Gradient":false`)
+	s.expect("POST /ModelInfo", named+`}`, 200, `"Evaluate":true,"Gradient":true`)
 	s.expect("POST /InputSizes", named+`, "config": []}`, 200, `{"inputSizes":[2]}`)
 	s.expect("POST /InputSizes", named+`, "config": {"w": 1}}`, 200, `{"inputSizes":[1]}`)
 	s.expect("POST /OutputSizes", named+`, "config": {"outputs": ["y"]}}`, 200, `{"outputSizes":[1]}`)
@@ -49,7 +49,5 @@ func TestBridgeRefusesBadRequestsWithTheProtocolsErrors(t *testing.T) {
 	for _, path := range bridgePaths()[1:] {
 		s.expect("POST "+path, `{"name": "cube"}`, 400, "ModelNotFound")
 	}
-	for _, feature := range []string{"Gradient", "ApplyJacobian", "ApplyHessian"} {
-		s.expect("POST /"+feature, named+`}`, 400, "UnsupportedFeature")
-	}
+	s.expect("POST /ApplyHessian", named+`}`, 400, "UnsupportedFeature")
 }
