@@ -13,19 +13,28 @@ import (
 	"github.com/surtune/surtune/scheduler"
 )
 
-// Devices lists the GPUs that this process may use, with their health as it is
-// now. The list is good even with an error, which says why health is unknown.
-func Devices() ([]scheduler.Device, error) {
-	root, env := os.DirFS("/"), os.Environ()
+// Devices lists the GPUs that this process may use, with their health as it is now.
+// The list is good even with an error, which says why health is unknown, or is ErrNotGranted.
+func Devices() ([]scheduler.Device, error) { return devicesOf(os.DirFS("/"), os.Environ()) }
+
+func devicesOf(root fs.FS, env []string) ([]scheduler.Device, error) {
 	amd := isAMD(root, env)
 	ids, limited := granted(env, amd)
 	if limited && (len(ids) == 0 || amd) {
 		return match(ids, true, nil, env), nil
 	}
+
 	found, err := list()
 	if err != nil {
 		found.GPUs = driverCards(root, func(path string) bool { return unix.Access(path, unix.R_OK|unix.W_OK) == nil })
 	}
+	if !limited && len(found.GPUs) > 0 && isSet(env, "SLURM_JOB_ID") {
+		ids, limited = grantedBySlurm(root, env, len(found.GPUs))
+		if limited && len(ids) == 0 {
+			return nil, ErrNotGranted
+		}
+	}
+
 	devices := match(ids, limited, found.GPUs, env)
 	if len(devices) == 0 {
 		return nil, nil
@@ -62,11 +71,12 @@ func match(ids []string, limited bool, cards []inventory.Card, env []string) (de
 		if len(c.Instances) == 0 {
 			devices = append(devices, scheduler.Device{
 				ID: id, Model: cmp.Or(c.Model, label), Memory: c.Memory, NearCores: c.NearCores, Fault: c.Fault,
+				Type: label, Exclusive: c.Exclusive,
 			})
 		}
 		for _, i := range c.Instances {
 			devices = append(devices, scheduler.Device{
-				ID: i.UUID, Model: i.Model, Memory: i.Memory, NearCores: c.NearCores, Fault: c.Fault,
+				ID: i.UUID, Model: i.Model, Memory: i.Memory, NearCores: c.NearCores, Fault: c.Fault, Type: label,
 			})
 		}
 	}

@@ -28,7 +28,6 @@ func TestGrantIsReadFromEachBatchSystem(t *testing.T) {
 		"CUDA_VISIBLE_DEVICES=NoDevFiles":                     "[] true",
 		"CUDA_VISIBLE_DEVICES=3, 1,3,-1,0":                    "[3 1] true",
 		"CUDA_VISIBLE_DEVICES=GPU-8932,MIG-GPU-8932/1/0":      "[GPU-8932 MIG-GPU-8932/1/0] true",
-		"SLURM_JOB_ID=7":                                      "[] true",
 		"SLURM_JOB_ID=7;CUDA_VISIBLE_DEVICES=1":               "[1] true",
 		"SGE_HGR_gpu=gpu0 gpu12;SGE_HGR_TASK_gpu=gpu0":        "[0 12] true",
 		"SGE_HGR_gpu_card=/dev/nvidia2 GPU-ab":                "[2 GPU-ab] true",
@@ -88,6 +87,14 @@ func TestGrantedDevicesAreMatchedWithCards(t *testing.T) {
 		if got != want {
 			t.Errorf("%s: got %s", variables, got)
 		}
+	}
+}
+
+func TestDeviceKeepsItsClustersTypeAndItsComputeMode(t *testing.T) {
+	cards := []inventory.Card{{UUID: "GPU-aa", Model: "NVIDIA A100", Exclusive: true}}
+	d := match(nil, false, cards, []string{"SURTUNE_GPU_MODEL=ampere"})[0]
+	if d.Model != "NVIDIA A100" || !d.Is("ampere") || !d.Is("a100") || !d.Exclusive {
+		t.Errorf("got %+v", d)
 	}
 }
 

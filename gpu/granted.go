@@ -33,7 +33,7 @@ func isAMD(root fs.FS, env []string) bool {
 }
 
 // granted lists the devices that the environment names. If it has no word on
-// them, limited is false and all of the machine's may be used.
+// them, limited is false.
 func granted(env []string, amd bool) (ids []string, limited bool) {
 	if amd {
 		ids, limited = grantedAMD(env)
@@ -44,12 +44,7 @@ func granted(env []string, amd bool) (ids []string, limited bool) {
 	if list, set := getenv(env, cudaVariable); set {
 		return listed(list), true
 	}
-	ids, limited = gridEngine(env)
-	if limited {
-		return ids, true
-	}
-	// Slurm leaves the variable unset for a job that was given no GPU.
-	return nil, isSet(env, "SLURM_JOB_ID")
+	return gridEngine(env)
 }
 
 // grantedAMD gives IDs as the ROCm runtime counts them. HIP's own variable counts within what that leaves.

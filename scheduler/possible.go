@@ -131,7 +131,7 @@ func lacking(n *Need, offers []*Offer) string {
 	}
 	if gpus := most(func(o *Offer) float64 {
 		r := emptyRoom(o)
-		return float64(r.usableDevices(n))
+		return r.places(n)
 	}); gpus < math.Ceil(n.GPUs) {
 		return lackingGPUs(n, offers, gpus)
 	}
@@ -152,7 +152,7 @@ func lackingGPUs(n *Need, offers []*Offer, most float64) string {
 	var models []string
 	for _, o := range offers {
 		for _, d := range o.Devices {
-			if d.Fault != "" && d.is(n.GPUModel) {
+			if d.Fault != "" && d.Is(n.GPUModel) {
 				return fmt.Sprintf("too few are healthy (GPU %s: %s)", d.ID, d.Fault)
 			}
 			if model := fmt.Sprintf("%q", d.Model); !slices.Contains(models, model) {

@@ -10,7 +10,7 @@ type Need struct {
 	Memory int64 `json:"memory,omitempty"` // bytes
 	// GPUs is a whole number of devices or, below 1, a share of one.
 	GPUs float64 `json:"gpus,omitempty"`
-	// GPUModel, if set, must be part of the devices' model, in any letter case: "a100", "1g.10gb".
+	// GPUModel, if set, is what the devices must be, by [Device.Is]: "a100", "1g.10gb".
 	GPUModel string   `json:"gpu_model,omitempty"`
 	Named    []Amount `json:"named,omitempty"`
 	// Nodes above 1 asks for a whole batch job of so many nodes.
@@ -43,6 +43,13 @@ type Device struct {
 	Memory    int64  `json:"memory,omitempty"`     // bytes
 	NearCores []int  `json:"near_cores,omitempty"` // empty if unknown
 	Fault     string `json:"fault,omitempty"`      // why it must get no work
+
+	Type string `json:"type,omitempty"` // what its batch system calls the model
+	// Exclusive says that it admits one program at a time, so that a share takes all of it.
+	Exclusive bool `json:"exclusive,omitempty"`
+	// Bandwidth and Flops are its measured bytes and operations a second; 0 if unknown.
+	Bandwidth float64 `json:"bandwidth,omitempty"`
+	Flops     float64 `json:"flops,omitempty"`
 }
 
 // Grant is the part of an offer that one run holds.

@@ -3,7 +3,6 @@ package scheduler
 import (
 	"math"
 	"slices"
-	"strings"
 )
 
 // room is what is free of an offer.
@@ -68,7 +67,7 @@ func (r *room) fits(n *Need) bool {
 			return false
 		}
 	}
-	return n.GPUs <= 0 || float64(r.usableDevices(n)) >= math.Ceil(n.GPUs)
+	return n.GPUs <= 0 || r.places(n) >= math.Ceil(n.GPUs)
 }
 
 func (r *room) freeNamed(name string) float64 {
@@ -78,24 +77,28 @@ func (r *room) freeNamed(name string) float64 {
 	return 0
 }
 
-func (r *room) usableDevices(n *Need) int {
-	count := 0
-	for i := range r.gpus {
-		if r.usable(i, n) {
-			count++
-		}
-	}
-	return count
-}
-
 // usable says whether device i is healthy, of the right model and free enough.
 func (r *room) usable(i int, n *Need) bool {
 	d := &r.offer.Devices[i]
-	return d.Fault == "" && r.gpus[i] >= min(n.GPUs, 1)-slack && d.is(n.GPUModel)
+	return d.Fault == "" && r.gpus[i] >= d.takenBy(n)-slack && d.Is(n.GPUModel)
 }
 
-func (d *Device) is(model string) bool {
-	return model == "" || strings.Contains(strings.ToLower(d.Model), strings.ToLower(model))
+// takenBy gives the part of the device that a run keeps from others.
+func (d *Device) takenBy(n *Need) float64 {
+	if d.Exclusive {
+		return 1
+	}
+	return min(n.GPUs, 1)
+}
+
+// places counts the usable devices, each as often as the run's part of it goes into the whole.
+func (r *room) places(n *Need) (count float64) {
+	for i := range r.gpus {
+		if r.usable(i, n) {
+			count += math.Floor(1/r.offer.Devices[i].takenBy(n) + slack)
+		}
+	}
+	return count
 }
 
 func indexNamed(list []Amount, name string) int {
@@ -118,10 +121,8 @@ func (o Offer) Capacity(n Need) int {
 	if n.Memory > 0 && o.Memory > 0 {
 		most = min(most, float64(o.Memory/n.Memory))
 	}
-	if devices := float64(r.usableDevices(&n)); n.GPUs >= 1 {
-		most = min(most, devices/math.Ceil(n.GPUs))
-	} else if n.GPUs > 0 {
-		most = min(most, devices*math.Floor(1/n.GPUs+slack))
+	if n.GPUs > 0 {
+		most = min(most, r.places(&n)/math.Ceil(n.GPUs))
 	}
 	for _, a := range n.Named {
 		if a.Count > 0 {

@@ -54,7 +54,7 @@ func TestRunGetsTheHealthyGPUAndIsMeasuredThroughTheLibrary(t *testing.T) {
 	outcome, err := runner.Execute(t.Context(), record.Assignment{Run: record.New("a", record.Call, nil)})
 	run := outcome.Run
 	if got := show(run.Objective, run.GPUJoules, run.GPUMemory, run.GPUUse); err != nil || out.String() != "0\n" ||
-		got != "50 50 2147483648 0.75" {
+		got != "50 50 2147483648 -" {
 		t.Errorf("got %v, %q, %s, %q", err, out.String(), got, outcome.Warnings)
 	}
 }

@@ -64,6 +64,7 @@ func (d *driver) card(device nvml.Device) inventory.Card {
 		return c
 	}
 	c.NearCores, c.Fault = d.nearCores(device), d.fault(device)
+	c.Exclusive = d.computeMode(device) == nvml.COMPUTEMODE_EXCLUSIVE_PROCESS
 	if d.has("GetMigMode") {
 		mode, _, ret := device.GetMigMode()
 		c.MIG = ret == nvml.SUCCESS && mode == nvml.DEVICE_MIG_ENABLE
@@ -106,6 +107,15 @@ func (d *driver) nearCores(device nvml.Device) (cores []int) {
 	return cores
 }
 
+func (d *driver) computeMode(device nvml.Device) nvml.ComputeMode {
+	if d.has("GetComputeMode") {
+		if mode, ret := device.GetComputeMode(); ret == nvml.SUCCESS {
+			return mode
+		}
+	}
+	return nvml.COMPUTEMODE_DEFAULT
+}
+
 // fault says why a GPU must get no work, or gives "". A check that it does not support is passed.
 func (d *driver) fault(device nvml.Device) string {
 	if d.has("GetRemappedRows") {
@@ -126,10 +136,8 @@ func (d *driver) fault(device nvml.Device) string {
 			return fmt.Sprintf("uncorrected memory errors since its last reset: %d", n)
 		}
 	}
-	if d.has("GetComputeMode") {
-		if mode, ret := device.GetComputeMode(); ret == nvml.SUCCESS && mode == nvml.COMPUTEMODE_PROHIBITED {
-			return "its compute mode prohibits programs"
-		}
+	if d.computeMode(device) == nvml.COMPUTEMODE_PROHIBITED {
+		return "its compute mode prohibits programs"
 	}
 	if d.has("GetCurrentClocksThrottleReasons") {
 		const brakes = nvml.ClocksThrottleReasonHwThermalSlowdown | nvml.ClocksThrottleReasonHwPowerBrakeSlowdown

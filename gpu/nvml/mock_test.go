@@ -123,9 +123,9 @@ func TestUsageIsGivenOnlyWhereItIsTheRunsOwn(t *testing.T) {
 		elapsed       time.Duration
 		want          string // joules, memory, use
 	}{
-		"two whole GPUs":       {[]string{"0", "1"}, 0, ours, time.Second, "4 0 0.25"},
-		"too brief for energy": {[]string{"1"}, 0, 0, period, "- 0 0.5"},
-		"a MIG instance":       {[]string{"MIG-3"}, 0, 0, time.Second, "- 0 -"},
+		"two whole GPUs":       {[]string{"0", "1"}, 0, ours, 2 * usePeriod, "4 0 0.25"},
+		"too brief for energy": {[]string{"1"}, 0, 0, period, "- 0 -"},
+		"a MIG instance":       {[]string{"MIG-3"}, 0, 0, 2 * usePeriod, "- 0 -"},
 		"in use already":       {[]string{"0"}, ours, 0, time.Second, "- - -"},
 		"joined by a stranger": {[]string{"0"}, 0, stranger, time.Second, "- - -"},
 	} {
@@ -144,12 +144,53 @@ func TestUsageIsGivenOnlyWhereItIsTheRunsOwn(t *testing.T) {
 			t.Fatal(err)
 		}
 		present = c.later
-		w.sample()
+		w.sample(c.elapsed)
 		present = 0
 		u := w.usage(c.elapsed)
 		if got := show(u.Joules, u.PeakMemory, u.Use); got != c.want {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
 		}
+	}
+}
+
+func TestUseLeavesOutTheWorkBeforeTheRun(t *testing.T) {
+	// The driver's reading is 80% for the run's first second, and then 20%.
+	for _, c := range []struct {
+		before uint32
+		lasts  time.Duration
+		want   string
+	}{{100, 3 * time.Second, "0.2"}, {0, 3 * time.Second, "0.4"}, {100, time.Second, "-"}, {0, time.Second, "-"}} {
+		lib, devices := dgx()
+		percent := c.before
+		devices[0].GetUtilizationRatesFunc = func() (nvml.Utilization, nvml.Return) {
+			return nvml.Utilization{Gpu: percent}, nvml.SUCCESS
+		}
+		d, cards := inventoryOf(t, lib)
+		w, err := d.newWatcher(cards, []string{"0"})
+		if err != nil {
+			t.Fatal(err)
+		}
+
+		for elapsed := period / 2; elapsed < c.lasts; elapsed += period {
+			percent = 80
+			if elapsed > time.Second {
+				percent = 20
+			}
+			w.sample(elapsed)
+		}
+		if got := show(w.usage(c.lasts).Use); got != c.want {
+			t.Errorf("%+v: got %s", c, got)
+		}
+	}
+}
+
+func TestExclusiveComputeModeIsReportedAndIsNoFault(t *testing.T) {
+	lib, devices := dgx()
+	devices[0].GetComputeModeFunc = func() (nvml.ComputeMode, nvml.Return) {
+		return nvml.COMPUTEMODE_EXCLUSIVE_PROCESS, nvml.SUCCESS
+	}
+	if _, cards := inventoryOf(t, lib); !cards[0].Exclusive || cards[0].Fault != "" || cards[1].Exclusive {
+		t.Errorf("got %+v", cards[:2])
 	}
 }
 

@@ -21,6 +21,8 @@ const (
 	period = 100 * time.Millisecond
 	// shortest is the least time whose energy means something: the counter moves about ten times a second.
 	shortest = 2 * period
+	// usePeriod is the longest past that a reading of use describes.
+	usePeriod = time.Second
 )
 
 // reading is a sum over the watched devices. It is unknown if one of them cannot give it.
@@ -39,6 +41,8 @@ type watcher struct {
 	energy, idle reading // at the start
 	peak, use    reading
 	samples      int
+	useSamples   int
+	wasBusy      bool // before the start, which the first readings of use then still show
 	shared       bool
 }
 
@@ -57,7 +61,7 @@ func (d *driver) watch(cards []inventory.Card, ids []string, in io.Reader, out i
 	for ticks := time.Tick(period); ; {
 		select {
 		case <-ticks:
-			w.sample()
+			w.sample(time.Since(began))
 		case <-closed:
 			return json.NewEncoder(out).Encode(w.usage(time.Since(began)))
 		}
@@ -75,6 +79,7 @@ func (d *driver) newWatcher(cards []inventory.Card, ids []string) (*watcher, err
 	}
 	w.shared = w.anyProcess(func(int) bool { return true })
 	w.idle, w.energy = w.memory(), w.joules()
+	w.wasBusy = w.busy().value > 0
 	return w, nil
 }
 
@@ -142,11 +147,15 @@ func (w *watcher) foreign(pid int) bool {
 	return pid != w.parent
 }
 
-func (w *watcher) sample() {
-	memory, busy := w.memory(), w.busy()
+func (w *watcher) sample(elapsed time.Duration) {
+	memory := w.memory()
 	w.peak = reading{max(w.peak.value, memory.value), w.peak.known && memory.known}
-	w.use = reading{w.use.value + busy.value, w.use.known && busy.known}
 	w.samples++
+	if !w.wasBusy || elapsed >= usePeriod {
+		busy := w.busy()
+		w.use = reading{w.use.value + busy.value, w.use.known && busy.known}
+		w.useSamples++
+	}
 	w.shared = w.shared || w.anyProcess(w.foreign)
 }
 
@@ -161,8 +170,8 @@ func (w *watcher) usage(elapsed time.Duration) (u gpu.Usage) {
 	if w.samples > 0 && w.peak.known && w.idle.known {
 		u.PeakMemory = new(max(w.peak.value-w.idle.value, 0))
 	}
-	if w.samples > 0 && w.use.known {
-		u.Use = new(w.use.value / float64(w.samples))
+	if w.useSamples > 0 && w.use.known && elapsed >= 2*usePeriod {
+		u.Use = new(w.use.value / float64(w.useSamples))
 	}
 	return u
 }

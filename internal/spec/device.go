@@ -84,7 +84,7 @@ func (s *Spec) DevicesOn(inputs record.Values, offers ...scheduler.Offer) []stri
 // Suitable lists the IDs of an offer's healthy devices of the model that is needed.
 func Suitable(offer scheduler.Offer, need scheduler.Need) (ids []string) {
 	for _, d := range offer.Devices {
-		if d.Fault == "" && strings.Contains(strings.ToLower(d.Model), strings.ToLower(need.GPUModel)) {
+		if d.Fault == "" && d.Is(need.GPUModel) {
 			ids = append(ids, d.ID)
 		}
 	}

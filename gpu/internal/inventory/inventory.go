@@ -24,6 +24,8 @@ type Card struct {
 	Memory    int64  `json:"memory,omitempty"` // bytes
 	NearCores []int  `json:"near_cores,omitempty"`
 	Fault     string `json:"fault,omitempty"`
+	// Exclusive says that its compute mode admits one program at a time.
+	Exclusive bool `json:"exclusive,omitempty"`
 	// MIG says that the GPU takes work only through its Instances.
 	MIG       bool   `json:"mig,omitempty"`
 	Instances []Card `json:"instances,omitempty"`
