@@ -2,7 +2,7 @@ PREFIX ?= $(HOME)/.local
 GOLANGCI_LINT ?= golangci-lint
 export CGO_ENABLED = 0
 
-# Only surtune-gpu and the CUDA example need cgo. Without Linux and a C compiler they are left out.
+# Only the GPU programs and the CUDA example need cgo. Without Linux and a C compiler they are left out.
 HAVE_CGO := $(shell [ "$$(go env GOOS)" = linux ] && command -v "$$(go env CC | cut -d' ' -f1)")
 CGO = CGO_ENABLED=1 CGO_CFLAGS='-O1 -w'
 
@@ -11,6 +11,7 @@ CUDA ?= /usr/local/cuda
 CUDA_TARGET = $(firstword $(wildcard $(CUDA)/targets/*-linux) $(CUDA))
 CGO_CUDA = CGO_ENABLED=1 CGO_CFLAGS='-O1 -w -I$(CUDA_TARGET)/include' CGO_LDFLAGS='-L$(CUDA_TARGET)/lib/stubs -L$(CUDA)/lib64/stubs'
 STENCIL = examples/stencil
+KERNELS = gpu/cuda/kernels
 
 # The latest tag, or else the commit.
 VERSION ?= $(shell git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null || git describe --always --dirty 2>/dev/null | sed 's/^/v0.0.0-g/')
@@ -33,7 +34,7 @@ endif
 install: build
 	install -d "$(DESTDIR)$(PREFIX)/bin"
 	install -m 755 bin/surtune "$(DESTDIR)$(PREFIX)/bin/surtune"
-	if [ -x bin/surtune-gpu ]; then install -m 755 bin/surtune-gpu "$(DESTDIR)$(PREFIX)/bin/surtune-gpu"; fi
+	for p in bin/surtune-gpu bin/surtune-cuda; do if [ -x $$p ]; then install -m 755 $$p "$(DESTDIR)$(PREFIX)/bin"; fi; done
 	@case ":$$PATH:" in *":$(PREFIX)/bin:"*) ;; *) echo "Add $(PREFIX)/bin to your PATH." ;; esac
 
 # make dist [VERSION=v1.0.0] [PLATFORMS=linux/amd64]
@@ -79,27 +80,39 @@ SEEDS ?= 30
 bench: build
 	go run -trimpath ./internal/dev/bench -surtune bin/surtune -data '$(DATA)' -seeds $(SEEDS) $(NAME)
 
+$(CUDA)/bin/nvcc:
+	@echo "There is no nvcc under $(CUDA); name a CUDA 12 toolkit with CUDA=folder."; exit 1
+
 # Volta's PTX runs on every later GPU.
-$(STENCIL)/gpu/step.ptx: $(STENCIL)/gpu/step.cu
-	@[ -x $(CUDA)/bin/nvcc ] || { echo "There is no nvcc under $(CUDA); name a CUDA 12 toolkit with CUDA=folder."; exit 1; }
+$(STENCIL)/gpu/step.ptx: $(STENCIL)/gpu/step.cu | $(CUDA)/bin/nvcc
 	$(CUDA)/bin/nvcc -ptx -arch=compute_70 -Wno-deprecated-gpu-targets -o $@ $<
 
-cuda: $(STENCIL)/gpu/step.ptx
+# The PTX is also assembled for Volta to Hopper, where it then loads at once and on any driver for CUDA 12.
+$(KERNELS)/all.fatbin: $(KERNELS)/all.cu $(wildcard $(KERNELS)/*.cuh) | $(CUDA)/bin/nvcc
+	$(CUDA)/bin/nvcc -fatbin -arch=compute_70 -code=compute_70,sm_70,sm_80,sm_90 -Wno-deprecated-gpu-targets -o $@ $<
+
+cuda: $(STENCIL)/gpu/step.ptx $(KERNELS)/all.fatbin
+	$(CGO_CUDA) go build -trimpath -tags cuda -o bin/surtune-cuda ./cmd/surtune-cuda
 	go build -trimpath -o $(STENCIL)/stencil-cpu ./$(STENCIL)/cpu
 	$(CGO_CUDA) go build -trimpath -tags cuda -o $(STENCIL)/stencil-gpu ./$(STENCIL)/gpu
 
-# This needs no GPU.
+# This needs no GPU: stand-ins for the driver run the kernels' source on the CPU.
 test-cuda: cuda
 	$(CUDA)/bin/ptxas -arch=sm_90 -o /dev/null $(STENCIL)/gpu/step.ptx
-	$(CGO_CUDA) go vet -trimpath -tags cuda ./$(STENCIL)/...
+	$(CGO_CUDA) go vet -trimpath -tags cuda ./$(STENCIL)/... ./gpu/cuda
 	go test -trimpath -vet=off -count 1 -tags cuda ./$(STENCIL)
+	mkdir -p bin/stand-in
+	$(CXX) -std=c++17 -O2 -fno-strict-aliasing -shared -fPIC -o bin/stand-in/libcuda.so.1 gpu/accelerator/testdata/driver.cpp
+	go test -trimpath -vet=off -c -tags driver -o bin/accelerator.test ./gpu/accelerator
+	PATH="$(CURDIR)/bin:$$PATH" LD_LIBRARY_PATH=bin/stand-in CUDA_VISIBLE_DEVICES=0 bin/accelerator.test -test.run Kernels
 
-gpu-check: build cuda
-	tar -czf bin/gpu-check.tgz -C bin surtune surtune-gpu -C ../$(STENCIL) stencil-cpu stencil-gpu stencil.yaml
-	cat $(STENCIL)/gpu-check.sh bin/gpu-check.tgz >bin/gpu-check
+gpu-check: build test-cuda
+	tar -czf bin/gpu-check.tgz -C bin surtune surtune-gpu surtune-cuda accelerator.test -C ../gpu gpu-speed.sh \
+		-C ../$(STENCIL) stencil-cpu stencil-gpu stencil.yaml
+	cat gpu/gpu-check.sh bin/gpu-check.tgz >bin/gpu-check
 	rm bin/gpu-check.tgz
 	chmod +x bin/gpu-check
 	@echo "Copy bin/gpu-check to a host with an NVIDIA GPU, and run it there."
 
 clean:
-	rm -rf bin dist $(STENCIL)/stencil-cpu $(STENCIL)/stencil-gpu $(STENCIL)/gpu/step.ptx
+	rm -rf bin dist $(STENCIL)/stencil-cpu $(STENCIL)/stencil-gpu $(STENCIL)/gpu/step.ptx $(KERNELS)/all.fatbin

@@ -70,19 +70,20 @@ type Dispatcher struct {
 	wake    chan struct{}
 	loops   sync.WaitGroup
 
-	mu       sync.Mutex
-	board    *scheduler.Board
-	jobs     map[protocol.ID]*job
-	workers  map[protocol.WorkerID]*worker
-	kinds    []string
-	stranded map[protocol.ID]stranding
-	timings  map[string]*timings // by history
-	sequence uint64
-	opens    time.Time // nothing is placed before
-	ticked   time.Time
-	orders   map[protocol.WorkerID]*protocol.Orders
-	pending  pending
-	totals   Totals
+	mu        sync.Mutex
+	board     *scheduler.Board
+	jobs      map[protocol.ID]*job
+	workers   map[protocol.WorkerID]*worker
+	kinds     []string
+	gpuSpeeds map[string]float64 // by kind; 0 if unmeasured
+	stranded  map[protocol.ID]stranding
+	timings   map[string]*timings // by history
+	sequence  uint64
+	opens     time.Time // nothing is placed before
+	ticked    time.Time
+	orders    map[protocol.WorkerID]*protocol.Orders
+	pending   pending
+	totals    Totals
 }
 
 // newDispatcher gives a dispatcher with the jobs that its store holds. It starts no goroutine and
@@ -93,19 +94,20 @@ func newDispatcher(config Config, out sender, now func() time.Time) (*Dispatcher
 	}
 
 	d := &Dispatcher{
-		Config:   config,
-		out:      out,
-		now:      now,
-		closing:  make(chan struct{}),
-		wake:     make(chan struct{}, 1),
-		board:    scheduler.NewBoard(config.Queues),
-		jobs:     map[protocol.ID]*job{},
-		workers:  map[protocol.WorkerID]*worker{},
-		stranded: map[protocol.ID]stranding{},
-		timings:  map[string]*timings{},
-		ticked:   now(),
-		orders:   map[protocol.WorkerID]*protocol.Orders{},
-		pending:  pending{changed: map[protocol.ID]*job{}, unnoted: map[protocol.ID]string{}},
+		Config:    config,
+		out:       out,
+		now:       now,
+		closing:   make(chan struct{}),
+		wake:      make(chan struct{}, 1),
+		gpuSpeeds: map[string]float64{},
+		board:     scheduler.NewBoard(config.Queues),
+		jobs:      map[protocol.ID]*job{},
+		workers:   map[protocol.WorkerID]*worker{},
+		stranded:  map[protocol.ID]stranding{},
+		timings:   map[string]*timings{},
+		ticked:    now(),
+		orders:    map[protocol.WorkerID]*protocol.Orders{},
+		pending:   pending{changed: map[protocol.ID]*job{}, unnoted: map[protocol.ID]string{}},
 	}
 	return d, d.resume()
 }

@@ -53,7 +53,9 @@ func (d *Dispatcher) listed(j *job) scheduler.Job {
 	if !j.Probe {
 		features, indices, options := j.Run.Inputs.Features(), j.listedAs, listed.Options
 		all := j.Options
-		listed.Predict = func(i int) float64 { return j.timings.predict(features, options[i].Kind, all[indices[i]].Device) }
+		listed.Predict = func(i int) float64 {
+			return d.predictSeconds(j.timings, features, options[i], all[indices[i]].Device)
+		}
 	}
 	return listed
 }

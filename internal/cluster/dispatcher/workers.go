@@ -78,6 +78,7 @@ func (d *Dispatcher) update(w *worker, r protocol.Report, now time.Time) {
 		d.Log("worker %s joined", w.Name)
 	}
 	d.board.Join(r.Worker, r.Offer)
+	d.gpuSpeeds[r.Offer.Kind] = max(d.gpuSpeeds[r.Offer.Kind], r.Offer.GPUSpeed())
 	if slices.Contains(d.kinds, r.Offer.Kind) {
 		return
 	}

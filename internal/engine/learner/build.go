@@ -6,6 +6,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/surtune/surtune/gpu/accelerator"
 	"github.com/surtune/surtune/internal/engine/encode"
 	"github.com/surtune/surtune/internal/engine/snapshot"
 	"github.com/surtune/surtune/internal/spec"
@@ -76,13 +77,16 @@ func (l *Learner) learnSurrogate(snap *snapshot.Snapshot, runs []record.Run, pre
 	}
 	options := models.Options{Network: train.Trainer{}, Effort: models.Quick}
 	if l.Thorough {
-		options.Effort = models.Thorough
+		// Learning in the background leaves the GPUs to the user's runs.
+		gpus := accelerator.New(l.Warn)
+		defer gpus.Close()
+		options.Network, options.Effort = gpus, models.Thorough
 	}
 	snap.Surrogate, err = surrogate.Learn(t.Problem(), t.Observations(training), current, options)
 	if err != nil || !l.App.InProcess() {
 		return err
 	}
-	snap.Surrogate, err = snap.Surrogate.Distil(train.Trainer{})
+	snap.Surrogate, err = snap.Surrogate.Distil(options.Network)
 	if err != nil && l.Warn != nil {
 		l.Warn(fmt.Sprintf("%v; the slow model answers instead", err))
 	}

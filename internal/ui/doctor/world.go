@@ -1,11 +1,9 @@
 package doctor
 
 import (
-	"cmp"
 	"context"
 	"time"
 
-	"github.com/surtune/surtune/gpu"
 	"github.com/surtune/surtune/internal/cluster/credentials"
 	"github.com/surtune/surtune/internal/cluster/protocol"
 	"github.com/surtune/surtune/internal/cluster/replica"
@@ -31,27 +29,6 @@ func (r *Report) Simulator(ctx context.Context, runner runner.Runner) {
 
 	if err := runner.Spec.MissingTool(); err != nil {
 		t.say(Problem, "%v", err)
-	}
-}
-
-// GPUs checks the devices that this process may use. Wanted says that a spec asks for some.
-func (r *Report) GPUs(wanted bool) {
-	t := topic{r, "gpu", ""}
-	devices, err := gpu.Devices()
-	switch {
-	case len(devices) == 0 && wanted:
-		t.say(Note, "the spec uses GPUs, and none is visible here")
-	case len(devices) == 0:
-		t.say(OK, "none is visible")
-	case err != nil:
-		t.say(Note, "their health is unknown: %v", err)
-	}
-	for _, d := range devices {
-		if d.Fault != "" {
-			t.say(Problem, "%s (%s) gets no work: %s", d.ID, cmp.Or(d.Model, "unknown model"), d.Fault)
-		} else {
-			t.say(OK, "%s (%s)", d.ID, cmp.Or(d.Model, "unknown model"))
-		}
 	}
 }
 

@@ -164,7 +164,8 @@ func watchOffer(
 ) func() scheduler.Offer {
 	var current atomic.Pointer[scheduler.Offer]
 	offer, err := machine.Offer()
-	current.Store(new(shape(offer)))
+	speeds := measureGPUs(offer.Devices, log)
+	current.Store(new(shape(speeds.addTo(offer))))
 	if err != nil {
 		log("%v", err)
 	}
@@ -177,7 +178,7 @@ func watchOffer(
 			}
 			// A probe that fails once says nothing new about the devices.
 			if fresh, err := machine.Offer(); err == nil {
-				current.Store(new(shape(fresh)))
+				current.Store(new(shape(speeds.addTo(fresh))))
 			}
 		}
 	}()

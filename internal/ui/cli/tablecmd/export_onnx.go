@@ -17,7 +17,6 @@ import (
 	"github.com/surtune/surtune/internal/study/tablefit"
 	"github.com/surtune/surtune/internal/ui/cli/command"
 	"github.com/surtune/surtune/internal/ui/render"
-	"github.com/surtune/surtune/models/train"
 )
 
 // NetworkReport is the result of exporting a network, as --json prints it.
@@ -44,7 +43,9 @@ func exportNetwork(c *cli.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	network, err := onnx.Distil(source, train.Trainer{}, uint64(c.Int64("seed")))
+	gpus := command.GPUs(c)
+	defer gpus.Close()
+	network, err := onnx.Distil(source, gpus, uint64(c.Int64("seed")))
 	if err != nil {
 		return err
 	}

@@ -14,7 +14,6 @@ import (
 	"github.com/surtune/surtune/internal/ui/cli/command"
 	"github.com/surtune/surtune/internal/ui/render"
 	"github.com/surtune/surtune/models"
-	"github.com/surtune/surtune/models/train"
 )
 
 // FitCommand is `surtune fit`.
@@ -64,8 +63,10 @@ func fit(c *cli.Context) error {
 	for _, message := range problem.Notices {
 		render.Notice(c, "%s", message)
 	}
+	gpus := command.GPUs(c)
+	defer gpus.Close()
 	model, scores, err := problem.Fit(models.Options{
-		Seed: uint64(c.Int64("seed")), Network: train.Trainer{}, Effort: models.Thorough,
+		Seed: uint64(c.Int64("seed")), Network: gpus, Effort: models.Thorough,
 	})
 	if err != nil {
 		return err

@@ -47,7 +47,9 @@ func predict(c *cli.Context) error {
 		render.Notice(c, "%s", outside)
 	}
 
-	rows := model.Predict(points, nil)
+	gpus := command.GPUs(c)
+	defer gpus.Close()
+	rows := model.Predict(points, gpus)
 	if c.Bool("json") {
 		return printPredictionsJSON(c, model.Header(), rows)
 	}

@@ -37,5 +37,13 @@ for n in 32 128 512 1024 2048 4096; do
 	./surtune run stencil.yaml n=$n --json >run.json 2>errors || fail "the tuned run at n=$n: $(cat errors)"
 	echo "n=$n $(tr -d ' \n' <run.json | grep -o '"knobs":{[^}]*}\|"seconds":[0-9.]*' | tr '\n' ' ')"
 done
+
+echo "== Training and prediction, against the CPU"
+./surtune doctor | grep -i gpu
+PATH=$work:$PATH ./accelerator.test -test.v -test.run Kernels || fail "the kernels of surtune-cuda"
+
+echo "== Their speed"
+PATH=$work:$PATH ./accelerator.test -test.run '^$' -test.bench . -test.benchtime 1x -test.cpu 2 || fail "the benchmarks"
+./gpu-speed.sh || fail "fit and predict"
 echo "PASSED"
 exit 0
