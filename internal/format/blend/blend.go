@@ -85,8 +85,10 @@ func (p *Prediction) weightsFor(b *block) []float64 {
 	return weights
 }
 
-// isCount says whether a number that was whole in every run is a count or an
-// index. Among fractions, a large one may be a real printed with six digits.
-func isCount(v float64, c numfile.Column) bool {
-	return !c.Fractional || math.Abs(v) < 1e5
+// varies says whether a number is to be predicted, from its range and a sum of it over the runs: it is
+// finite, differs between them, and is no count or index. Among fractions, a large number that was whole
+// in every run may be a real printed with six digits.
+func varies(lo, hi, sum float64, whole bool, c *numfile.Column) bool {
+	isCount := whole && (!c.Fractional || math.Abs(hi) < 1e5)
+	return math.Abs(sum) <= math.MaxFloat64 && lo < hi && !isCount
 }

@@ -132,3 +132,11 @@ func TestOneRunIsItsOwnPrediction(t *testing.T) {
 		t.Error("the file changed")
 	}
 }
+
+func TestLogSeriesEqualsTheLogarithm(t *testing.T) {
+	for z := -seriesRange; z <= seriesRange; z += 0.007 {
+		if got, want := logSeries(z), 2*math.Atanh(z); math.Abs(got/want-1) > 1e-14 {
+			t.Errorf("at %g the series gives %g, not %g", z, got, want)
+		}
+	}
+}

@@ -67,11 +67,15 @@ func (s *sample) add(b *block, rows [][]float64, index, n int) {
 		}
 
 		column := b.ColumnOf(index + i)
-		if lo, hi, varies := spread(values, b, column); varies {
-			positive := lo > 0 && !b.Columns[column].Negative
-			s.series = append(s.series, series{block: b, column: column, values: values, positive: positive})
-			s.scales[b] = max(s.scales[b], hi-lo)
+		lo, hi := slices.Min(values), slices.Max(values)
+		whole := !slices.ContainsFunc(values, func(v float64) bool { return !isWhole(v) })
+		if !varies(lo, hi, floats.Sum(values), whole, &b.Columns[column]) {
+			continue
 		}
+
+		positive := lo > 0 && !b.Columns[column].Negative
+		s.series = append(s.series, series{block: b, column: column, values: values, positive: positive})
+		s.scales[b] = max(s.scales[b], hi-lo)
 	}
 }
 

@@ -2,95 +2,128 @@ package blend
 
 import (
 	"math"
+	"slices"
+
+	"github.com/surtune/surtune/internal/models/vec"
 )
 
-// stretch is how many numbers of each run are in memory at a time.
-const stretch = 1 << 12
+// stretch is how many numbers of each run are in memory at a time. All of them should fit a processor's cache.
+const stretch = 1 << 11
 
-// sum adds up the runs' numbers, a stretch at a time.
+// sum adds up the runs' numbers, a stretch at a time. It goes run by run, in loops that the processor can overlap.
 type sum struct {
-	rows    [][]float64 // by run
-	values  []float64   // one number in each run that has it, the nearest run's first
-	used    [][]float64 // the rows of those runs
-	weights []float64   // and their weights
+	rows   [][]float64 // by run
+	terms  []term      // the runs that count, beside the nearest
+	lo, hi []float64   // the range of each number over those and the nearest
+	logs   []float64
+	inLogs []int // the numbers that are summed in logs
+}
+
+type term struct {
+	row    []float64
+	weight float64
 }
 
 func newSum(runs int) *sum {
-	s := &sum{rows: make([][]float64, runs)}
-	for run := range s.rows {
-		s.rows[run] = make([]float64, stretch)
+	s := &sum{lo: make([]float64, stretch), hi: make([]float64, stretch), logs: make([]float64, stretch)}
+	for range runs {
+		s.rows = append(s.rows, make([]float64, stretch))
 	}
 	return s
 }
 
 // predict fills out with the numbers of b from index on, and with NaN where the nearest run's is to stay.
+// Each stays as near to the runs' range as that is wide, and is positive if its column and all of them are.
 func (s *sum) predict(out []float64, b *block, index int, weights []float64) error {
 	if err := b.read(s.rows, index, len(out)); err != nil {
 		return err
 	}
 
-	s.used, s.weights, s.values = s.used[:0], s.weights[:0], s.values[:0]
+	s.terms, s.inLogs = s.terms[:0], s.inLogs[:0]
 	for run, w := range weights {
-		if run == 0 || w != 0 {
-			s.used, s.weights, s.values = append(s.used, s.rows[run]), append(s.weights, w), append(s.values, 0)
+		if run > 0 && w != 0 {
+			s.terms = append(s.terms, term{s.rows[run][:len(out)], w})
+		}
+	}
+	s.addUp(out)
+
+	for i, v := range out {
+		column := b.ColumnOf(index + i)
+		lo, hi, signed := s.lo[i], s.hi[i], b.Columns[column].Negative
+		switch {
+		case !varies(lo, hi, v, s.whole(i), &b.Columns[column]):
+			out[i] = math.NaN()
+		case lo > 0 && !signed && (!b.linear[column] || v <= 0):
+			s.inLogs = append(s.inLogs, i)
+		case signed:
+			out[i] = clamp(v, 2*lo-hi, 2*hi-lo)
+		default:
+			out[i] = clamp(v, max(2*lo-hi, 0), 2*hi-lo)
 		}
 	}
 
-	for i := range out {
-		for run, row := range s.used {
-			s.values[run] = row[i]
-		}
-		out[i] = s.number(b, b.ColumnOf(index+i))
-	}
+	s.addUpLogs(out)
 	return nil
 }
 
-// number predicts one number from s.values. It stays as near to their range
-// as that is wide, and is positive if the column and all of them are.
-func (s *sum) number(b *block, column int) float64 {
-	lo, hi, varies := spread(s.values, b, column)
-	if !varies {
-		return math.NaN()
-	}
+// addUp sets out to the plain weighted sum, in which the nearest run has the weight that the others leave.
+// It also finds each number's range.
+func (s *sum) addUp(out []float64) {
+	near, lo, hi := s.rows[0][:len(out)], s.lo[:len(out)], s.hi[:len(out)]
+	copy(lo, near)
+	copy(hi, near)
+	clear(out)
 
-	near, v := s.values[0], 0.0
-	positive := lo > 0 && !b.Columns[column].Negative
-	if !positive || b.linear[column] {
-		for run, value := range s.values {
-			v += s.weights[run] * (value - near)
-		}
-		v = min(max(near+v, 2*lo-hi), 2*hi-lo)
-
-		switch {
-		case v > 0 || b.Columns[column].Negative:
-			return v
-		case !positive:
-			return 0
+	left := 1.0
+	for _, t := range s.terms {
+		vec.Axpy(out, t.weight, t.row)
+		left -= t.weight
+		for i, v := range t.row {
+			if v < lo[i] {
+				lo[i] = v
+			} else if v > hi[i] {
+				hi[i] = v
+			}
 		}
 	}
-
-	v = 0
-	for run := 1; run < len(s.values); run++ {
-		v += s.weights[run] * math.Log(s.values[run]/near)
-	}
-	return min(max(near*math.Exp(v), lo*lo/hi), hi*hi/lo)
+	vec.Axpy(out, left, near)
 }
 
-// spread gives the range of one number over the runs, and says whether it is
-// to be predicted: it is finite, differs between them, and is no count.
-func spread(values []float64, b *block, column int) (lo, hi float64, varies bool) {
-	lo, hi = math.Inf(1), math.Inf(-1)
-	whole, total := true, 0.0
-	for _, v := range values {
-		if v < lo {
-			lo = v
+func (s *sum) addUpLogs(out []float64) {
+	near, logs := s.rows[0], s.logs[:len(s.inLogs)]
+	clear(logs)
+	for _, t := range s.terms {
+		for j, i := range s.inLogs {
+			a, b := t.row[i], near[i]
+			if z := (a - b) / (a + b); math.Abs(z) < seriesRange {
+				logs[j] += t.weight * logSeries(z)
+			} else {
+				logs[j] += t.weight * math.Log(a/b)
+			}
 		}
-		if v > hi {
-			hi = v
-		}
-		whole, total = whole && v == math.Trunc(v), total+v
 	}
 
-	finite := !math.IsNaN(total) && !math.IsInf(total, 0)
-	return lo, hi, finite && lo < hi && (!whole || !isCount(hi, b.Columns[column]))
+	for j, i := range s.inLogs {
+		lo, hi := s.lo[i], s.hi[i]
+		out[i] = clamp(near[i]*math.Exp(logs[j]), lo*lo/hi, hi*hi/lo)
+	}
 }
+
+// seriesRange is the size of z up to which logSeries is right to 14 digits.
+const seriesRange = 0.15
+
+// logSeries gives log(a/b) from z = (a-b)/(a+b). Neighbouring runs differ
+// little, and math.Log on each of their numbers takes most of a prediction's time.
+func logSeries(z float64) float64 {
+	q := z * z
+	return z * (2 + q*(2./3+q*(2./5+q*(2./7+q*(2./9+q*(2./11+q*(2./13+q*(2./15))))))))
+}
+
+// whole reports whether the i-th number is whole in every run.
+func (s *sum) whole(i int) bool {
+	return isWhole(s.rows[0][i]) && !slices.ContainsFunc(s.terms, func(t term) bool { return !isWhole(t.row[i]) })
+}
+
+func isWhole(v float64) bool { return v == math.Trunc(v) }
+
+func clamp(v, lo, hi float64) float64 { return min(max(v, lo), hi) }
