@@ -22,4 +22,4 @@ outputs:
   highest: {file: '[1-9]*/p', pick: max, agree: 2%}
   lowest: {file: '[1-9]*/p', pick: min, agree: 2%}
 
-timeout: 10m
+timeout: 1h

@@ -106,7 +106,7 @@ func (r *References) doubt(run record.Run) (doubt float64, places int) {
 		return 1, len(since)
 	}
 	between := toHit / certainBetween
-	return min(between*between+r.beyond(run.Inputs, agreed)/certainBeyond, 1), len(since)
+	return min(between*between+beyond(r.app.Spec, run.Inputs, agreed)/certainBeyond, 1), len(since)
 }
 
 // Beside gives the inputs of the stored references that lie close to the given ones, the nearest first.
@@ -134,8 +134,8 @@ func (r *References) distance(a, b record.Values) (distance float64) {
 }
 
 // beyond says how far some input lies above or below its value in all the others.
-func (r *References) beyond(inputs record.Values, others []record.Values) (beyond float64) {
-	for _, v := range r.app.Spec.Inputs {
+func beyond(s *spec.Spec, inputs record.Values, others []record.Values) (beyond float64) {
+	for _, v := range s.Inputs {
 		above, below := math.Inf(1), math.Inf(1)
 		for _, other := range others {
 			g := gap(v, inputs[v.Name], other[v.Name])

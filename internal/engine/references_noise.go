@@ -48,6 +48,8 @@ func (r *References) wanted(run record.Run) int {
 
 	need := noisyReferences
 	switch gauge := r.gauge(run.Inputs); {
+	case gauge == nil && run.Start.IsWarm() && !r.starts.everMissed() && r.hasReferenceKnobs(run):
+		need = 1 // a short series would not pay for a second, and noise matters only once a start seems to miss
 	case gauge == nil, have == 1 && own.restarted:
 		need = 2
 	case !r.noisy(gauge) && !r.noisy(own):

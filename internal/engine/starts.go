@@ -28,6 +28,10 @@ type starts struct {
 	misses                       []pastRun // where a warm run has not agreed with a cold one
 	predicted, nearest, repeated trials
 	count                        int // of the runs so far
+
+	missed  bool    // some warm run has not agreed, if only through noise
+	balance float64 // what starts have saved, less all that they and their checks have cost, in cold runs
+	busiest float64 // the most CPUs that a cold run has used on average
 }
 
 // pastRun is a run as the choice of starts sees it.
@@ -43,7 +47,10 @@ func (a App) newStarts() *starts {
 	if a.Spec.Warm == nil {
 		return nil
 	}
-	return &starts{app: a, digest: a.Spec.Warm.Digest()}
+	return &starts{
+		app: a, digest: a.Spec.Warm.Digest(),
+		predicted: trials{rest: predictedRest}, nearest: trials{rest: nearestRest}, repeated: trials{rest: predictedRest},
+	}
 }
 
 func (s *starts) add(run record.Run) {
@@ -65,17 +72,17 @@ func (s *starts) add(run record.Run) {
 	// If the cold run in its place goes wrong too, the start is not to blame.
 	valid := run.Status == record.OK
 	if valid && run.Warm.Setback == record.Disagreed || run.Start.IsWarm() && s.app.Spec.Disagrees(run) {
-		s.misses = latest(append(s.misses, p), maxStarts)
+		s.addMiss(p)
 	}
 	if !valid {
 		return
 	}
 
-	s.trialsOf(run.Warm).add(p)
+	s.charge(p)
 	if run.Start.IsWarm() {
 		s.warm = latest(append(s.warm, p), maxStarts)
 	} else {
-		s.cold = latest(append(s.cold, p), maxStarts)
+		s.cold, s.busiest = latest(append(s.cold, p), maxStarts), max(s.busiest, p.busy())
 	}
 }
 
@@ -108,15 +115,15 @@ func (s *starts) plan(run record.Run) record.Run {
 	}
 
 	origins := s.origins(run.Inputs)
-	usual, longest := s.coldSeconds(run)
-	if len(origins) == 0 || usual == 0 {
+	cold := s.coldCostOf(run)
+	if len(origins) == 0 || cold.usual == 0 {
 		return run.StartedCold("since no state of a like run is stored yet")
 	}
 
 	repeat := s.distance(run.Inputs, origins[0].Inputs) == 0
-	start, why := s.choose(len(origins) > 1, usual)
+	start, why := s.choose(len(origins) > 1, cold.usual)
 	if repeat {
-		start, why = s.chooseForRepeat(usual)
+		start, why = s.chooseForRepeat(cold.usual)
 	}
 	switch {
 	case s.barred(run.Inputs, start):
@@ -126,7 +133,7 @@ func (s *starts) plan(run record.Run) record.Run {
 	}
 
 	// A run's time varies, and starting again costs more than a short wait.
-	plan := &record.StartPlan{Target: s.numbers(run.Inputs), Cutoff: 1.25*longest + 0.25}
+	plan := &record.StartPlan{Target: s.numbers(run.Inputs), Cutoff: 1.25*cold.longest + 0.25}
 	for _, p := range origins {
 		plan.Origins = append(plan.Origins, record.Origin{Inputs: s.numbers(p.Inputs), State: *p.state})
 	}
@@ -135,8 +142,14 @@ func (s *starts) plan(run record.Run) record.Run {
 	if start == record.Nearest {
 		from = "the state of the nearest run, " + string(origins[0].ID)
 	}
-	run.Start, run.Warm = start, record.WarmStart{Tried: start, Repeat: repeat, ColdSeconds: usual, Plan: plan}
-	run.Decision.Start = fmt.Sprintf("from %s, %s", from, why)
+	run.Start, run.Decision.Start = start, fmt.Sprintf("from %s, %s", from, why)
+	run.Warm = record.WarmStart{
+		Tried: start, Repeat: repeat, ColdSeconds: cold.usual, ColdCPUSeconds: cold.cpu, Plan: plan,
+	}
+	if !s.affords(run) {
+		return run.StartedCold("since a warm start here would not pay for its checks; " +
+			s.trialsOf(run.Warm).describe(start))
+	}
 	return run
 }
 

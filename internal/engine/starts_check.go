@@ -23,6 +23,20 @@ const slightMiss = 4
 
 func (p pastRun) slight() bool { return p.Warm.Deviation > 0 && p.Warm.Deviation <= slightMiss }
 
+// addMiss notes a disagreement. The first was judged by one cold run, with no measure of
+// the noise, so it does not count if the cold run in its place is about as far from that one.
+func (s *starts) addMiss(p pastRun) {
+	isNoise := func(cold pastRun) bool {
+		return s.distance(p.Inputs, cold.Inputs) == 0 && p.Warm.Deviation <= slightMiss*s.difference(p, cold)
+	}
+	if s.missed || p.Warm.Deviation == 0 || !slices.ContainsFunc(s.cold, isNoise) {
+		s.misses = latest(append(s.misses, p), maxStarts)
+	}
+	s.missed = true
+}
+
+func (s *starts) everMissed() bool { return s != nil && s.missed }
+
 // missesOf gives the misses that count against a kind of start. A slight one counts only
 // against its own kind and, if that is a prediction, until there are twice the runs to draw on.
 func (s *starts) missesOf(start record.Start) []pastRun {
@@ -51,10 +65,7 @@ func (s *starts) barred(inputs record.Values, start record.Start) bool {
 	return toMiss <= certainNear || toMiss < certainBetween && toMiss <= s.distanceTo(inputs, s.agreed())
 }
 
-// chanceOfStart gives the chance that a warm run is compared with a cold one. A check
-// costs all that many warm runs save, so the chance falls fast as checks agree.
-// It rises where a second solution is likely: away from verified results, next
-// to a step in the results, and wherever a miss is nearer than an agreement.
+// chanceOfStart gives the chance that a run is compared on account of its start.
 func (r *References) chanceOfStart(run record.Run) float64 {
 	if !run.Start.IsWarm() {
 		return 0
@@ -62,7 +73,14 @@ func (r *References) chanceOfStart(run record.Run) float64 {
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	s := r.starts
+	return r.starts.chanceOfCheck(run)
+}
+
+// chanceOfCheck gives the chance that a warm run is compared with a cold one. A check
+// costs all that many warm runs save, so the chance falls fast as checks agree.
+// It rises where a second solution is likely: away from verified results, next
+// to a step in the results, and wherever a miss is nearer than an agreement.
+func (s *starts) chanceOfCheck(run record.Run) float64 {
 	agreed, misses := s.agreed(), s.missesOf(run.Warm.Tried)
 	if s.distanceTo(run.Inputs, misses) <= 2*s.distanceTo(run.Inputs, agreed) || s.nearStep(run.Inputs) {
 		return 1
@@ -74,7 +92,7 @@ func (r *References) chanceOfStart(run record.Run) float64 {
 		inputs[i] = p.Inputs
 	}
 	doubt := math.Pow(s.distanceTo(run.Inputs, verified)/unverifiedBetween, 4) +
-		math.Pow(r.beyond(run.Inputs, inputs)/unverifiedBeyond, 2)
+		math.Pow(beyond(s.app.Spec, run.Inputs, inputs)/unverifiedBeyond, 2)
 
 	// A program that has missed anywhere is known to be able to.
 	power := 2.0
@@ -82,8 +100,11 @@ func (r *References) chanceOfStart(run record.Run) float64 {
 		power = 0.5
 	}
 
-	// Each kind of start must prove itself: a stale boundary value spoils only the nearest state.
-	proofs := slices.DeleteFunc(agreed, func(p pastRun) bool { return p.Warm.Tried != run.Warm.Tried })
+	// The nearest state is the rougher start, so it proves a prediction too. The converse
+	// does not hold: a stale boundary value spoils only the nearest state.
+	proofs := slices.DeleteFunc(agreed, func(p pastRun) bool {
+		return p.Warm.Tried != run.Warm.Tried && p.Warm.Tried != record.Nearest
+	})
 	return min(max(s.app.Spec.Audit, math.Pow(float64(1+len(proofs)), -power))+doubt, 1)
 }
 

@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// A kind of start is judged by the median cost of its latest runs, once it has had a few.
-	leastTrials, judgedTrials = 3, 5
+	// A kind of start is judged by the median cost of so many of its latest runs.
+	judgedTrials = 5
 	// A start pays if it costs under this share of a cold run; the rest is for the checks.
 	payingShare = 0.9
 	// timingNoise is the seconds by which equal runs differ, so that a smaller loss proves nothing.
@@ -19,13 +19,22 @@ const (
 	poorShare = 0.5
 	// maxPause is the most runs before a start that has not paid is tried again.
 	maxPause = 50
+	// bearableLoss is the share of a series' time that starts and their checks may lose before they must pay at once.
+	bearableLoss = 0.05
+	// A program that has been on a CPU for this share of some run's time is judged by CPU time, which load hardly changes.
+	busyShare = 0.5
 )
+
+// A start that has not paid rests until the history has grown by this factor.
+// Each new state improves a prediction, and the nearest state only slowly.
+const predictedRest, nearestRest = 1.5, 4
 
 // trials is what one kind of start has cost.
 type trials struct {
 	shares []float64 // of a cold run's time, with all overhead; the latest
 	count  int
 	last   int // the number of the latest run
+	rest   float64
 }
 
 // trialsOf gives the trials that a run counts among, or nil.
@@ -41,17 +50,48 @@ func (s *starts) trialsOf(w record.WarmStart) *trials {
 	return nil
 }
 
-func (t *trials) add(p pastRun) {
-	w := p.Warm
+// charge counts the cost of a run that was to start warm, for its kind of start and for the balance.
+func (s *starts) charge(p pastRun) {
+	t, w := s.trialsOf(p.Warm), p.Warm
 	if t == nil || w.ColdSeconds == 0 || p.Seconds == nil || w.Setback == record.NoState {
 		return
 	}
 
-	share := (p.Elapsed() + w.Overhead) / w.ColdSeconds
+	share := s.shareOf(p)
+	s.balance += 1 - share
+	if checked := p.Start.IsWarm() && p.verified || w.Setback == record.Disagreed; checked && !w.Repeat {
+		s.balance--
+	}
+
 	if w.Setback != "" {
 		share = math.Inf(1)
 	}
 	t.shares, t.count, t.last = latest(append(t.shares, share), judgedTrials), t.count+1, p.number
+}
+
+// shareOf gives what a run cost, with all overhead, as a share of what a cold run was expected to.
+func (s *starts) shareOf(p pastRun) float64 {
+	w := p.Warm
+	byWall := (p.Elapsed() + w.Overhead) / w.ColdSeconds
+	if w.ColdCPUSeconds == 0 || p.busy() == 0 {
+		return byWall
+	}
+
+	// The overhead is a wall time, under the same load as the run.
+	cpu := *p.CPUSeconds + w.Overhead*min(p.busy(), 1)
+	if s.busiest >= busyShare {
+		return cpu / w.ColdCPUSeconds
+	}
+	// The program waits, or the machine has always been loaded. A gain in either measure is then believed.
+	return min(byWall, (cpu+timingNoise)/w.ColdCPUSeconds)
+}
+
+// busy gives the number of CPUs that a run used on average, or 0 if that is unknown or it used a GPU too.
+func (p pastRun) busy() float64 {
+	if p.CPUSeconds == nil || p.Elapsed() == 0 || p.GPUUse != nil {
+		return 0
+	}
+	return *p.CPUSeconds / p.Elapsed()
 }
 
 func (t *trials) share() float64 {
@@ -61,11 +101,17 @@ func (t *trials) share() float64 {
 	return slices.Sorted(slices.Values(t.shares))[(len(t.shares)-1)/2]
 }
 
-// due reports whether a start that is not the best is to be tried: it has hardly been, its
-// last run paid, or it has rested. Starts get better as states are added, so none is given up.
+// due reports whether a start that is not the best is to be tried: it has rested, or its last run paid.
 func (t *trials) due(now int, toBeat float64) bool {
-	return t.count < leastTrials || t.shares[len(t.shares)-1] < toBeat || now-t.last >= min(3*t.count, maxPause)
+	return t.rested(now) || t.lastShare() < toBeat
 }
+
+// rested reports whether a start has never been tried, or not for long. None is given up for good.
+func (t *trials) rested(now int) bool {
+	return t.count == 0 || float64(now) >= min(t.rest*float64(t.last), float64(t.last+maxPause))
+}
+
+func (t *trials) lastShare() float64 { return t.shares[len(t.shares)-1] }
 
 func (t *trials) describe(start record.Start) string {
 	switch share := t.share(); {
@@ -104,6 +150,16 @@ func (s *starts) choose(canPredict bool, coldSeconds float64) (_ record.Start, w
 	return best, "since that pays best; " + evidence
 }
 
+// affords reports whether a planned warm run is worth the chance of its check. One that is likely to lose
+// may still earn trust for later ones, so it is made unless the series has lost too much already.
+func (s *starts) affords(run record.Run) bool {
+	t := s.trialsOf(run.Warm)
+	if run.Warm.Repeat || t.rested(s.count) || s.balance >= -bearableLoss*float64(s.count) {
+		return true
+	}
+	return min(t.share(), t.lastShare())+s.chanceOfCheck(run) < 1+timingNoise/run.Warm.ColdSeconds
+}
+
 // chooseForRepeat is choose for inputs whose own state is stored. What that saves says nothing of other inputs.
 func (s *starts) chooseForRepeat(coldSeconds float64) (_ record.Start, why string) {
 	toBeat := payingShare + timingNoise/coldSeconds
@@ -113,8 +169,14 @@ func (s *starts) chooseForRepeat(coldSeconds float64) (_ record.Start, why strin
 	return record.Cold, "since warm starts do not pay, even at the same inputs"
 }
 
-// coldSeconds gives the mean and the longest time of the cold runs that are most like a planned run, or zeros.
-func (s *starts) coldSeconds(run record.Run) (usual, longest float64) {
+// coldCost is what a cold run is expected to take, in seconds.
+type coldCost struct {
+	usual, longest float64
+	cpu            float64 // 0 if unknown
+}
+
+// coldCostOf goes by the cold runs that are most like a planned run. With none, it gives zeros.
+func (s *starts) coldCostOf(run record.Run) (cost coldCost) {
 	const neighbours = 3
 	knobs := keyOf(s.app.Spec.Knobs, run.Knobs)
 	unlikeness := func(p pastRun) float64 {
@@ -131,7 +193,15 @@ func (s *starts) coldSeconds(run record.Run) (usual, longest float64) {
 
 	n := 0
 	for n < min(neighbours, len(timed)) && unlikeness(timed[n]) < unlikeness(timed[0])+0.75 {
-		usual, longest, n = usual+timed[n].Elapsed(), max(longest, timed[n].Elapsed()), n+1
+		n++
 	}
-	return usual / float64(max(n, 1)), longest
+
+	known := !slices.ContainsFunc(timed[:n], func(p pastRun) bool { return p.busy() == 0 })
+	for _, p := range timed[:n] {
+		cost.usual, cost.longest = cost.usual+p.Elapsed()/float64(n), max(cost.longest, p.Elapsed())
+		if known {
+			cost.cpu += *p.CPUSeconds / float64(n)
+		}
+	}
+	return cost
 }

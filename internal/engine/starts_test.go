@@ -17,6 +17,8 @@ type warmHistory struct {
 	seconds func(record.Start) float64
 	// y is the result of a cold run.
 	y func(x float64) float64
+	// load, if set, gives the factor by which a run's wall time exceeds its CPU time.
+	load func() float64
 }
 
 func newWarmHistory(t *testing.T, seconds func(record.Start) float64) warmHistory {
@@ -27,7 +29,7 @@ func newWarmHistory(t *testing.T, seconds func(record.Start) float64) warmHistor
 	if err != nil {
 		t.Fatal(err)
 	}
-	return warmHistory{App{Spec: s}.References(nil), t, seconds, func(x float64) float64 { return 1 + x }}
+	return warmHistory{App{Spec: s}.References(nil), t, seconds, func(x float64) float64 { return 1 + x }, nil}
 }
 
 func (h warmHistory) planned(x float64, model string) record.Run {
@@ -38,6 +40,9 @@ func (h warmHistory) finish(run record.Run) record.Run {
 	run.Status, run.Seconds = record.OK, new(10.0)
 	if run.Start.IsWarm() {
 		run.Seconds = new(h.seconds(run.Start))
+	}
+	if h.load != nil {
+		run.CPUSeconds, run.Seconds = run.Seconds, new(*run.Seconds*h.load())
 	}
 	run.Outputs = record.Quantities{"y": {h.y(run.Inputs["x"].Number)}}
 	run.Stored = record.StoredFiles{{Role: record.StateFile, Name: h.app.Spec.Warm.Digest()}}
@@ -90,6 +95,56 @@ func TestPredictionGetsAnotherChanceAsStatesAreAdded(t *testing.T) {
 	seconds = 1
 	if starts, _ := h.calls(40); starts[record.Predicted] < 25 {
 		t.Errorf("the starts were %v", starts)
+	}
+}
+
+func TestSeriesLosesLittleWhereStartsHardlyPay(t *testing.T) {
+	for _, seconds := range []float64{7, 8.5, 10, 11} {
+		h := newWarmHistory(t, func(record.Start) float64 { return seconds })
+		starts, checks := h.calls(30)
+		spent := 10*float64(starts[record.Cold]+checks) + seconds*float64(30-starts[record.Cold])
+		if spent > 1.12*300 || seconds == 7 && spent > 0.95*300 {
+			t.Errorf("with warm runs of %g s, 30 calls took %g s in place of 300: %v, %d checks", seconds, spent, starts, checks)
+		}
+	}
+}
+
+func TestLoadDoesNotMisleadTheChoiceOfStarts(t *testing.T) {
+	for _, c := range []struct {
+		seconds, before, after float64
+	}{{2, 1, 8}, {10, 1.9, 1}} {
+		h, load := newWarmHistory(t, func(record.Start) float64 { return c.seconds }), c.before
+		h.load = func() float64 { return load }
+		for _, x := range []float64{0, 0.25, 0.5, 0.75, 1} {
+			h.finish(h.planned(x, "laminar").StartedCold("to begin with"))
+		}
+
+		load = c.after
+		for i := range 3 {
+			h.finish(h.planned(0.1+0.3*float64(i), "laminar"))
+		}
+		if got := h.starts.predicted.share(); math.Abs(got-c.seconds/10) > 1e-9 {
+			t.Errorf("%+v: a start is thought to cost %g of a cold run", c, got)
+		}
+	}
+}
+
+func TestNoiseAtTheFirstCheckIsNoSecondSolution(t *testing.T) {
+	for scatter, wantBarred := range map[float64]bool{0: true, 0.5: false} {
+		h := newWarmHistory(t, func(record.Start) float64 { return 1 })
+		h.finish(h.planned(0.1, "laminar"))
+		if wanted := h.Wanted(h.planned(0.5, "laminar")); wanted != 1 {
+			t.Errorf("the first check takes %d cold runs", wanted)
+		}
+
+		cold := h.planned(0.5, "laminar").StartedCold("as a reference")
+		h.finish(cold)
+		h.y = func(x float64) float64 { return 1 + x + scatter }
+		cold.Warm = record.WarmStart{Tried: record.Nearest, Setback: record.Disagreed, Deviation: 30}
+		h.finish(cold)
+		if barred := h.starts.barred(cold.Inputs, record.Predicted); barred != wantBarred {
+			t.Errorf("with a scatter of %g, barred is %v", scatter, barred)
+		}
 	}
 }
 

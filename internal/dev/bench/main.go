@@ -97,6 +97,7 @@ type env struct {
 	out     io.Writer
 	data    string // folder of recorded tables; may be empty
 	seeds   int
+	twins   int    // one in so many calls of a series of warm starts has a cold run beside it
 	surtune string // the built command
 }
 
@@ -117,6 +118,7 @@ func main() {
 	e := env{out: os.Stdout}
 	flag.StringVar(&e.data, "data", "", "folder of recorded tables (spaces/, simulations/)")
 	flag.IntVar(&e.seeds, "seeds", 30, "repeats of each seeded experiment")
+	flag.IntVar(&e.twins, "twins", 1, "in a series of warm starts, make a cold run beside every Nth call")
 	flag.StringVar(&e.surtune, "surtune", "bin/surtune", "the built command")
 	flag.Parse()
 	if err := runNamed(e, flag.Args()); err != nil {

@@ -9,6 +9,8 @@ import (
 	"os/exec"
 	"path/filepath"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/surtune/surtune/internal/models/stats"
 	"github.com/surtune/surtune/internal/store/record"
 )
@@ -57,12 +59,14 @@ func benchWarmEspresso(e env) error {
 	}.run(e)
 }
 
-// warmTally sums up calls, each beside a cold run with surtune switched off.
+// warmTally sums up calls, and their twins: cold runs with surtune switched off.
 type warmTally struct {
-	wrapped, bare float64   // CPU seconds
-	fewer         []float64 // times fewer iterations, in each of the later calls
-	worst         float64   // relative difference of a result
-	starts        map[record.Start]int
+	wrapped float64   // CPU seconds
+	bare    []float64 // CPU seconds of each twin
+	checks  int
+	fewer   []float64 // times fewer iterations, in each of the later calls
+	worst   float64   // relative difference of a result
+	starts  map[record.Start]int
 }
 
 func (w warmStudy) run(e env) error {
@@ -84,25 +88,37 @@ func (w warmStudy) run(e env) error {
 
 	t, random := warmTally{starts: map[record.Start]int{}}, rand.New(rand.NewPCG(1, 2))
 	for call := range w.calls {
-		if err := t.add(s, append([]string{w.spec}, w.inputs(call, random)...), call >= w.early); err != nil {
+		words := append([]string{w.spec}, w.inputs(call, random)...)
+		run, seconds, err := timedCall(s, "SURTUNE_OFF=0", words)
+		if err != nil {
 			return err
 		}
+		t.add(run, seconds)
+		fmt.Fprintf(os.Stderr, "call %d: %s, %s, %g iterations, %.2f s of CPU\n",
+			call+1, run.Start, run.Standing(), run.Outputs["iterations"][0], seconds)
+		if call%max(e.twins, 1) != 0 {
+			continue
+		}
+
+		cold, _, err := timedCall(s, "SURTUNE_OFF=1", words)
+		if err != nil {
+			return err
+		}
+		t.addTwin(run, cold, call >= w.early)
 	}
 	return w.report(e, s, t)
 }
 
-func (t *warmTally) add(s *scratch, call []string, late bool) error {
-	run, seconds, err := timedCall(s, "SURTUNE_OFF=0", call)
-	if err != nil {
-		return err
-	}
-	cold, _, err := timedCall(s, "SURTUNE_OFF=1", call)
-	if err != nil {
-		return err
-	}
-
-	t.wrapped, t.bare = t.wrapped+seconds, t.bare+*cold.CPUSeconds
+func (t *warmTally) add(run record.Run, seconds float64) {
+	t.wrapped += seconds
 	t.starts[run.Start]++
+	if run.Standing() == record.Compared || run.Warm.Setback == record.Disagreed {
+		t.checks++
+	}
+}
+
+func (t *warmTally) addTwin(run, cold record.Run, late bool) {
+	t.bare = append(t.bare, *cold.CPUSeconds)
 	for name, value := range cold.Outputs {
 		if name != "iterations" {
 			t.worst = max(t.worst, math.Abs(run.Outputs[name][0]/value[0]-1))
@@ -110,7 +126,6 @@ func (t *warmTally) add(s *scratch, call []string, late bool) error {
 			t.fewer = append(t.fewer, value[0]/max(run.Outputs[name][0], 1))
 		}
 	}
-	return nil
 }
 
 // timedCall gives a call's run, and the CPU time of the command with all the runs that it made.
@@ -140,10 +155,12 @@ func (w warmStudy) report(e env, s *scratch, t warmTally) error {
 	}
 
 	t.wrapped += status.Savings.Invested.Learning
-	fmt.Fprintf(e.out, "%d calls: %d cold, %d from the nearest state, %d from a predicted one\n", w.calls,
-		t.starts[record.Cold], t.starts[record.Nearest], t.starts[record.Predicted])
+	bare := stat.Mean(t.bare, nil) * float64(w.calls)
+	fmt.Fprintf(e.out, "%d calls: %d cold, %d from the nearest state, %d from a predicted one; "+
+		"%d checked, %d with a twin\n",
+		w.calls, t.starts[record.Cold], t.starts[record.Nearest], t.starts[record.Predicted], t.checks, len(t.bare))
 	fmt.Fprintf(e.out, "CPU time, with checks and all overhead: %.1f s against %.1f s unwrapped, %.2fx less\n",
-		t.wrapped, t.bare, t.bare/t.wrapped)
+		t.wrapped, bare, bare/t.wrapped)
 	fmt.Fprintf(e.out, "median call after the first %d: %.1fx fewer iterations\n", w.early, stats.Median(t.fewer))
 	fmt.Fprintf(e.out, "largest difference of a result from the cold run's: %.2g%%\n", 100*t.worst)
 	return nil

@@ -19,21 +19,18 @@ import (
 	"github.com/surtune/surtune/internal/store/record"
 )
 
-const largeState = 10_000_000
+const largeState = 10_000_000 // numbers
 
 // benchWarmLarge predicts a state of ten million numbers, and sets that beside reading and writing one.
 func benchWarmLarge(e env) error {
-	for _, name := range []string{"state.npy", "state.txt"} {
-		if err := predictLarge(e, name); err != nil {
-			return err
-		}
+	if err := predictLarge(e, "state.npy", 50); err != nil {
+		return err
 	}
-	return nil
+	// A prediction of this size reads only the nearest eight runs, and text is slow to make.
+	return predictLarge(e, "state.txt", 9)
 }
 
-func predictLarge(e env, name string) error {
-	// A prediction of this size reads only the nearest eight runs, so more would only fill the disk.
-	const runs = 9
+func predictLarge(e env, name string, runs int) error {
 	s, err := newScratch(e, "")
 	if err != nil {
 		return err
@@ -44,7 +41,7 @@ func predictLarge(e env, name string) error {
 	w, plan := &spec.Warm{From: []spec.Entry{{Text: name}}, To: name}, record.StartPlan{Target: []float64{0.05}}
 	path := filepath.Join(s.dir, name)
 	for run := range runs {
-		origin := record.Origin{Inputs: []float64{float64(run) / runs}}
+		origin := record.Origin{Inputs: []float64{float64(run) / float64(runs)}}
 		err := writeLargeState(path, origin.Inputs[0])
 		if err == nil {
 			origin.State, err = restart.Save(ctx, store, w, s.dir)

@@ -58,7 +58,7 @@ func TestPredictedStartSavesStepsAndKeepsTheResult(t *testing.T) {
 		t.Errorf("warm: %+v\ncold: %+v", warm, cold)
 	}
 	route := decode[summary.App](p.ok("status", "a.yaml", "--json")).Savings.Routes.WarmStart
-	if route.Calls != 1 || route.Overhead < 0.2 { // two cold runs checked the call
+	if route.Calls != 1 || route.Overhead < 0.1 { // a cold run checked the call
 		t.Errorf("status counts %+v", route)
 	}
 	if own := p.call("a.yaml", "x=0.51", "--dir", "here"); own.Start != record.Cold {

@@ -21,6 +21,8 @@ type WarmStart struct {
 	Repeat bool `json:"repeat,omitempty"`
 	// ColdSeconds is how long a cold run was expected to take.
 	ColdSeconds float64 `json:"cold_seconds,omitempty"`
+	// ColdCPUSeconds is the CPU time that it was expected to take, or 0 if that is unknown.
+	ColdCPUSeconds float64 `json:"cold_cpu_seconds,omitempty"`
 	// Overhead is the seconds spent on writing the start, on an attempt that was given up, and on storing the state.
 	Overhead float64 `json:"overhead_seconds,omitempty"`
 	// Setback says why the run was made from cold after all.
