@@ -244,7 +244,7 @@ func (a App) deliver(ctx context.Context, answer *record.Run, drafts []draft, ca
 	if caller == "" {
 		return store.Send(ctx, answer.Stored)
 	}
-	return store.Restore(ctx, answer.Stored.With(record.ProducedFile), caller)
+	return store.Deliver(ctx, answer.Stored.With(record.ProducedFile), caller)
 }
 
 // widestBound is an amount or a share, as the tolerance is.

@@ -97,7 +97,7 @@ func (a *attempt) openWritten(name string) (*os.File, error) {
 	path := filepath.Join(a.dir, name)
 	info, err := os.Lstat(path)
 	switch {
-	case err != nil || a.untouched(record.StoredFile{Name: filepath.Clean(name), Mode: info.Mode()}):
+	case err != nil || a.leftOver()(record.StoredFile{Name: filepath.Clean(name), Mode: info.Mode()}):
 		return nil, errors.New("was not written")
 	case !info.Mode().IsRegular():
 		return nil, errors.New("is a folder or a link")

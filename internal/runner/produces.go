@@ -74,10 +74,15 @@ func (a *attempt) matches(entries []spec.Entry) (names, unmatched []string) {
 func (a *attempt) produced() (files record.StoredFiles, unmatched []string, err error) {
 	names, unmatched := a.matches(a.Spec.Produces)
 	files, err = filestore.List(record.ProducedFile, a.dir, names)
+	return slices.DeleteFunc(files, a.leftOver()), unmatched, err
+}
+
+// leftOver gives a test for the files that were put into the run's folder, and are no result of the run.
+func (a *attempt) leftOver() func(record.StoredFile) bool {
 	state := a.finalState()
-	return slices.DeleteFunc(files, func(f record.StoredFile) bool {
+	return func(f record.StoredFile) bool {
 		return a.placed(f.Name) && a.untouched(f) && !spec.Covers(state, f.Name)
-	}), unmatched, err
+	}
 }
 
 // finalState names what a warm run ends with. That is its result, even where it equals its start.

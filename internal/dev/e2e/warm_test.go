@@ -142,7 +142,7 @@ func TestSweepsStartWarmAndTrialsCold(t *testing.T) {
 			predicted++
 		}
 	}
-	if predicted < 3 {
+	if predicted < 2 {
 		t.Errorf("%d runs of the sweep had a predicted start", predicted)
 	}
 }

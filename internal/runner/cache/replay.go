@@ -43,7 +43,7 @@ func (c Cache) replay(
 
 func (c Cache) restoreFiles(ctx context.Context, run *record.Run, stored record.Run) error {
 	if c.Caller != "" && run.HasCaller() {
-		if err := c.Files.Restore(ctx, stored.Stored.With(record.ProducedFile), c.Caller); err != nil {
+		if err := c.Files.Deliver(ctx, stored.Stored.With(record.ProducedFile), c.Caller); err != nil {
 			return err
 		}
 	}

@@ -100,6 +100,15 @@ func describe(role record.Role, dir, path string) (record.StoredFile, error) {
 // Restore puts copies of stored files into dir, in place of any that have their
 // names. If one of them is missing or damaged, it replaces nothing.
 func (s Store) Restore(ctx context.Context, files record.StoredFiles, dir string) error {
+	return s.restore(ctx, files, dir, move)
+}
+
+// Deliver is Restore for a folder of the user's, where a link is written through and not replaced.
+func (s Store) Deliver(ctx context.Context, files record.StoredFiles, dir string) error {
+	return s.restore(ctx, files, dir, throughLinks(move))
+}
+
+func (s Store) restore(ctx context.Context, files record.StoredFiles, dir string, carry carrier) error {
 	if len(files) == 0 {
 		return nil
 	}
@@ -119,7 +128,7 @@ func (s Store) Restore(ctx context.Context, files record.StoredFiles, dir string
 	// A fork that is under way holds the files open for writing, and none could be executed.
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
-	return install(files, staged, dir, move)
+	return install(files, staged, dir, carry)
 }
 
 func (s Store) stage(ctx context.Context, f record.StoredFile, path string) error {

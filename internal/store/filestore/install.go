@@ -12,14 +12,14 @@ import (
 	"github.com/surtune/surtune/internal/store/record"
 )
 
-// Move takes files that List has given from one folder to another, as Restore would put them there.
+// Move takes files that List has given from one folder to another, as Deliver would put them there.
 func Move(files record.StoredFiles, from, to string) error {
-	return install(files, func(i int) string { return filepath.Join(from, files[i].Name) }, to, move)
+	return install(files, func(i int) string { return filepath.Join(from, files[i].Name) }, to, throughLinks(move))
 }
 
 // Copy is Move, but leaves the files where they are too.
 func Copy(files record.StoredFiles, from, to string) error {
-	return install(files, func(i int) string { return filepath.Join(from, files[i].Name) }, to, copyWhole)
+	return install(files, func(i int) string { return filepath.Join(from, files[i].Name) }, to, throughLinks(copyWhole))
 }
 
 // A carrier makes a file or link appear whole at a path, in place of any that is there.
@@ -51,6 +51,17 @@ func installOne(f record.StoredFile, from, to string, carry carrier) error {
 	return carry(f, from, to)
 }
 
+// throughLinks makes a carrier write into a link, pipe or device that has a file's name, as a program would.
+func throughLinks(carry carrier) carrier {
+	return func(f record.StoredFile, from, to string) error {
+		there, err := os.Lstat(to)
+		if err != nil || there.Mode().IsRegular() || !f.Mode.IsRegular() {
+			return carry(f, from, to)
+		}
+		return copyContent(from, to, os.O_TRUNC, f.Mode.Perm())
+	}
+}
+
 func move(f record.StoredFile, from, to string) error {
 	err := os.Rename(from, to)
 	if errors.Is(err, syscall.EXDEV) {
@@ -64,7 +75,7 @@ func copyWhole(f record.StoredFile, from, to string) (err error) {
 	defer func() { _ = os.Remove(temp) }() // gone already, unless there is an error to report
 
 	if f.Mode.IsRegular() {
-		err = copyContent(from, temp, f.Mode.Perm())
+		err = copyContent(from, temp, os.O_EXCL, f.Mode.Perm())
 	} else {
 		err = os.Symlink(f.Link, temp)
 	}
@@ -74,14 +85,14 @@ func copyWhole(f record.StoredFile, from, to string) (err error) {
 	return os.Rename(temp, to)
 }
 
-func copyContent(from, to string, mode fs.FileMode) error {
+func copyContent(from, to string, flag int, mode fs.FileMode) error {
 	source, err := os.Open(from)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = source.Close() }() // it was only read
 
-	target, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	target, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|flag, mode)
 	if err != nil {
 		return err
 	}

@@ -74,7 +74,7 @@ func fetchProduced(c *cli.Context, t *command.Target, runs []record.Run) error {
 		}
 
 		files := run.Stored.With(record.ProducedFile)
-		if err := t.Runner.Files().Restore(c.Context, files, "."); err != nil {
+		if err := t.Runner.Files().Deliver(c.Context, files, "."); err != nil {
 			return fmt.Errorf("cannot fetch the files that run %s produced: %w; make the call again", run.ID, err)
 		}
 		for _, f := range files {
