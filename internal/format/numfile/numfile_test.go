@@ -83,6 +83,15 @@ func TestFortranFormatsAreKept(t *testing.T) {
 	}
 }
 
+func TestLeadingZerosAreKept(t *testing.T) {
+	template := "0012.390 007 0.5\n1234.500 120 0.2\n"
+	l, _ := read(t, template)
+	got := write(t, l, template, []float64{-8.61, 42, 0.1, 3, 1000, 12})
+	if want := "-008.610 042 0.1\n0003.000 1000 12.0\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestBlocksLineUpWhereLayoutsDiffer(t *testing.T) {
 	const field = "# at 3 on %s\n1.5\n2.5\n3.5\nupper {\nvalue %s\n}\nlower {\nvalue list\n2\n(\n%s\n)\n}\n"
 	l, _ := read(t, fmt.Sprintf(field, "Monday", "list\n2\n(\n0.1\n0.2\n)", "0.3\n0.4"))

@@ -16,6 +16,7 @@ type Style struct {
 	Digits   int  // the most significant digits of any number
 	Decimals int  // the digits after the point, if all numbers that have some have as many
 	Field    int  // the width with the spaces before, if all numbers have the same
+	Filled   int  // the width to which leading zeros fill some number, as %08.3f does, or 0
 	Zeros    bool // some fraction ends in a zero, so the format is not %g
 	Dotted   bool // some whole number ends in ".0", as Python's do
 	Padded   bool // some number has more spaces before it than it needs
@@ -34,7 +35,16 @@ func styleOf(t *token) Style {
 		digits--
 	}
 
+	filled, unsigned := 0, mantissa
+	if isSign(unsigned[0]) {
+		unsigned = unsigned[1:]
+	}
+	if len(unsigned) > 1 && unsigned[0] == '0' && isDigit(unsigned[1]) {
+		filled = len(t.text)
+	}
+
 	return Style{
+		Filled:   filled,
 		Digits:   digits,
 		Decimals: t.decimals(),
 		Field:    t.spaces + len(t.text),
@@ -46,7 +56,7 @@ func styleOf(t *token) Style {
 }
 
 func (s *Style) join(other Style) {
-	s.Digits = max(s.Digits, other.Digits)
+	s.Digits, s.Filled = max(s.Digits, other.Digits), max(s.Filled, other.Filled)
 	if s.Decimals == 0 {
 		s.Decimals = other.Decimals
 	} else if other.Decimals != 0 && other.Decimals != s.Decimals {
@@ -68,13 +78,25 @@ func (s *Style) append(dst []byte, old *token, v float64) []byte {
 	var buffer [48]byte
 	number := old.text
 	if !math.IsNaN(v) && !math.IsInf(v, 0) {
-		number = s.appendNumber(buffer[:0], old, v)
+		number = s.fill(s.appendNumber(buffer[:0], old, v))
 	}
 
 	for range s.spacesBefore(number, old) {
 		dst = append(dst, ' ')
 	}
 	return append(dst, number...)
+}
+
+// fill puts in the leading zeros, after any sign.
+func (s *Style) fill(number []byte) []byte {
+	start := 0
+	if isSign(number[0]) {
+		start = 1
+	}
+	for len(number) < s.Filled {
+		number = slices.Insert(number, start, '0')
+	}
+	return number
 }
 
 // spacesBefore keeps the right edge of a field of fixed width, as far as the
