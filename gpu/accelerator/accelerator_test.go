@@ -31,6 +31,9 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
+// mostPlayedSteps cuts a long task short, which shows that the played GPU has trained it.
+const mostPlayedSteps = 20
+
 // play trains on the CPU, and takes every part to be a point's first number. It leaves a file named for its GPU.
 func play(fault string) {
 	_ = os.WriteFile(filepath.Join(os.Getenv("PATH"), "opened-"+os.Getenv("CUDA_VISIBLE_DEVICES")), nil, 0o600)
@@ -58,6 +61,7 @@ func play(fault string) {
 
 func playReply(r compute.Request, fault string) (reply compute.Reply) {
 	if r.Task != nil {
+		r.Task.Steps = min(r.Task.Steps, mostPlayedSteps)
 		if fault == "trains wrongly" {
 			r.Task.Steps--
 		}
@@ -181,24 +185,22 @@ func TestNoGPUASlowOneOrNoProgramIsNoFault(t *testing.T) {
 	}
 }
 
-func TestWorkAtTheSameTimeTakesAGPUEach(t *testing.T) {
+func TestLongTasksTakeAGPUEachAndShortOnesNone(t *testing.T) {
 	g, dir, _ := installed(t, "0,1,2", "")
 	task := sampleTask(20, 2, 1)
-	task.Hidden, task.Steps, task.Batch = []int{4}, 3, 4
+	task.Hidden, task.Steps, task.Batch = []int{4}, mostPlayedSteps, 4
 	want, err := g.Train(task)
 	if err != nil || opened(dir) != 0 {
 		t.Fatalf("a short task opened %d GPUs: %v", opened(dir), err)
 	}
 
 	var got []network.Layer
+	task.Steps = 20_000
 	g.try(cost{cpuSeconds: 1}, func(*session) error {
-		g.try(cost{cpuSeconds: 1}, func(s *session) error {
-			got, err = s.train(task)
-			return err
-		})
+		got, err = g.Train(task)
 		return nil
 	})
 	if opened(dir) != 2 || !reflect.DeepEqual(got, want) {
-		t.Errorf("%d GPUs were opened, and gave %v: %v", opened(dir), got, err)
+		t.Errorf("beside other work, %d GPUs were opened, and gave %v: %v", opened(dir), got, err)
 	}
 }

@@ -47,7 +47,7 @@ func (t topic) examine(d scheduler.Device) {
 	case err != nil:
 		t.say(Note, "%s takes runs, but cannot train or predict: %v", name, err)
 	default:
-		t.say(OK, "%s takes runs, and trains and predicts; %.0f GB/s, %.1f TFLOP/s", name, speed.Bandwidth/1e9,
-			speed.SingleFlops/1e12)
+		t.say(OK, "%s takes runs, and trains and predicts; %.0f GB/s, %.0f GFLOP/s", name, speed.Bandwidth/1e9,
+			speed.SingleFlops/1e9)
 	}
 }
