@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/surtune/surtune/internal/runner/launcher"
 	"github.com/surtune/surtune/internal/runner/process"
 	"github.com/surtune/surtune/internal/spec"
 	"github.com/surtune/surtune/internal/store/record"
@@ -38,7 +39,9 @@ func (a *attempt) judgeDisturbances(result process.Result) {
 		return
 	}
 
-	switch {
+	switch fault := a.outsideFault(result); {
+	case fault != "":
+		a.end(record.Lost, result.ExitCode, "its ranks were cut off from outside: %s", fault)
 	case a.warned != 0:
 		name := cmp.Or(unix.SignalName(a.warned), a.warned.String())
 		a.end(record.Lost, result.ExitCode, "it got %s from outside and may have left early, so nothing is learned", name)
@@ -55,6 +58,14 @@ func (a *attempt) judgeDisturbances(result process.Result) {
 	if a.ExitCode == 0 && !errors.Is(result.OutputErr, syscall.EIO) {
 		a.ExitCode = ExitBadResult
 	}
+}
+
+// outsideFault gives a launcher's word that a run failed through no fault of its own, or "".
+func (a *attempt) outsideFault(result process.Result) string {
+	if result.ExitCode == 0 {
+		return ""
+	}
+	return launcher.Fault(string(a.report.Stderr))
 }
 
 // lacksNeededMeasure reports whether the judgement of a suspended run rests on its time or energy, which it lacks.

@@ -85,7 +85,11 @@ func (r Runner) Coverage() (Coverage, error) {
 	}
 	slices.Sort(f.lines)
 	f.lines = slices.Compact(f.lines)
-	return Coverage{spec.Digest(f.lines...), f.sums, f.skipped, f.texts, f.lines}, nil
+	sum := spec.Digest(f.lines...)
+	if r.WatchesReads() {
+		sum = r.Reads(sum).Fingerprint()
+	}
+	return Coverage{sum, f.sums, f.skipped, f.texts, f.lines}, nil
 }
 
 // hashInputs gathers a line for each thing that goes into a fingerprint.

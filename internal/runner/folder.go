@@ -70,6 +70,8 @@ func (a *attempt) preparePrivate(parent string) error {
 
 // finish saves what must outlive the run, and removes a private folder.
 func (a *attempt) finish(ran bool) {
+	a.judgeTracing()
+
 	bad := ran && a.Run.Status != record.OK && a.Run.Status != record.Lost
 	if bad && !a.Traceless {
 		a.saveLog()

@@ -35,6 +35,11 @@ func (a *attempt) launch(
 		c.Stdin = f
 	}
 
+	if a.tracing != nil {
+		c.Prepare = a.tracing.tracer.Attach
+		defer func() { a.tracing.remote = a.tracing.remote || started && !result.Complete }()
+	}
+
 	result, err = a.supervise(ctx, c)
 	if err != nil {
 		a.judgeStart(from, in, err)

@@ -17,6 +17,7 @@ import (
 
 // loadScript loads its arguments with Lmod or Environment Modules, and prints the
 // environment. `module` itself is a shell function, which batch jobs often lack.
+// It also notes the modules that the caller has loaded for other ends than these.
 const loadScript = `exec 3>&1 >&2
 if [ -z "$LMOD_CMD$MODULES_CMD" ]; then
 	for f in /etc/profile.d/z00_lmod.sh /etc/profile.d/lmod.sh /etc/profile.d/modules.sh; do
@@ -25,6 +26,16 @@ if [ -z "$LMOD_CMD$MODULES_CMD" ]; then
 fi
 surtune_loader=${LMOD_CMD:-${MODULES_CMD:-$(command -v modulecmd)}}
 [ -n "$surtune_loader" ] || { echo "neither Lmod nor Environment Modules is set up here"; exit 1; }
+export SURTUNE_OTHER_MODULES="$(
+	for surtune_loaded in $(IFS=:; echo $LOADEDMODULES); do
+		for surtune_module; do
+			case $surtune_loaded: in ("$surtune_module"[/:.]*)
+				eval "$("$surtune_loader" sh unload "$surtune_loaded" 2>/dev/null)" >&2
+			esac
+		done
+	done
+	echo "$LOADEDMODULES"
+)"
 for surtune_module; do
 	surtune_code=$("$surtune_loader" sh load "$surtune_module") && eval "$surtune_code" || exit 1
 done
@@ -108,14 +119,21 @@ func gist(complaint string) string {
 	return strings.ToValidUTF8(text[:min(len(text), longest)], "")
 }
 
-// addModules takes in the versions that the modules' names stand for today.
+// addModules takes in the versions that the modules' names stand for today, and those of the modules that they load.
 func (f *hashInputs) addModules() {
-	list, _ := process.Getenv(f.env, "LOADEDMODULES")
-	for _, m := range f.Spec.Modules {
-		for name := range strings.SplitSeq(list, ":") {
-			if strings.HasPrefix(name, m.Text+"/") {
-				f.lines = append(f.lines, "loaded "+name)
-			}
+	if len(f.Spec.Modules) == 0 {
+		return
+	}
+	all, _ := process.Getenv(f.env, "LOADEDMODULES")
+	others, _ := process.Getenv(f.env, "SURTUNE_OTHER_MODULES")
+
+	for name := range strings.SplitSeq(all, ":") {
+		// One that the spec names in full is in the recipe already.
+		inFull := slices.ContainsFunc(f.Spec.Modules, func(m spec.Entry) bool { return m.Text == name })
+		inPart := slices.ContainsFunc(f.Spec.Modules, func(m spec.Entry) bool { return strings.HasPrefix(name, m.Text+"/") })
+		added := name != "" && !slices.Contains(strings.Split(others, ":"), name)
+		if inPart || added && !inFull {
+			f.lines = append(f.lines, "loaded "+name)
 		}
 	}
 }

@@ -115,8 +115,7 @@ func (r Runner) finder() finder {
 
 // setsItself reports whether a run's value of a variable is not the caller's.
 func (f finder) setsItself(name string) bool {
-	return slices.Contains([]string{"PWD", "OLDPWD", "SHLVL", "_"}, name) ||
-		slices.ContainsFunc(f.Spec.Env, func(e spec.Setting) bool { return e.Name == name })
+	return slices.Contains([]string{"PWD", "OLDPWD", "SHLVL", "_"}, name) || f.setsVariable(name)
 }
 
 // substitute replaces $NAME, as a shell within the run would. An unknown one, such as a

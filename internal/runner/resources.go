@@ -73,10 +73,14 @@ func describeGPUs(need scheduler.Need) string {
 	return text
 }
 
-// confine hides the GPUs that the run does not hold.
+// confine hides the GPUs that the run does not hold, and keeps launchers from undoing its grant.
 func (a *attempt) confine(env []string) []string {
-	if len(a.grant.Devices) > 0 || a.need.GPUs == 0 && len(a.Offer.Devices) > 0 {
-		return gpu.Confine(env, a.grant.Devices)
+	if a.confinesGPUs() {
+		env = gpu.Confine(env, a.grant.Devices)
 	}
-	return env
+	return a.confineRanks(a.outsideLaunch(env))
+}
+
+func (a *attempt) confinesGPUs() bool {
+	return len(a.grant.Devices) > 0 || a.need.GPUs == 0 && len(a.Offer.Devices) > 0
 }

@@ -25,6 +25,8 @@ type Runner struct {
 	// Typed says that the words are the caller's own: paths mean what they mean
 	// in Dir, and the program keeps the caller's streams unless an output is read there.
 	Typed bool
+	// Home is the spec's folder on its owner's machine, if Spec.Dir is a worker's copy.
+	Home string
 	// FolderPool, if set, lets private folders serve again.
 	FolderPool *FolderPool
 	// Traceless leaves nothing in the state folder.
@@ -45,7 +47,8 @@ type Runner struct {
 	// Waiting, if set, is told when an interrupted program takes long to end.
 	Waiting func(message string)
 
-	tentative bool // a bad run will be made again, so its files are of no interest
+	tentative bool     // a bad run will be made again, so its files are of no interest
+	tracing   *tracing // nil unless this run is traced
 }
 
 // Outcome is a finished run, with what only its caller needs.
@@ -58,6 +61,8 @@ type Outcome struct {
 	Warnings []string
 	// Unsupplied names the files that the program wrote, and a call with no run would not leave.
 	Unsupplied []string
+	// Untraced says why a run that was to be traced may have read files unseen.
+	Untraced error
 	// Unstartable says that the program is missing or cannot be executed,
 	// whatever the inputs and knobs.
 	Unstartable bool

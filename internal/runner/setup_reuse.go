@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/surtune/surtune/internal/runner/launcher"
 	"github.com/surtune/surtune/internal/spec"
 	"github.com/surtune/surtune/internal/store/filestore"
 	"github.com/surtune/surtune/internal/store/record"
@@ -56,7 +57,7 @@ func (a *attempt) warnNotReused(command spec.Command, err error) {
 	a.warnf("the set-up step on line %d cannot be reused: %v", command.Line, err)
 }
 
-func reads(reuse spec.Reuse, name string) bool {
+func mayRead(reuse spec.Reuse, name string) bool {
 	return len(reuse.Reads) == 0 || spec.Covers(reuse.Reads, name)
 }
 
@@ -82,7 +83,7 @@ func (a *attempt) setupKey(command spec.Command, folder contents) (string, error
 
 	named := a.namedBy(resolved)
 	for name, content := range folder {
-		if reads(*command.Reuse, name) || spec.Covers(named, name) {
+		if mayRead(*command.Reuse, name) || spec.Covers(named, name) {
 			lines = append(lines, fmt.Sprintf("file %q %s", name, content))
 		}
 	}
@@ -144,12 +145,12 @@ func (a *attempt) outsideFiles(words []string, stdin string) ([]string, error) {
 
 // ofSession reports whether a variable tells only of the shell, terminal or batch job that made the call.
 func (a *attempt) ofSession(name string) bool {
-	if slices.ContainsFunc(a.Spec.Env, func(e spec.Setting) bool { return e.Name == name }) {
+	if a.setsVariable(name) {
 		return false
 	}
 
 	hasPrefix := func(prefix string) bool { return strings.HasPrefix(name, prefix) }
-	return ofMachine(name) && name != "PATH" && name != "LD_LIBRARY_PATH" ||
+	return launcher.Sets(name) || ofMachine(name) && name != "PATH" && name != "LD_LIBRARY_PATH" ||
 		slices.Contains([]string{"PWD", "OLDPWD", "SHLVL", "_", "DISPLAY", "WINDOWID", "STY", "JOB_ID"}, name) ||
 		slices.ContainsFunc([]string{"TERM", "TMUX", "SSH_", "XDG_SESSION_", "DBUS_"}, hasPrefix)
 }
@@ -215,7 +216,7 @@ func (a *attempt) changesSince(before contents) (result setupResult, err error) 
 func (a *attempt) reusable(result setupResult, reuse spec.Reuse, before contents) error {
 	for _, f := range result.Written {
 		switch {
-		case before[f.Name] != "" && !reads(reuse, f.Name):
+		case before[f.Name] != "" && !mayRead(reuse, f.Name):
 			return fmt.Errorf("it changes %s; add that to `reuse`", f.Name)
 		case filepath.IsAbs(f.Link) && within(a.dir, f.Link):
 			return fmt.Errorf("its link %s holds the path of the run's folder; make it a relative one", f.Name)

@@ -17,6 +17,7 @@ import (
 	"github.com/surtune/surtune/internal/runner"
 	"github.com/surtune/surtune/internal/runner/fingerprint"
 	"github.com/surtune/surtune/internal/runner/machine"
+	"github.com/surtune/surtune/internal/runner/reads"
 	"github.com/surtune/surtune/internal/store/record"
 )
 
@@ -67,7 +68,7 @@ func (c *Client) Register(ctx context.Context, app engine.App, runner runner.Run
 		return nil, err
 	}
 	a.id, a.own = registered.App, a.Fingerprint
-	a.adopt(registered.Fingerprint)
+	a.adopt(a.verified(registered.Fingerprint))
 	if a.Spec.Learns() {
 		err = c.Server.Refresh(ctx, a.App)
 	}
@@ -83,7 +84,7 @@ func (a *App) adopt(fingerprint string) {
 
 func (a *App) noteVersion(fingerprint string) {
 	a.theirs.Store(&fingerprint)
-	if fingerprint != a.own {
+	if reads.Base(fingerprint) != reads.Base(a.own) {
 		a.client.notice(fmt.Sprintf("the workers have another version of %s than this machine (a program, library, "+
 			"variable or file that does not travel); "+
 			"results are those of theirs, and do not answer a `run` here", a.Spec.Name))
@@ -96,12 +97,25 @@ func (a *App) current() engine.App {
 	if theirs := a.theirs.Load(); theirs != nil {
 		app.Fingerprint = *theirs
 	}
+	app.Fingerprint = a.verified(app.Fingerprint)
 	return app
+}
+
+// verified brings a fingerprint up to date with the files that the program was seen to read.
+func (a *App) verified(fingerprint string) string {
+	switch {
+	case !a.runner.WatchesReads():
+		return fingerprint
+	case a.client.Remote():
+		return a.runner.Reads(fingerprint).FingerprintOnWorkers()
+	}
+	return a.runner.Reads(fingerprint).Fingerprint()
 }
 
 // Within gives an app that is registered in the server of this very process, and so has no replica.
 func (c *Client) Within(app engine.App, id protocol.AppID) *App {
 	a := &App{App: app, client: c, id: id}
+	a.runner = runner.Runner{Spec: app.Spec, State: app.State, Hasher: c.hasher}
 	a.runner.Remote = transfer.Remote(c.conn)
 	return a
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/surtune/surtune/internal/cluster/replica"
 	"github.com/surtune/surtune/internal/cluster/transport"
 	"github.com/surtune/surtune/internal/engine/learner/retrain"
+	"github.com/surtune/surtune/internal/runner/fingerprint"
 	"github.com/surtune/surtune/internal/store/record"
 	"github.com/surtune/surtune/scheduler"
 )
@@ -36,6 +37,8 @@ type Client struct {
 	conn  *transport.Conn
 	local *local // nil with a server
 	id    protocol.ClientID
+	// hasher serves the apps of a server in this process, which come with no runner.
+	hasher *fingerprint.Hasher
 
 	lifetime context.Context
 	end      context.CancelFunc
@@ -57,6 +60,7 @@ func Open(ctx context.Context, o Options) (_ *Client, err error) {
 	c := &Client{
 		Options:    o,
 		id:         protocol.ClientID(record.NewID()),
+		hasher:     fingerprint.New(""),
 		wake:       make(chan struct{}, 1),
 		handles:    map[protocol.ID]*JobHandle{},
 		said:       map[string]bool{},

@@ -47,7 +47,9 @@ func (a *App) ThroughCache(ctx context.Context, assignment record.Assignment, ex
 		return nil
 	}
 
-	request := cache.Request{Run: run, State: a.State, Refutes: a.current().Refutes}
+	app := a.current()
+	request := cache.Request{Run: run, State: a.State, Refutes: app.Refutes}
+	request.Run.Fingerprint = app.Fingerprint
 	if run.Purpose == record.Manual {
 		request.Knobs = run.Knobs
 	}

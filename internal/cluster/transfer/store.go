@@ -37,7 +37,7 @@ func Evict(ctx context.Context, conn *transport.Conn, limit int64, spared time.T
 
 	var items []filestore.Item
 	for _, o := range objects {
-		if strings.HasPrefix(o.Name, storePrefix) {
+		if strings.HasPrefix(o.Name, storePrefix) && !strings.HasPrefix(o.Name, storePrefix+filestore.Permanent) {
 			items = append(items, filestore.Item{Name: o.Name, Size: o.Size, Used: o.Written})
 		}
 	}

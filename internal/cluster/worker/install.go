@@ -45,6 +45,9 @@ func (app *installed) fingerprint() (_ string, err error) {
 	if app.sum == "" || time.Since(app.taken) > moment {
 		app.taken = time.Now()
 		app.sum, err = app.runner.Fingerprint()
+	} else if app.runner.WatchesReads() {
+		// A caller may have seen a change already, and must not get a replay from before it.
+		app.sum = app.runner.Reads(app.sum).Fingerprint()
 	}
 	return app.sum, err
 }
@@ -114,8 +117,10 @@ func (s *Site) install(ctx context.Context, app *installed) error {
 		State:      statedir.App{Root: statedir.Root(s.Dir), Name: e.Entry.Name},
 		Hasher:     s.hasher,
 		Env:        environment(e.Env),
+		Home:       app.home,
 		FolderPool: &s.folders,
 	}
+	app.runner.Remote = transfer.Remote(s.Conn)
 	if e.Command != nil {
 		if _, err := os.Stat(e.Dir); err != nil {
 			return fmt.Errorf("a command given after -- runs in the folder where it was typed, and %s has no %s; "+

@@ -24,7 +24,7 @@ func Make(
 		a.Run.Status = record.OK
 		return protocol.Outcome{Run: a.Run}
 	}
-	outcome, err := runner.Execute(ctx, a)
+	outcome, err := runner.ExecuteWatched(ctx, a)
 	switch {
 	case err != nil:
 		return fault(a.Run, err.Error())

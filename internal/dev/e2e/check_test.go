@@ -43,7 +43,7 @@ func TestCheckNamesTheFilesThatDecksAndScriptsMention(t *testing.T) {
 		"a.yaml": "run: ./sim\nfiles: [deck]\noutputs: {y: {match: y (.*), tolerance: 1}}\n",
 	})
 	p.write(files{"deck": "pair_coeff * * " + p.path("Cu.eam") + "\nlog notes"})
-	p.ok("check", "a.yaml").says("a change in Cu.eam params would go unseen")
+	p.ok("check", "a.yaml").says("a change in Cu.eam ", "would go unseen").prints("params")
 	p.edit("a.yaml", "files:", "depends: [Cu.eam, params]\nfiles:")
 	if r := p.ok("check", "a.yaml"); r.stderr != "" {
 		t.Errorf("want no warning from %s", r)

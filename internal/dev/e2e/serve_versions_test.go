@@ -55,15 +55,16 @@ func TestReplicaKeepsAFailedAuditThroughAnEditThatIsUndone(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	s.worker()
-	hidden := newProject(t, files{"offset": "10"})
+	// The program only lists a folder, which no trace takes in.
+	hidden := newProject(t, files{"10": ""})
 	p := s.client(files{
 		"app.yaml": strings.Replace(lineSpec, "line", "./line", 1),
-		"line":     line("$(cat $(printf %s " + hidden.dir + ")/offset)"),
+		"line":     line("$(ls $(printf %s " + hidden.dir + ") | tail -n 1)"),
 	})
 	p.ok("sweep", "app.yaml", "-n", "50", "--seed", "1")
 	p.answered("app.yaml", "x=0.4")
 	s.server.signal(syscall.SIGTERM)
-	hidden.write(files{"offset": "20"})
+	hidden.write(files{"20": ""})
 	waitFor(t, "an audit", func() bool { return p.call("app.yaml", "x=0.4").Source == record.FromRun })
 	s.serve()
 	p.edit("line", "BEGIN", " BEGIN")

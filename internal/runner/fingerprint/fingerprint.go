@@ -48,6 +48,23 @@ func (h *Hasher) File(path string) (sum string, size int64, err error) {
 	return h.regularFile(path, smallFile+1)
 }
 
+// FileUpTo is File for a file that later calls will ask about too, and refuses one of more than limit bytes.
+func (h *Hasher) FileUpTo(path string, limit int64) (sum string, err error) {
+	var st unix.Stat_t
+	if err := unix.Stat(path, &st); err != nil {
+		return "", &os.PathError{Op: "stat", Path: path, Err: err}
+	}
+	if st.Mode&unix.S_IFMT != unix.S_IFREG || st.Size > limit {
+		return "", fmt.Errorf("%s is no regular file of at most %d bytes", path, limit)
+	}
+
+	d, known := h.remembered(path, &st)
+	if !known {
+		d, _, err = h.file(path)
+	}
+	return d.String(), err
+}
+
 // regularFile remembers the digest only if the file has at least minCached bytes.
 func (h *Hasher) regularFile(path string, minCached int64) (sum string, size int64, err error) {
 	// Merely opening a named pipe would disturb its writer.
@@ -84,12 +101,23 @@ func (h *Hasher) isLocal(path string, device uint64) bool {
 	return local.(bool)
 }
 
+// remembered gives the digest of a file in the state st, if the cache has it and a stat can be trusted there.
+func (h *Hasher) remembered(path string, st *unix.Stat_t) (d digest, known bool) {
+	//nolint:unconvert // Dev is narrower on macOS
+	if !h.isLocal(path, uint64(st.Dev)) {
+		return d, false
+	}
+
+	value := h.cache.get(fileKey(path, stampFrom(st)))
+	copy(d[:], value)
+	return d, len(value) == len(d)
+}
+
 func (h *Hasher) hashFile(path string, minCached int64) (d digest, size int64, err error) {
 	var st unix.Stat_t
-	//nolint:unconvert // Dev is narrower on macOS
-	if unix.Stat(path, &st) == nil && st.Size >= minCached && h.isLocal(path, uint64(st.Dev)) {
-		if value := h.cache.get(fileKey(path, stampFrom(&st))); len(value) == len(d) {
-			return digest(value), st.Size, nil
+	if unix.Stat(path, &st) == nil && st.Size >= minCached {
+		if d, known := h.remembered(path, &st); known {
+			return d, st.Size, nil
 		}
 	}
 

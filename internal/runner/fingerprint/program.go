@@ -60,6 +60,14 @@ func (r *Resolver) program(path string, env []string, depth int) (digest, error)
 	return sha256.Sum256(append(script[:], d[:]...)), nil
 }
 
+// Linked lists the file at path and the shared libraries that the loader would give it under env.
+func Linked(path string, env []string) []string {
+	if target, err := filepath.EvalSymlinks(absolute(path)); err == nil {
+		path = target
+	}
+	return newLoader(env).load(path)
+}
+
 // envCommand returns the program that env starts, given argument from a #! line, and its environment.
 func envCommand(argument string, env []string) (string, []string) {
 	if env == nil {

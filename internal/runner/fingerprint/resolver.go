@@ -46,7 +46,7 @@ func (r *Resolver) File(path string) (string, error) {
 func (r *Resolver) stampOf(path string) stamp {
 	s, known := r.stamps[path]
 	if !known {
-		s = stampOf(path)
+		s = r.hasher.currentStamp(path)
 		r.stamps[path] = s
 	}
 	return s

@@ -32,6 +32,25 @@ func stampOf(path string) stamp {
 	return stampFrom(&st)
 }
 
+// currentStamp is stampOf for a file that another host may have changed. NFS
+// answers a stat from what it learned up to a minute ago, but asks again at an open.
+func (h *Hasher) currentStamp(path string) stamp {
+	var st unix.Stat_t
+	if unix.Stat(path, &st) != nil {
+		return stamp{}
+	}
+
+	kind := st.Mode & unix.S_IFMT
+	//nolint:unconvert // Dev is narrower on macOS
+	if kind != unix.S_IFREG && kind != unix.S_IFDIR || h.isLocal(path, uint64(st.Dev)) {
+		return stampFrom(&st)
+	}
+	if fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0); err == nil {
+		_ = unix.Close(fd) // it was only opened
+	}
+	return stampOf(path)
+}
+
 // settled reports whether any edit after now must change the stamp. A
 // modification time far ahead was set by hand, and says nothing.
 func (s stamp) settled(now time.Time) bool {

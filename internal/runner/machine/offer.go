@@ -75,3 +75,6 @@ func Bindable(cores []int, offer scheduler.Offer) bool {
 	return len(cores) > 0 && (len(offer.Cores) == 0 || len(offer.Cores) == len(ours)) &&
 		!slices.ContainsFunc(cores, foreign)
 }
+
+// Narrows reports whether binding to these cores leaves out some that we may run on.
+func Narrows(cores []int) bool { return len(cores) > 0 && len(cores) < len(ourCores()) }

@@ -40,6 +40,10 @@ type Command struct {
 	// stopped, as a shell would.
 	LeaveRunning bool
 
+	// Prepare, if set, is called on the thread that starts the program, and may change
+	// for good what the program inherits from it. That thread ends with the program.
+	Prepare func()
+
 	// Waiting, if set, is told when we wait long for processes that were interrupted.
 	Waiting func(message string)
 }

@@ -28,11 +28,9 @@ func (e *exit) code() int {
 // start starts the program at path, and arranges for its end to arrive on r.exited.
 func (r *run) start(path string, fds []uintptr) error {
 	started := make(chan error, 1)
-	go func() {
-		// The program inherits its cores and signal mask from this thread, and is killed if the
-		// thread ends, so no other goroutine may have it meanwhile.
-		runtime.LockOSThread()
-		defer runtime.UnlockOSThread()
+	// The program inherits its cores and signal mask from the thread, and is killed if the
+	// thread ends, so no other goroutine may have it meanwhile.
+	go onOwnThread(r.Prepare, func() {
 		restoreMask := blockInherited()
 		err := onCores(r.Cores, func() error { return r.exec(path, fds) })
 		restoreMask()
@@ -40,8 +38,27 @@ func (r *run) start(path string, fds []uintptr) error {
 		if err == nil {
 			r.exited <- await(r.pid)
 		}
-	}()
+	})
 	return <-started
+}
+
+// onOwnThread calls work on a locked thread. If prepare is set it comes first, and the thread ends with the goroutine.
+func onOwnThread(prepare, work func()) {
+	runtime.LockOSThread()
+	switch {
+	case prepare == nil:
+		defer runtime.UnlockOSThread()
+		work()
+	case onFirstThread():
+		// That one never ends. While we hold it, the next goroutine must take another.
+		defer runtime.UnlockOSThread()
+		taken := make(chan struct{})
+		go onOwnThread(func() { close(taken); prepare() }, work)
+		<-taken
+	default:
+		prepare()
+		work()
+	}
 }
 
 func (r *run) exec(path string, fds []uintptr) (err error) {

@@ -25,3 +25,5 @@ func blockInherited() (restore func()) { return func() {} }
 
 // onCores only calls start: macOS does not bind processes to cores.
 func onCores(_ []int, start func() error) error { return start() }
+
+func onFirstThread() bool { return false }

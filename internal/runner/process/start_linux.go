@@ -89,3 +89,5 @@ func onCores(cores []int, start func() error) error {
 	defer func() { _ = unix.SchedSetaffinity(0, &before) }()
 	return start()
 }
+
+func onFirstThread() bool { return unix.Gettid() == os.Getpid() }

@@ -9,6 +9,9 @@ import (
 	"github.com/surtune/surtune/internal/store/record"
 )
 
+// Permanent starts the names in a Remote that are never evicted.
+const Permanent = "permanent/"
+
 // Remote holds what a server's clients and workers share. A name is a path within a store.
 type Remote interface {
 	Put(ctx context.Context, name string, content io.Reader) error

@@ -69,6 +69,9 @@ func (t *Target) Call(c *cli.Context) (call engine.Call, err error) {
 		call.MustRun = t.Runner.MustRun(call.Inputs)
 	}
 	call.Cache = t.cache(c, call.Inputs)
+	if t.Server != nil && t.Runner.WatchesReads() {
+		t.Runner.Remote = t.Server.Files(t.App) // others may have seen it read files
+	}
 	if err := t.Identify(); err != nil || !c.IsSet("model") {
 		return call, err
 	}

@@ -266,6 +266,9 @@ func (t *Target) Session(c *cli.Context) (*campaign.Session, error) {
 	makesRuns := c.Command.Name != "ask" && c.Command.Name != "tell"
 	meter := progress.New(c.App.ErrWriter)
 	if makesRuns {
+		if err := t.Runner.RefuseRanks(); err != nil {
+			return nil, err
+		}
 		t.Runner.Waiting = meter.Notice
 		t.repeatStdin(meter.Notice)
 		t.Stdin = t.Runner.Stdin.Digest()

@@ -1,6 +1,7 @@
 package wrapcmd
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -44,7 +45,7 @@ func check(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := t.Spec.MissingTool(); err != nil {
+	if err := cmp.Or(t.Spec.MissingTool(), t.Runner.RefuseRanks()); err != nil {
 		return err
 	}
 	run, err := checkRun(c, t)
@@ -65,7 +66,7 @@ func check(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	outcome, err := r.Execute(context.Background(), record.Assignment{Run: run})
+	outcome, err := r.ExecuteWatched(context.Background(), record.Assignment{Run: run})
 	if err != nil {
 		return err
 	}
@@ -73,7 +74,7 @@ func check(c *cli.Context) error {
 	for _, warning := range outcome.Warnings {
 		render.Notice(c, "%s", warning)
 	}
-	noteCoverage(c, r, before)
+	noteCoverage(c, r, before, outcome)
 	noteUnsupplied(c, outcome)
 	if !statedir.SwitchedOff() && !outcome.Unstartable {
 		if _, err := t.State.Journal().Append(run); err != nil {
@@ -93,16 +94,41 @@ func check(c *cli.Context) error {
 }
 
 // noteCoverage tells of what the fingerprint misses, and of what would change it in every run.
-func noteCoverage(c *cli.Context, r runner.Runner, before runner.Coverage) {
-	if unseen := slices.Concat(before.Skipped, before.Missed()); len(unseen) > 0 && r.Spec.SkipsRuns() {
+func noteCoverage(c *cli.Context, r runner.Runner, before runner.Coverage, outcome runner.Outcome) {
+	if outcome.Untraced != nil {
+		render.Notice(c, "cannot trace all the files that the program reads: %v; "+
+			"list under `depends:` those that may change", outcome.Untraced)
+	}
+	traced := tracedPaths(r, before)
+	unseen := slices.DeleteFunc(slices.Concat(before.Skipped, before.Missed()), func(path string) bool {
+		return slices.Contains(traced, path)
+	})
+	if len(unseen) > 0 && r.Spec.SkipsRuns() {
 		render.Notice(c, "a change in %s would go unseen; list under `depends:` whatever of that the program reads",
 			showPaths(r.Spec, unseen))
 	}
-	if after, err := r.Coverage(); err == nil && after.Fingerprint != before.Fingerprint {
+	if after, err := r.Coverage(); err == nil && len(before.Changed(after)) > 0 {
 		render.Notice(c, "the run changed %s, which the fingerprint covers, so each run would start a new history; "+
 			"have the program write in the run's folder, under a name with no ./ before it, and list that under `keep:`",
 			showPaths(r.Spec, before.Changed(after)))
 	}
+}
+
+// tracedPaths lists the files that runs were seen to read, with the system's last.
+func tracedPaths(r runner.Runner, coverage runner.Coverage) []string {
+	if !r.WatchesReads() {
+		return nil
+	}
+
+	var users, system []string
+	for _, path := range r.Reads(coverage.Fingerprint).Paths() {
+		if strings.HasPrefix(path, "/usr/") || strings.HasPrefix(path, "/lib") {
+			system = append(system, path)
+		} else {
+			users = append(users, path)
+		}
+	}
+	return append(users, system...)
 }
 
 // noteUnsupplied tells of the files that only a real run writes.
@@ -193,7 +219,8 @@ func printCheck(out render.Sheet, r runner.Runner, outcome runner.Outcome, cover
 	s, run := r.Spec, outcome.Run
 	for _, line := range [][2]string{
 		{"inputs", spec.Describe(s.Inputs, run.Inputs)}, {"knobs", spec.Describe(s.Knobs, run.Knobs)},
-		{"command", shownCommand(s, run)}, {"depends", showPaths(s, coverage.Paths())}, {"cost", summary.Cost(run.Cost)},
+		{"command", shownCommand(s, run)}, {"depends", showPaths(s, coverage.Paths())},
+		{"reads", showPaths(s, tracedPaths(r, coverage))}, {"cost", summary.Cost(run.Cost)},
 	} {
 		if line[1] != "" {
 			out.Row(line[0], line[1])

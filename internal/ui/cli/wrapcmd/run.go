@@ -50,6 +50,10 @@ func run(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	// Switched off, a typed command runs just as it would bare.
+	if err := t.Runner.RefuseRanks(); err != nil && (!t.Runner.Typed || !statedir.SwitchedOff()) {
+		return err
+	}
 	r := t.Runner
 	r.Foreground, r.Stdout, r.Stderr = true, c.App.Writer, c.App.ErrWriter
 	if c.Bool("json") {
@@ -63,7 +67,7 @@ func run(c *cli.Context) error {
 	r.Ended = func() { process.CatchRequests(late) }
 	var outcome runner.Outcome
 	executor := func(ctx context.Context, a record.Assignment) (_ record.Run, err error) {
-		outcome, err = r.Execute(ctx, a)
+		outcome, err = r.ExecuteWatched(ctx, a)
 		for _, warning := range outcome.Warnings {
 			render.Notice(c, "%s", warning)
 		}
