@@ -2,6 +2,7 @@ package accelerator
 
 import (
 	"errors"
+	"time"
 
 	"github.com/surtune/surtune/gpu"
 	"github.com/surtune/surtune/gpu/internal/child"
@@ -24,7 +25,12 @@ func Examine(deviceID string) (Speed, error) {
 	if err != nil {
 		return Speed{}, err
 	}
-	s.program.End()
+
+	// A run that started meanwhile would be refused by a GPU in exclusive mode.
+	select {
+	case <-s.program.End():
+	case <-time.After(patience):
+	}
 	return s.speed, nil
 }
 

@@ -92,8 +92,14 @@ func (p *Program) Explain(err error) error {
 
 func (p *Program) kill() { _ = syscall.Kill(-p.cmd.Process.Pid, syscall.SIGKILL) }
 
-// End does not wait, since a process that is stuck in a driver cannot even be killed.
-func (p *Program) End() {
+// End kills the program, and gives a channel that is closed once it has let go of its GPU.
+// That may never be, since a process that is stuck in a driver cannot even be killed.
+func (p *Program) End() <-chan struct{} {
 	p.kill()
-	go func() { _ = p.cmd.Wait() }()
+	gone := make(chan struct{})
+	go func() {
+		_ = p.cmd.Wait()
+		close(gone)
+	}()
+	return gone
 }
