@@ -46,7 +46,7 @@ func TestRunGetsTheHealthyGPUAndIsMeasuredThroughTheLibrary(t *testing.T) {
 	}
 	var out bytes.Buffer
 	runner := runner.Runner{Spec: s, Traceless: true, Stdout: &out}
-	key := runner.DetectMachine()
+	key := runner.DetectMachine(func(message string) { t.Error(message) })
 	if d := runner.Offer.Devices; len(d) != 2 || d[0].Fault == "" || !slices.Equal(d[0].NearCores, []int{64, 65}) ||
 		d[1].Memory != 8<<30 || !strings.HasSuffix(key.Kind, "+stand-in-x1") {
 		t.Fatalf("got %+v", runner.Offer)

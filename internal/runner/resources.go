@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"math"
 	"os"
 	"slices"
@@ -15,14 +16,20 @@ import (
 )
 
 // DetectMachine readies the runner for runs on this machine, and gives what their
-// timings are keyed by. It looks for GPUs only if the spec may use some.
-func (r *Runner) DetectMachine() record.Machine {
+// timings are keyed by. It looks for GPUs only if the spec may use some, and tells
+// notice if there are some that it must leave alone.
+func (r *Runner) DetectMachine(notice func(message string)) record.Machine {
 	_, cores := machine.Cores()
 	m := record.Machine{Kind: machine.Kind(), Cores: cores}
-	if r.Spec.UsesGPUs() {
-		r.Offer, _ = machine.Offer() // a GPU of unknown health is worth a try
-		m.Kind = r.Offer.Kind
+	if !r.Spec.UsesGPUs() {
+		return m
 	}
+
+	offer, err := machine.Offer() // a GPU of unknown health is worth a try
+	if errors.Is(err, gpu.ErrNotGranted) {
+		notice(err.Error())
+	}
+	r.Offer, m.Kind = offer, offer.Kind
 	return m
 }
 

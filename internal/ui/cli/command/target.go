@@ -35,6 +35,7 @@ type Target struct {
 	// Listed says that the app was opened from the catalog, with no program at hand.
 	Listed bool
 	Server *replica.Server // nil if there is none
+	notice func(message string)
 }
 
 // OpenTarget reads `[SPEC] [name=value]... [-- COMMAND...]`.
@@ -45,7 +46,7 @@ func OpenTarget(c *cli.Context) (*Target, error) {
 
 // OpenWords is OpenTarget for a command that has taken out arguments of its own.
 func OpenWords(c *cli.Context, words, command []string) (*Target, error) {
-	t := &Target{}
+	t := &Target{notice: func(message string) { render.Notice(c, "%s", message) }}
 	var err error
 	switch {
 	case command != nil && len(command) == 0:
@@ -181,7 +182,7 @@ func (t *Target) Identify() (err error) {
 	if t.Listed {
 		return nil
 	}
-	t.Machine = t.Runner.DetectMachine()
+	t.Machine = t.Runner.DetectMachine(t.notice)
 	t.Spec = t.Spec.Among(t.Spec.DevicesOn(t.Given.Inputs, t.Runner.Offer))
 	t.Fingerprint, err = t.Runner.Fingerprint()
 	_ = t.Runner.Hasher.Save() // without the cache, the next call hashes again
