@@ -238,6 +238,7 @@ func (s *session) takeUp(t *task) {
 func (s *session) conclude(o outcome) {
 	again, err := false, o.err
 	if err == nil {
+		o.task.carryBounds(s.apps[o.task.node()].App.App, o.run)
 		again, err = o.task.take(o.run)
 	}
 	switch {

@@ -16,8 +16,10 @@ type Result struct {
 	Inputs  record.Values            `json:"inputs"`
 	Outputs map[string]formula.Datum `json:"outputs"`
 	// Approximate lists the outputs that rest on a surrogate's answer.
-	Approximate []string     `json:"approximate"`
-	Tasks       []TaskResult `json:"tasks,omitempty"`
+	Approximate []string `json:"approximate"`
+	// Bounds has an entry for each of those, which is absent where the bound is not known.
+	Bounds bounds       `json:"bounds,omitempty"`
+	Tasks  []TaskResult `json:"tasks,omitempty"`
 }
 
 // TaskResult is what came of one task, or of a node whose tasks never became known.
@@ -31,6 +33,10 @@ type TaskResult struct {
 	Reused      bool          `json:"reused"`           // all its runs were in the journal
 	Rounds      int           `json:"rounds,omitempty"` // under `repeat`
 	Run         *record.Run   `json:"run,omitempty"`    // the last
+
+	// InputBounds and Bounds say how far an approximate task's inputs and outputs may be off.
+	InputBounds bounds `json:"input_bounds,omitempty"`
+	Bounds      bounds `json:"bounds,omitempty"`
 }
 
 // OutputNames lists the flow's outputs in the order of its file.
@@ -42,7 +48,14 @@ func newResult(line int, inputs record.Values) Result {
 	if inputs == nil {
 		inputs = record.Values{}
 	}
-	return Result{Line: line, Status: OK, Inputs: inputs, Outputs: map[string]formula.Datum{}, Approximate: []string{}}
+	return Result{
+		Line:        line,
+		Status:      OK,
+		Inputs:      inputs,
+		Outputs:     map[string]formula.Datum{},
+		Approximate: []string{},
+		Bounds:      bounds{},
+	}
 }
 
 func (r *Result) fail(reason string) { r.Status, r.Reason = Failed, cmp.Or(r.Reason, reason) }
@@ -51,6 +64,7 @@ func (t *task) result() TaskResult {
 	r := TaskResult{
 		Node: t.node().name, Label: t.label(), For: t.variables, Status: t.status, Reason: t.reason,
 		Approximate: t.approximate, Reused: t.round > 0 && t.reused == t.round, Run: t.run,
+		InputBounds: t.inputBounds, Bounds: t.outputBounds,
 	}
 	if t.node().repeat != nil {
 		r.Rounds = t.round
@@ -104,7 +118,7 @@ func (in *instance) output(o setting, r *Result) {
 	default:
 		r.Outputs[o.name] = d
 		if approximate {
-			r.Approximate = append(r.Approximate, o.name)
+			r.Approximate, r.Bounds[o.name] = append(r.Approximate, o.name), in.boundOf(o)
 		}
 	}
 }

@@ -37,6 +37,8 @@ type task struct {
 	reason string
 	// approximate says that its inputs, or once it has ended its result, rest on a surrogate's answer.
 	approximate bool
+	// These are nil unless its result is approximate. Inputs that are exact have no entry.
+	inputBounds, outputBounds bounds
 
 	placement *placement // nil until the planner asks
 	queued    bool       // its call waits for a processor

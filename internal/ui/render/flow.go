@@ -29,7 +29,7 @@ func PrintFlow(c *cli.Context, f *workflow.Flow, r workflow.Result) error {
 	}
 	for _, name := range f.OutputNames() {
 		if d, ok := r.Outputs[name]; ok && slices.Contains(r.Approximate, name) {
-			out.Row(name, showDatum(d)+"  (approximate: it rests on a surrogate's answer)")
+			out.Row(name, showDatum(d)+showBound(r.Bounds[name])+"  (approximate: it rests on a surrogate's answer)")
 		} else if ok {
 			out.Row(name, showDatum(d))
 		}
@@ -73,6 +73,14 @@ func nodeSummary(tasks []workflow.TaskResult) string {
 		notes = append(notes, fmt.Sprint(approximate, " approximate"))
 	}
 	return JoinParts("; ", strings.Join(parts, ", "), strings.Join(notes, "; "))
+}
+
+// showBound gives the bound of one number, if that is known.
+func showBound(bound formula.Datum) string {
+	if bound.Value == nil || bound.Value.Number == 0 {
+		return ""
+	}
+	return fmt.Sprintf(" ± %.2g", bound.Value.Number)
 }
 
 func showDatum(d formula.Datum) string {
