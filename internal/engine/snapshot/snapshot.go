@@ -38,6 +38,8 @@ type Snapshot struct {
 	Latest      time.Time // the greatest position among them
 	// Learning is the CPU time in seconds spent on this snapshot and those before it.
 	Learning float64
+	// Spec is the spec's text. Only a pinned model has it, so that `predict` needs no other file.
+	Spec string
 
 	Layout    encode.Layout
 	Surrogate *surrogate.Surrogate // nil if the spec states no tolerance

@@ -150,27 +150,14 @@ func gain(features [][]float64, coarse, fine []float64) float64 {
 }
 
 // means gives the expected values at some points.
-func (e *emulator) means(points [][]float64) [][]float64 {
-	values := make([][]float64, len(points))
-	for i, point := range points {
-		values[i] = e.rest.Mean(e.problem.features(point))
-	}
-	if e.coarser != nil {
-		for i, coarse := range e.coarser.means(points) {
-			floats.Mul(coarse, e.gains)
-			floats.Add(values[i], coarse)
-		}
-	}
-	return values
-}
+func (e *emulator) means(points [][]float64) [][]float64 { return e.predict(points, nil).values }
 
 // predict gives what a run would at each point. With a source of randomness, the
 // values include a draw of the program's own scatter.
 func (e *emulator) predict(points [][]float64, random *rand.Rand) forecast {
 	f := forecast{make([][]float64, len(points)), make([][]float64, len(points))}
 	width := 2 * stats.NormalCritical(0.1) // of a model's interval, in standard errors
-	for i, point := range points {
-		y := e.rest.Predict(e.problem.features(point))
+	for i, y := range e.rest.PredictAll(e.problem.featuresOf(points), e.problem.Device) {
 		f.values[i], f.errs[i] = y.Mean, y.Spread
 		for k, spread := range y.Spread {
 			err := (y.Hi[k] - y.Lo[k]) / width

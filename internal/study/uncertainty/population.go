@@ -86,9 +86,7 @@ func (p *Problem) sample(n int, stream uint64) (*population, error) {
 }
 
 func (s *population) standardise(p *Problem) {
-	for _, point := range s.points {
-		s.positions = append(s.positions, p.features(point))
-	}
+	s.positions = p.featuresOf(s.points)
 	for j := range p.Inputs {
 		scale := stat.PopStdDev(column(s.positions, j), s.weights)
 		if !(scale > 0) {

@@ -42,6 +42,8 @@ type Problem struct {
 	// Samples is the number of points at which the final model is evaluated; 0 picks one.
 	Samples int
 	Seed    uint64
+	// Device, if set, takes the costly part of large predictions.
+	Device models.Device
 
 	latest *emulator
 }
@@ -108,6 +110,14 @@ func (p *Problem) features(point []float64) []float64 {
 		}
 	}
 	return x
+}
+
+func (p *Problem) featuresOf(points [][]float64) [][]float64 {
+	rows := make([][]float64, len(points))
+	for i, point := range points {
+		rows[i] = p.features(point)
+	}
+	return rows
 }
 
 // width gives the number of values that a run gives.

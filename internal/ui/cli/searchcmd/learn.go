@@ -65,7 +65,7 @@ func learn(c *cli.Context) error {
 		render.Notice(c, "%s has no runs to learn from yet", t.Spec.Name)
 	}
 	if path := c.String("o"); path != "" {
-		snap.Covers, snap.Recent = nil, snapshot.Recent{}
+		snap.Covers, snap.Recent, snap.Spec = nil, snapshot.Recent{}, t.Spec.Source
 		data, err := snap.Encode()
 		if err == nil {
 			err = atomicfile.Write(path, data)
