@@ -41,14 +41,14 @@ func TestDistributionAndFidelityLeaveAnAppWhatItWas(t *testing.T) {
 
 func TestBadDistributionsNameTheirCause(t *testing.T) {
 	for input, want := range map[string]string{
-		"range: [0, 1], distribution: normal":                     "is one of",
-		"range: [0, 1], distribution: {nromal: [0, 1]}":           `"normal"`,
-		"range: [0, 1], distribution: {normal: [0]}":              "[MEAN, SD]",
-		"range: [0, 1], distribution: {normal: [0, 0]}":           "above 0",
-		"range: [0, 1], distribution: {normal: [50, 1]}":          "almost none",
-		"range: [1, 900], distribution: {lognormal: [200, 20]}":   "logarithm",
-		"distribution: {normal: [0, 1]}":                          "needs a range",
-		"range: [0, 1], fidelity: true":                           "needs choices",
+		"range: [0, 1], distribution: normal":                                   "is one of",
+		"range: [0, 1], distribution: {nromal: [0, 1]}":                         `"normal"`,
+		"range: [0, 1], distribution: {normal: [0]}":                            "[MEAN, SD]",
+		"range: [0, 1], distribution: {normal: [0, 0]}":                         "above 0",
+		"range: [0, 1], distribution: {normal: [50, 1]}":                        "almost none",
+		"range: [1, 900], distribution: {lognormal: [200, 20]}":                 "logarithm",
+		"distribution: {normal: [0, 1]}":                                        "needs a range",
+		"range: [0, 1], fidelity: true":                                         "needs choices",
 		"choices: [1, 2], fidelity: true}, m: {choices: [1, 2], fidelity: true": "already",
 	} {
 		if _, err := withInputs("x: {" + input + "}"); err == nil || !strings.Contains(err.Error(), want) {

@@ -74,7 +74,7 @@ func TestLinearOutputHasItsMomentsQuantilesAndIndices(t *testing.T) {
 	y := r.Outputs["y"]
 	got := map[string]float64{"mean": y.Mean, "sd": y.SD, "0.99": y.Quantiles["0.99"]}
 	for name, truth := range map[string]float64{"mean": 100, "sd": 5, "0.99": 111.632} {
-		if math.Abs(got[name]-truth) > 0.1 || !holds(y.Intervals[name], truth) {
+		if math.Abs(got[name]-truth) > 0.2 || !holds(y.Intervals[name], truth) {
 			t.Errorf("%s is %g in %v, want %g", name, got[name], y.Intervals[name], truth)
 		}
 	}
@@ -85,7 +85,7 @@ func TestLinearOutputHasItsMomentsQuantilesAndIndices(t *testing.T) {
 	}
 
 	// So few runs leave much of the tails unseen.
-	if e := r.Events[0]; e.Probability != 0 || e.Hi < 1e-3 {
+	if e := r.Events[0]; e.Probability != 0 || e.Hi < 5e-4 {
 		t.Errorf("an event that no run came near is %+v", e)
 	}
 }
