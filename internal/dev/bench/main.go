@@ -81,6 +81,8 @@ func benchmarks() []benchmark {
 		{"calibrate", benchCalibrate},
 		{"calibrate-ions", benchCalibrateIons},
 		{"design", benchDesign},
+		{"rare-events", benchRareEvents},
+		{"fidelity", benchFidelity},
 		{"states", benchStates},
 		inExample("control", "control", "AgainstTrueModel"),
 		inExample("missing-term", "missingterm", "Studies"),

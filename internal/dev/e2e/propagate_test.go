@@ -33,7 +33,8 @@ func TestPropagateDrawsRowsTogetherAndTheServerKeepsTheResult(t *testing.T) {
 	s := newSite(t)
 	s.worker()
 	p := s.client(summing())
-	r := decode[propagation.Result](p.ok("propagate", "app.yaml", "--event", "y + a > 225", "-n", "12", "--json"))
+	r := decode[propagation.Result](p.ok("propagate", "app.yaml", "--event", "y + a > 225", "-n", "12", "--seed", "1",
+		"--json"))
 	y, event := r.Outputs["y"], r.Events[0]
 	if math.Abs(y.Mean-90) > 3 || math.Abs(y.SD-57.4) > 3 || math.Abs(event.Probability-0.2) > 0.01 {
 		t.Errorf("y is %g with sd %g, and the event %+v", y.Mean, y.SD, event)
@@ -78,7 +79,7 @@ func TestSweepRunsEachLevelAtTheSameInputs(t *testing.T) {
 	}
 }
 
-func TestOneSurrogateGivesGradientsAndAWorkflowsBounds(t *testing.T) {
+func TestOneSurrogateGivesGradientsBoundsAndPredictions(t *testing.T) {
 	t.Parallel()
 	s, file := servedSquare(t, 60)
 	var g struct {
@@ -105,4 +106,14 @@ outputs: {y: second.y}
 	if in == nil || out == nil || math.Abs(out.Number/in.Number/(2*second.Run.Inputs["x"].Number)-1) > 0.05 {
 		t.Errorf("the input's bound is %v, and the output's %v", in, out)
 	}
+
+	p.write(files{"new.csv": "x\n1.5\n7\n"})
+	latest := p.ok("predict", "square.yaml", "new.csv").prints("y,y_lo,y_hi,vouched\n2.2").says("1 row",
+		"outside the data")
+	if rows := strings.Fields(latest.stdout); !strings.HasSuffix(rows[1], ",1") || !strings.HasSuffix(rows[2], ",0") {
+		t.Errorf("predict printed %v", rows)
+	}
+	p.ok("learn", "square.yaml", "-o", "pinned")
+	elsewhere := newProject(t, files{"pinned": p.read("pinned"), "new.csv": "x\n1.5\n"})
+	elsewhere.ok("predict", "pinned", "new.csv").prints("\n2.2", ",1\n")
 }

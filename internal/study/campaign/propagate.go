@@ -11,6 +11,7 @@ import (
 	"github.com/surtune/surtune/internal/store/propagation"
 	"github.com/surtune/surtune/internal/store/record"
 	"github.com/surtune/surtune/internal/study/uncertainty"
+	"github.com/surtune/surtune/models"
 )
 
 // Propagated is the outcome of a propagation.
@@ -21,13 +22,13 @@ type Propagated struct {
 
 // Propagate finds the outputs' distributions and the events' probabilities, with at most
 // trials runs over every session; 0 picks a number. After an interruption it gives the
-// runs so far together with the context's error.
-func (s *Session) Propagate(ctx context.Context, u *Uncertain, trials int) (Propagated, error) {
+// runs so far together with the context's error. The device, which may be nil, speeds up the models.
+func (s *Session) Propagate(ctx context.Context, u *Uncertain, trials int, device models.Device) (Propagated, error) {
 	w, err := s.newSweep(ctx, "propagate", u.pinned, u.question)
 	if err != nil {
 		return Propagated{}, err
 	}
-	u.problem.Seed = s.seedOf(w.name)
+	u.problem.Seed, u.problem.Device = s.seedOf(w.name), device
 	source := &decidingPoints{Uncertain: u, budget: cmp.Or(trials, u.problem.Trials())}
 	source.others, err = w.otherRuns()
 	if err != nil {

@@ -53,8 +53,10 @@ func propagate(c *cli.Context) error {
 		return err
 	}
 
+	gpus := command.GPUs(c)
+	defer gpus.Close()
 	ctx, ended := command.Interruptible()
-	done, err := session.Propagate(ctx, question, c.Int("trials"))
+	done, err := session.Propagate(ctx, question, c.Int("trials"), gpus)
 	session.Meter.Close()
 	switch {
 	case ctx.Err() != nil && err != nil:

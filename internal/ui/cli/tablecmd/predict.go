@@ -1,6 +1,8 @@
 package tablecmd
 
 import (
+	"errors"
+	"fmt"
 	"io"
 	"iter"
 	"os"
@@ -19,19 +21,26 @@ import (
 // PredictCommand is `surtune predict`.
 func PredictCommand() *cli.Command {
 	return &cli.Command{
-		Name: "predict", Usage: "predict each row of a table with a model from fit", ArgsUsage: "MODEL TABLE",
-		Description: "Example:\n  surtune predict results.model new.csv > predicted.csv\n\n" +
-			"It prints CSV, a row for each row: each output y, and its 90% interval y_lo, y_hi. TABLE may be - for stdin.",
-		Flags: []cli.Flag{command.JSONFlag()}, Action: predict,
+		Name: "predict", Usage: "predict each row of a table, with a fitted model or an app's surrogate",
+		ArgsUsage: "(MODEL | SPEC) TABLE",
+		Description: "Examples:\n  surtune predict results.model new.csv > predicted.csv\n" +
+			"  surtune predict ions.yaml new.csv > predicted.csv\n\n" +
+			"It prints CSV, a row for each row: each output y, and its interval y_lo, y_hi. TABLE may be - for stdin.\n" +
+			"MODEL is from fit, which gives 90% intervals, or from learn -o. Nothing is run or recorded.",
+		Flags: []cli.Flag{
+			&cli.StringFlag{Name: "model", Usage: "with a spec, use the models in `FILE`, from learn -o, and not the latest"},
+			command.JSONFlag(),
+		},
+		Action: predict,
 	}
 }
 
 func predict(c *cli.Context) error {
 	words, argv := command.Arguments(c)
-	if len(words) != 2 || argv != nil {
+	if len(words) != 2 || argv != nil || c.IsSet("model") && !isSpec(words[0]) {
 		return spec.BadCall("usage: %s %s", c.Command.HelpName, c.Command.ArgsUsage)
 	}
-	model, err := readFittedModel(words[0])
+	predictTable, err := openModel(c, words[0])
 	if err != nil {
 		return err
 	}
@@ -39,7 +48,26 @@ func predict(c *cli.Context) error {
 	if err != nil {
 		return spec.BadCall("%v", err)
 	}
-	points, outside, err := model.Points(file.Table)
+	return predictTable(c, file.Table)
+}
+
+// openModel gives what prints the predictions of a spec, a pinned model or a fitted one.
+func openModel(c *cli.Context, path string) (func(*cli.Context, *table.Table) error, error) {
+	if isSpec(path) {
+		app, err := modelOfSpec(c, path)
+		return app.predictTable, err
+	}
+
+	model, err := readFittedModel(path)
+	if errors.Is(err, errPinned) {
+		app, err := pinnedModel(path, nil)
+		return app.predictTable, err
+	}
+	return func(c *cli.Context, t *table.Table) error { return predictFitted(c, model, t) }, err
+}
+
+func predictFitted(c *cli.Context, model *tablefit.Model, t *table.Table) error {
+	points, outside, err := model.Points(t)
 	if err != nil {
 		return spec.BadCall("%v", err)
 	}
@@ -49,11 +77,14 @@ func predict(c *cli.Context) error {
 
 	gpus := command.GPUs(c)
 	defer gpus.Close()
-	rows := model.Predict(points, gpus)
+	return printPredictions(c, model.Header(), model.Predict(points, gpus))
+}
+
+func printPredictions(c *cli.Context, names []string, rows iter.Seq[[]float64]) error {
 	if c.Bool("json") {
-		return printPredictionsJSON(c, model.Header(), rows)
+		return printPredictionsJSON(c, names, rows)
 	}
-	return printPredictionsCSV(c, model.Header(), rows)
+	return printPredictionsCSV(c, names, rows)
 }
 
 func printPredictionsCSV(c *cli.Context, names []string, rows iter.Seq[[]float64]) error {
@@ -88,6 +119,8 @@ func readModelFile(path string) ([]byte, error) {
 	return append(start, rest...), err
 }
 
+var errPinned = spec.BadCall("it holds an app's models, from `surtune learn`, and not a model from `surtune fit`")
+
 func readFittedModel(path string) (*tablefit.Model, error) {
 	data, err := readModelFile(path)
 	if err != nil {
@@ -95,8 +128,7 @@ func readFittedModel(path string) (*tablefit.Model, error) {
 	}
 	model, err := tablefit.Decode(data)
 	if err != nil && command.IsSnapshot(data) {
-		return nil, spec.BadCall("%s holds an app's models, which are for `surtune run --model`; "+
-			"predict takes a model from `surtune fit`", path)
+		return nil, fmt.Errorf("%s: %w", path, errPinned)
 	} else if err != nil {
 		return nil, spec.BadCall("%s: %v", path, err)
 	}
