@@ -27,6 +27,13 @@ type Options struct {
 	Repair func(inputs []float64) []float64
 	// Strategy picks the settings to try. If it is empty, it is Bayesian.
 	Strategy Strategy
+	// Ablate spends some trials on putting the leader's knobs back to their defaults. Those
+	// that do not pay stay there, and the report gives the gain of each other. It needs
+	// pinned inputs and one objective, and does nothing with Exact.
+	Ablate bool
+	// LongRuns, if not 0, says that the trials are shortened runs, and about how many times
+	// as long a run is that a Step marks as Long. The leaders are confirmed on such runs.
+	LongRuns float64
 }
 
 // Action says what a campaign wants next.
@@ -45,6 +52,7 @@ type Step struct {
 	Inputs, Knobs []float64
 	Role          Role
 	Cutoff        float64 // wall seconds after which the trial cannot win; 0 for no limit
+	Long          bool    // see Options.LongRuns
 	Reason        string
 }
 
@@ -57,8 +65,9 @@ type Campaign struct {
 	searcher                     searcher
 	sampler                      *sampler
 	transfer                     *transfer
-	usual, noTransfer, isotropic memory // of the search's models
-	finals                       memory // of the model that ranks finalists
+	usual, noTransfer, isotropic memory      // of the search's models
+	finals                       memory      // of the model that ranks finalists
+	expected                     expectation // of the latest ablation
 }
 
 // NewCampaign checks a space and options.
@@ -106,6 +115,7 @@ func (c *Campaign) Next(history []Trial, secondsLeft float64) Step {
 			Inputs: s.lost.Inputs,
 			Knobs:  s.lost.Knobs,
 			Role:   s.lost.Role,
+			Long:   s.lost.Long,
 			Reason: "again, since its run was lost",
 		}
 	case len(c.options.Open) > 0:

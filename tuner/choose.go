@@ -62,6 +62,21 @@ func (p Policy) Choose(space Space, inputs []float64, later []Trial, explore boo
 	return c, nil
 }
 
+// Expect gives the first objective that the policy expects of a setting at some inputs, or NaN if it has no idea.
+func (p Policy) Expect(space Space, inputs, knobs []float64) float64 {
+	if p.stored.Inputs != len(inputs) {
+		return math.NaN()
+	}
+
+	entry, _ := p.stored.lookUp(inputs)
+	for _, known := range entry.Picks {
+		if adapted, ok := space.adapt(inputs, known.Knobs); ok && slices.Equal(adapted, knobs) {
+			return p.stored.Scale.objective(known.Loss)
+		}
+	}
+	return math.NaN()
+}
+
 // trust gives the best setting that is known, allowed and not in trouble.
 func (st *stored) trust(space *Space, inputs []float64, w *callMonitor) (Choice, bool) {
 	entry, reason := st.lookUp(inputs)
@@ -69,10 +84,11 @@ func (st *stored) trust(space *Space, inputs []float64, w *callMonitor) (Choice,
 	if space.hasDefault() && !slices.ContainsFunc(picks, func(p pick) bool { return space.isDefault(p.Knobs) }) {
 		picks = append(picks, pick{Knobs: space.Default, Loss: math.NaN(), Chance: math.NaN()})
 	}
+	_, defaultAllowed := space.defaultAt(inputs)
 	var allowed []pick
 	for _, p := range picks {
-		if knobs, ok := space.adapt(inputs, p.Knobs); ok {
-			allowed = append(allowed, pick{knobs, p.Loss, p.Chance})
+		if knobs, ok := space.adapt(inputs, p.Knobs); ok && (!p.unsupported || !defaultAllowed) {
+			allowed = append(allowed, pick{Knobs: knobs, Loss: p.Loss, Chance: p.Chance})
 		}
 	}
 	if len(allowed) == 0 {
@@ -82,6 +98,8 @@ func (st *stored) trust(space *Space, inputs []float64, w *callMonitor) (Choice,
 	switch isDefault := space.isDefault(first.Knobs); {
 	case isDefault && len(entry.Picks) == 0:
 		reason = "the default; nothing better is known yet"
+	case isDefault && picks[0].unsupported:
+		reason = "the default, since too little was measured near these inputs to leave it"
 	case isDefault && !space.isDefault(picks[0].Knobs):
 		reason = "the default, since the tuned setting is not allowed at these inputs"
 	case isDefault:

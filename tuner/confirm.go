@@ -24,9 +24,11 @@ func (s *searchState) closing(reserved int, seconds float64) bool {
 	return s.timeLeft <= min(1.3*seconds/float64(len(s.pending)+1), 0.4*(s.timeLeft+s.spent()))
 }
 
-// confirm gives a repeat of the leader or of the default, if one is due. That is
-// so near the end of the budget, or when the space has run out.
+// confirm gives a step that tests the leader, if one is due. That is so near the end of
+// the budget, or when the space has run out. The leader first loses the knobs that do
+// not pay, and what is left is measured afresh.
 func (s *searchState) confirm(e *evidence, exhausted bool) (Step, bool) {
+	const fewestRuns, enoughRuns = 2, 6
 	leader := least(e.candidates(), e.pessimisticLoss)
 	if leader == nil {
 		return Step{}, false
@@ -36,23 +38,72 @@ func (s *searchState) confirm(e *evidence, exhausted bool) (Step, bool) {
 	if h := s.horizon(); h > 0 && !exhausted {
 		runs = reserve(h)
 	}
-	ours, theirs := quotas(e, leader, runs)
-	seconds := float64(ours+1) * leader.seconds.Mean
-	if theirs > 0 {
-		seconds += float64(theirs) * e.base.seconds.Mean
-	}
-	if !exhausted && !s.closing(runs, seconds) {
+	needed, seconds := s.needs(e, leader, runs)
+	if !exhausted && !s.searchIsOver(e, leader, runs) {
 		return s.probe(e)
 	}
 
 	leader = s.leader(e, runs)
-	ours, theirs = quotas(e, leader, runs)
-	step := Step{Action: Run, Inputs: s.options.Inputs, Role: Confirmation}
-	made := s.confirmations(leader)
-	if made == 0 && slices.ContainsFunc(s.pending, func(t *Trial) bool { return !isConfirmation(t) }) {
+	if e.steady() || !s.hasRoom(needed+1, seconds) {
+		leader = e.orConfirmed(leader)
+	}
+	if s.confirmations(leader) == 0 && slices.ContainsFunc(s.pending, isShortSearch) {
 		return Step{Action: Wait, Reason: "the leader is not known until the running trials end"}, true
 	}
 
+	long, _ := s.longReserve(e, leader)
+	if h := s.horizon(); h > 0 && long == 0 {
+		needed = min(needed, enoughRuns, max(h/5, fewestRuns))
+	}
+	step, leader, due := s.ablate(e, leader, needed, seconds)
+	switch {
+	case due:
+		return step, true
+	case long > 0:
+		step = s.confirmOnLongRuns(e, leader)
+		// A cap that was raised since leaves room to search on.
+		return step, step.Action == Run || exhausted || len(s.pending) > 0 || s.hasLittleLeft(e, leader, runs)
+	}
+	return s.repeat(e, leader, runs)
+}
+
+func isShortSearch(t *Trial) bool { return !t.Long && (t.Role == Search || t.Role == Baseline) }
+
+// needs gives the trials and the seconds that it takes to confirm a leader.
+func (s *searchState) needs(e *evidence, leader *tally, runs int) (trials int, seconds float64) {
+	trials, seconds = s.longReserve(e, leader)
+	if trials > 0 {
+		return trials, seconds
+	}
+
+	ours, theirs := quotas(e, leader, runs)
+	seconds = float64(ours+1) * leader.seconds.Mean
+	if theirs > 0 {
+		seconds += float64(theirs) * e.base.seconds.Mean
+	}
+	return ours + theirs, seconds
+}
+
+// searchIsOver reports whether the leader's tests are due or under way.
+func (s *searchState) searchIsOver(e *evidence, leader *tally, runs int) bool {
+	begun := slices.ContainsFunc(s.closingTrials(), func(t *Trial) bool { return t.Long || t.Role == Ablation })
+	return begun || s.hasLittleLeft(e, leader, runs)
+}
+
+// hasLittleLeft reports whether the budget has shrunk to what the leader's tests take.
+func (s *searchState) hasLittleLeft(e *evidence, leader *tally, runs int) bool {
+	const mostOfBudget = 0.45
+	trials, seconds := s.needs(e, leader, runs)
+	tests := s.ablationReserve(leader)
+	trials = max(runs, min(trials+tests, int(mostOfBudget*float64(s.horizon()))))
+	return s.closing(trials, seconds+2*float64(tests)*leader.seconds.Mean)
+}
+
+// repeat gives a fresh run of the leader or of the default, if one is due.
+func (s *searchState) repeat(e *evidence, leader *tally, runs int) (Step, bool) {
+	ours, theirs := quotas(e, leader, runs)
+	step := Step{Action: Run, Inputs: s.options.Inputs, Role: Confirmation}
+	made := s.confirmations(leader)
 	if theirs > 0 && made > 0 && e.base.seconds.Mean < s.timeLeft {
 		// The default's runs are spread among the leader's, so that both meet the same load.
 		if n := s.confirmations(e.base); n < theirs && n*ours < made*theirs {
@@ -103,18 +154,18 @@ func (s *searchState) confirmations(t *tally) int {
 // is partly confirmed keeps an edge that grows as the runs left get fewer.
 func (s *searchState) leader(e *evidence, runs int) *tally {
 	const modelError = 0.07
-	finalists := lowest(e.candidates(), 12, func(t *tally) float64 { return t.losses().Mean + e.risk(t) })
+	best := lowest(e.candidates(), 12, func(t *tally) float64 { return t.losses().Mean + e.risk(t) })
 	trials := thin(s.scale, s.here, maxModelled)
 	targets, w := speedsOf(s.scale, trials)
 	fitted := fitModel(&s.space, trials, targets, nil, &s.finals, s.finished)
-	f := fitted.forecast(s.options.Inputs, knobsOf(finalists), nil)
+	f := fitted.forecast(s.options.Inputs, knobsOf(best), nil)
 
 	late := 0.0
 	if h := s.horizon(); h > 0 {
 		late = max(1-float64(h-len(s.current))/float64(runs), 0)
 	}
-	return finalists[least(indices(len(finalists)), func(i int) float64 {
-		t := finalists[i]
+	return best[least(indices(len(best)), func(i int) float64 {
+		t := best[i]
 		m := t.losses()
 		weight := m.N / (m.N + math.Pow(e.sd()/modelError, 2))
 		score := weight*m.Mean + (1-weight)*w.undo(f.mean[i]) + e.risk(t)

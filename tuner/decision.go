@@ -57,6 +57,7 @@ func (e *evidence) judge(space *Space, exact bool) decision {
 			}
 		}
 	}
+	r.challenger = e.orConfirmed(r.challenger)
 	r.best = r.challenger
 	baseAllowed := false
 	if len(e.tallies) > 0 {

@@ -24,6 +24,7 @@ type tally struct {
 	seconds stats.Moments   // wall times of its valid runs
 	excess  []stats.Moments // per graded limit, over its valid runs
 	bad     int             // runs that were not valid
+	lastBad *Trial          // the latest of those
 	deposed bool            // it was confirmed, and then failed in an ordinary call
 }
 
@@ -48,6 +49,7 @@ type evidence struct {
 	base       *tally   // the default's; nil if it has not run
 	noise      noise
 	limitNoise []noise
+	ablated    bool // some leader has had its knobs put back
 }
 
 func newEvidence(space *Space, sc scale, trials []*Trial) *evidence {
@@ -74,6 +76,7 @@ func newEvidence(space *Space, sc scale, trials []*Trial) *evidence {
 			e.byKey[k], e.tallies = ta, append(e.tallies, ta)
 		}
 		ta.add(t, sc.loss(t), i >= since)
+		e.ablated = e.ablated || t.Role == Ablation
 	}
 
 	for _, ta := range e.tallies {
@@ -98,7 +101,7 @@ func newEvidence(space *Space, sc scale, trials []*Trial) *evidence {
 func (t *tally) add(trial *Trial, loss float64, latest bool) {
 	if !trial.valid() {
 		t.deposed = t.deposed || t.bad == 0 && t.fresh.N > 0 && trial.Role == Call
-		t.bad++
+		t.bad, t.lastBad = t.bad+1, trial
 		return
 	}
 	if t.all.N == 0 {

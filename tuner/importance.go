@@ -1,35 +1,65 @@
 package tuner
 
 import (
+	"math"
 	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/surtune/surtune/internal/models/stats"
 )
 
-// importance gives each knob's total effect on the modelled loss: how much the
-// loss moves when that knob alone takes its value from another trial. Knobs
-// that a constraint ties together move together, and share their effect.
-func (s *searchState) importance() []float64 {
-	const minSettings, pairs = 6, 400
+// importance gives each knob's share of the modelled variation. Its interval comes from
+// a jackknife: the model is fitted again with each of a few parts of the settings left out.
+func (s *searchState) importance() []Interval {
+	const minSettings, parts, mostRefitted = 6, 4, 48
 	trials := thin(s.scale, s.here, maxModelled)
-	if len(groupBy(trials, byKnobs)) < minSettings {
+	settings := groupBy(trials, byKnobs)
+	if len(settings) < minSettings {
 		return nil
 	}
 	m := fitModel(&s.space, trials, lossesOf(s.scale, trials), nil, &memory{}, len(trials))
-	if !(m.loss.skill() > minSkill) {
+	shares := s.totalEffects(m, settings, 400)
+	if !(m.loss.skill() > minSkill) || shares == nil {
 		return nil
 	}
 
+	squares := make([]float64, len(shares))
+	for part := range parts {
+		var rest []*Trial
+		for n, runs := range settings {
+			if n%parts != part {
+				rest = append(rest, runs...)
+			}
+		}
+		rest = thin(s.scale, rest, mostRefitted) // which saves time, and errs towards a wide interval
+		again := s.totalEffects(fitModel(&s.space, rest, lossesOf(s.scale, rest), nil, &memory{}, len(rest)), settings, 50)
+		for i, share := range again {
+			squares[i] += (share - shares[i]) * (share - shares[i])
+		}
+	}
+
+	intervals := make([]Interval, len(shares))
+	for i, share := range shares {
+		halfWidth := stats.StudentCritical(alpha, parts-1) * math.Sqrt(squares[i]*(parts-1)/parts)
+		intervals[i] = Interval{share, max(share-halfWidth, 0), min(share+halfWidth, 1)}
+	}
+	return intervals
+}
+
+// totalEffects gives each knob's share of how much the modelled loss moves when that knob
+// alone takes its value from another setting, over so many pairs of them. Knobs that
+// a constraint ties together move together, and share their effect. It is nil if none has any.
+func (s *searchState) totalEffects(m *model, settings [][]*Trial, pairs int) []float64 {
 	rng := rand.New(rand.NewPCG(s.options.Seed, 0))
-	distinct := groupBy(trials, byKnobs)
 	shares := make([]float64, len(s.space.Knobs))
 	for i := range shares {
 		var before, after [][]float64
 		var parts []float64
 		for range pairs {
-			t := distinct[rng.IntN(len(distinct))][0]
-			if knobs, moved := s.space.borrow(t, distinct[rng.IntN(len(distinct))][0].Knobs, i); knobs != nil {
+			t := settings[rng.IntN(len(settings))][0]
+			if knobs, moved := s.space.borrow(t, settings[rng.IntN(len(settings))][0].Knobs, i); knobs != nil {
 				parts = append(parts, 1/float64(moved))
 				before = append(before, m.append(nil, t.Inputs, t.Knobs, 0))
 				after = append(after, m.append(nil, t.Inputs, knobs, 0))

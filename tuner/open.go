@@ -96,53 +96,59 @@ func (s *searchState) validations() []*Trial {
 	return filter(s.current, isConfirmation)
 }
 
-// validate runs the present choice at fresh inputs. The first few choices inside
-// the range are each followed by the default, which measures the speed-up.
+// validate runs the present choice at fresh inputs: two opposite corners, and then
+// inputs inside the range and further corners by turns.
 func (s *searchState) validate() (Step, bool) {
-	const maxPairs = 4
 	if !slices.ContainsFunc(s.all, (*Trial).valid) {
 		return Step{}, false
 	}
 
 	made := s.validations()
-	isDefault := func(t *Trial) bool { return s.space.isDefault(t.Knobs) }
 	pairs := 0
 	for i, t := range made {
-		if i > 0 && isDefault(t) && !isDefault(made[i-1]) && slices.Equal(t.Inputs, made[i-1].Inputs) {
+		if i > 0 && s.space.isDefault(t.Knobs) && !s.space.isDefault(made[i-1].Knobs) &&
+			slices.Equal(t.Inputs, made[i-1].Inputs) {
 			pairs++
 		}
 	}
-	n := len(made) - pairs
-	if n%2 == 1 && pairs < maxPairs && s.defaultHolds() {
-		previous := made[len(made)-1]
-		if knobs, ok := s.space.defaultAt(previous.Inputs); ok && !isDefault(previous) {
-			return Step{
-				Action: Run,
-				Inputs: previous.Inputs,
-				Knobs:  knobs,
-				Role:   Confirmation,
-				Reason: "the default, beside the choice",
-			}, true
+	if len(made) > 0 {
+		if step, ok := s.besideChoice(made[len(made)-1], pairs); ok {
+			return step, true
 		}
 	}
 
+	n := len(made) - pairs
 	a := newContextModel(&s.space, s.all, nil, &s.usual)
 	for i := range attempts {
 		inputs := s.scattered(10_000 + n/2 + 50*(n%2) + 100*i)
-		if n%2 == 1 && i == 0 && n/2 < 2<<min(len(s.options.Open), 20) {
-			inputs = s.corner(n / 2)
+		if corner := (n + 1) / 2; (n == 0 || n%2 == 1) && i == 0 && corner < 2<<min(len(s.options.Open), 20) {
+			inputs = s.corner(corner)
 		}
 		if knobs := a.choose(inputs, exploratory); knobs != nil {
 			return Step{
-				Action: Run,
-				Inputs: inputs,
-				Knobs:  knobs,
-				Role:   Confirmation,
+				Action: Run, Inputs: inputs, Knobs: knobs, Role: Confirmation,
 				Reason: "what a call would choose at these inputs",
 			}, true
 		}
 	}
 	return Step{}, false
+}
+
+// besideChoice runs the default at the inputs of a choice. The first few such pairs measure the
+// speed-up. Later ones go where the default has not been, since calls keep it there.
+func (s *searchState) besideChoice(choice *Trial, pairs int) (Step, bool) {
+	const maxPairs = 4
+	knobs, allowed := s.space.defaultAt(choice.Inputs)
+	if !allowed || s.space.isDefault(choice.Knobs) || !s.defaultHolds() {
+		return Step{}, false
+	}
+
+	axes := axesOf(&s.space, s.here)
+	defaults := filter(slices.Concat(s.here, s.pending), func(t *Trial) bool { return s.space.isDefault(t.Knobs) })
+	step := Step{
+		Action: Run, Inputs: choice.Inputs, Knobs: knobs, Role: Confirmation, Reason: "the default, beside the choice",
+	}
+	return step, pairs < maxPairs || !regionOf(axes, defaults).holds(appendInputs(nil, axes, choice.Inputs))
 }
 
 // corner gives the n-th corner of the open inputs. Opposite corners come in

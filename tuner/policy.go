@@ -52,6 +52,7 @@ type tuned struct {
 type pick struct {
 	Knobs        []float64
 	Loss, Chance float64
+	unsupported  bool // it has not met the default near the call's inputs
 }
 
 // call is what a policy remembers of an ordinary call.
@@ -71,13 +72,15 @@ func Learn(space Space, history []Trial) (Policy, error) {
 	if slices.ContainsFunc(last(trials, maxFailed), func(t *Trial) bool {
 		return t.Role == Exploration && t.Source == 0
 	}) {
+		short, _ := splitLong(trials)
 		p.stored.Planned = true
-		p.stored.Proposals, p.stored.Challenger = propose(space, history, trials)
+		p.stored.Proposals, p.stored.Challenger = propose(space, history, short)
 	}
 	return p, nil
 }
 
-func learn(space *Space, trials []*Trial) Policy {
+func learn(space *Space, all []*Trial) Policy {
+	trials, _ := splitLong(all)
 	st := stored{Inputs: len(space.Inputs), Knobs: len(space.Knobs), Scale: newScale(space, trials, 0)}
 	own := filter(trials, func(t *Trial) bool { return t.Source == 0 })
 	tabulated := len(groupBy(trials, byKnobs)) > 1 && len(axesOf(space, trials)) > 0 &&
@@ -86,13 +89,11 @@ func learn(space *Space, trials []*Trial) Policy {
 	borrow := !tabulated || len(groupBy(own, byKnobs)) < minSourceTrials
 
 	winners := map[key]bool{}
-	groups := groupBy(trials, func(t *Trial) key { return keyOf(t.Inputs) + key(t.Source) })
-	slices.Reverse(groups)
 	if space.Allowed != nil {
-		st.Reserve = reserveOf(st.Scale, groups)
+		st.Reserve = reserveOf(st.Scale, byPlace(trials))
 	}
 	var borrowed []tuned
-	for _, runs := range groups {
+	for _, runs := range byPlace(all) {
 		entry, ok := decideAt(space, st.Scale, runs, tabulated)
 		if !ok {
 			continue
@@ -107,13 +108,20 @@ func learn(space *Space, trials []*Trial) Policy {
 	st.Tuned = append(st.Tuned, borrowed...)
 	st.Tuned = st.Tuned[:min(len(st.Tuned), maxTuned)]
 	if tabulated {
-		st.Chart = newPolicyTable(newContextModel(space, trials, winners, &memory{}), trials)
+		st.Chart = newPolicyTable(newContextModel(space, trials, winners, &memory{}), trials, winners)
 	}
 	for _, t := range last(filter(own, func(t *Trial) bool { return !t.valid() }), maxFailed) {
 		st.Failed = append(st.Failed, pointKey(t.Inputs, t.Knobs))
 	}
 	st.Recent = callsOf(st.Scale, own)
 	return Policy{st}
+}
+
+// byPlace groups the trials by their source and inputs, the latest place first.
+func byPlace(trials []*Trial) [][]*Trial {
+	groups := groupBy(trials, func(t *Trial) key { return keyOf(t.Inputs) + key(t.Source) })
+	slices.Reverse(groups)
+	return groups
 }
 
 // decideAt judges the runs of one source at one set of inputs. It declines if they
@@ -123,7 +131,8 @@ func decideAt(space *Space, sc scale, runs []*Trial, tabulated bool) (tuned, boo
 		return tuned{}, false
 	}
 	// The report's scale decides, since it may differ from the whole history's.
-	e := newEvidence(space, newScale(space, runs, 0), runs)
+	short, long := splitLong(runs)
+	e, _, _ := decidingEvidence(space, newScale(space, short, 0), short, long)
 	decided := e.judge(space, false)
 	if !decided.trusted || len(e.tallies) < 2 && decided.verdict == NoGain {
 		return tuned{}, false

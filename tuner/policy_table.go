@@ -15,19 +15,28 @@ type policyTable struct {
 	Settings [][]float64
 	Anchors  [][]float64 // features of inputs
 	Ratings  []float32   // loss, chance and uncertainty, for each setting at each anchor
+	// Regions holds the inputs at which each setting may be picked. An older policy has none.
+	Regions []region
 }
 
-func newPolicyTable(a *contextModel, trials []*Trial) *policyTable {
+func newPolicyTable(a *contextModel, trials []*Trial, winners map[key]bool) *policyTable {
 	const maxSettings, placesRated = 16, 3
 	c := &policyTable{Axes: a.axes}
+	defaults := last(filter(trials, func(t *Trial) bool { return a.space.isDefault(t.Knobs) }), maxContextTrials)
+	supports := make([]support, len(a.known))
+	for i, k := range a.known {
+		supports[i] = supportOf(a, k, defaults, winners[keyOf(k.knobs)])
+	}
+
 	var ratings [][]rating
 	merit := make([]float64, len(a.known))
 	for _, inputs := range anchorsOf(a, trials) {
-		here := a.rate(inputs, conservative)
-		c.Anchors, ratings = append(c.Anchors, appendInputs(nil, a.axes, inputs)), append(ratings, here)
+		anchor, here := appendInputs(nil, a.axes, inputs), a.rate(inputs, conservative)
+		heedDuels(a, supports, anchor, here)
+		c.Anchors, ratings = append(c.Anchors, anchor), append(ratings, here)
 		allowed := slices.DeleteFunc(indices(len(here)), func(i int) bool {
 			_, ok := a.space.adapt(inputs, a.known[i].knobs)
-			return !ok
+			return !ok || !supports[i].region.holds(anchor)
 		})
 		for place, i := range lowest(allowed, placesRated, func(i int) float64 { return here[i].score() }) {
 			merit[i] += math.Pow(0.05, float64(place))
@@ -41,7 +50,7 @@ func newPolicyTable(a *contextModel, trials []*Trial) *policyTable {
 		return -merit[i]
 	})
 	for _, i := range kept {
-		c.Settings = append(c.Settings, a.known[i].knobs)
+		c.Settings, c.Regions = append(c.Settings, a.known[i].knobs), append(c.Regions, supports[i].region)
 	}
 	for _, here := range ratings {
 		for _, i := range kept {
@@ -49,6 +58,16 @@ func newPolicyTable(a *contextModel, trials []*Trial) *policyTable {
 		}
 	}
 	return c
+}
+
+// heedDuels rates a setting behind the default wherever runs have shown it so, whatever the model says.
+func heedDuels(a *contextModel, supports []support, anchor []float64, ratings []rating) {
+	base := slices.IndexFunc(a.known, func(k known) bool { return a.space.isDefault(k.knobs) })
+	for i, s := range supports {
+		if behind := s.lostNear(anchor); behind > 0 && base >= 0 {
+			ratings[i].Loss = max(ratings[i].Loss, ratings[base].Loss+ratings[base].Uncertainty+behind)
+		}
+	}
 }
 
 // anchorsOf gives the latest inputs seen, and more that cover the range evenly.
@@ -88,6 +107,8 @@ func (c *policyTable) sound(inputs int) bool {
 	}
 	width := len(appendInputs(nil, c.Axes, make([]float64, inputs)))
 	return len(c.Ratings) == 3*len(c.Anchors)*len(c.Settings) &&
+		(c.Regions == nil || len(c.Regions) == len(c.Settings)) &&
+		!slices.ContainsFunc(c.Regions, func(r region) bool { return len(r.Low) > width || len(r.Low) != len(r.High) }) &&
 		!slices.ContainsFunc(c.Anchors, func(a []float64) bool { return len(a) != width })
 }
 
@@ -114,7 +135,10 @@ func (c *policyTable) picks(inputs []float64) []pick {
 
 	var picks []pick
 	for _, i := range lowest(indices(len(ratings)), len(ratings), func(i int) float64 { return ratings[i].score() }) {
-		picks = append(picks, pick{Knobs: c.Settings[i], Loss: ratings[i].Loss, Chance: min(ratings[i].Chance, 1)})
+		picks = append(picks, pick{
+			Knobs: c.Settings[i], Loss: ratings[i].Loss, Chance: min(ratings[i].Chance, 1),
+			unsupported: c.Regions != nil && !c.Regions[i].holds(here),
+		})
 	}
 	return picks
 }

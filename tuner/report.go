@@ -42,9 +42,15 @@ type Report struct {
 	Seconds float64
 	// Payback is how many calls save that much time; 0 if Best saves none.
 	Payback int
-	// Importance is each knob's share of the variation of the objective. It is
-	// nil if the trials are too few, or no knob shows an effect.
+	// Gains tells what each knob is worth in which Best differs from the default. It needs Options.Ablate.
+	Gains []KnobGain
+	// Long says that Best and Baseline were measured on the long runs of Options.LongRuns.
+	Long bool
+	// Importance is each knob's share of the variation of the objective, as a model
+	// sees it. It is nil if the trials are too few, or no knob shows an effect.
 	Importance []float64
+	// ImportanceIntervals gives the same shares with their 95% intervals.
+	ImportanceIntervals []Interval
 	// Front is the Pareto front, if there are several objectives and no open inputs.
 	Front []Result
 	// Across gives, for open inputs, the choice at some points of their range
@@ -67,7 +73,10 @@ func (c *Campaign) Report(history []Trial) Report {
 	if r.Best != nil && r.Baseline != nil && r.Trusted && r.Best.Seconds > 0 && r.Baseline.Seconds > r.Best.Seconds {
 		r.Payback = int(math.Ceil(r.Seconds / (r.Baseline.Seconds - r.Best.Seconds)))
 	}
-	r.Importance = s.importance()
+	r.ImportanceIntervals = s.importance()
+	for _, share := range r.ImportanceIntervals {
+		r.Importance = append(r.Importance, share.Value)
+	}
 	return r
 }
 
@@ -79,22 +88,25 @@ func (c *Campaign) Best(history []Trial) *Result {
 	if len(c.options.Open) > 0 {
 		return s.favourite()
 	}
-	e := newEvidence(&c.space, s.scale, s.here)
-	return s.result(e, least(e.clean, e.pessimisticLoss))
+	e, runs, _ := decidingEvidence(&c.space, s.scale, s.here, s.long)
+	return s.result(e, runs, e.orConfirmed(least(e.clean, e.pessimisticLoss)))
 }
 
 func (s *searchState) reportPinned() Report {
-	e := newEvidence(&s.space, s.scale, s.here)
+	e, runs, long := decidingEvidence(&s.space, s.scale, s.here, s.long)
 	decided := e.judge(&s.space, s.options.Exact)
-	r := Report{Verdict: decided.verdict, Trusted: decided.trusted, Best: s.result(e, decided.best)}
+	r := Report{Verdict: decided.verdict, Trusted: decided.trusted, Best: s.result(e, runs, decided.best), Long: long}
 	if decided.best != nil {
 		r.Margin = e.chance(decided.best)
 	}
+	if decided.best != nil && s.options.Ablate && s.space.objectives() == 1 {
+		r.Gains = s.space.gains(decided.best.knobs(), e, newEvidence(&s.space, s.scale, s.here))
+	}
 	if e.baseValid() {
-		r.Baseline = s.result(e, e.base)
+		r.Baseline = s.result(e, runs, e.base)
 	}
 	if decided.verdict == NoGain {
-		r.Rival = s.result(e, decided.challenger)
+		r.Rival = s.result(e, runs, decided.challenger)
 	}
 	if s.space.objectives() > 1 {
 		var results []Result
@@ -110,11 +122,11 @@ func (s *searchState) reportPinned() Report {
 }
 
 // result describes a setting by the same runs that its speed-up rests on.
-func (s *searchState) result(e *evidence, t *tally) *Result {
+func (s *searchState) result(e *evidence, runs []*Trial, t *tally) *Result {
 	if t == nil {
 		return nil
 	}
-	r := summary(s.scales(), filter(s.here, func(run *Trial) bool {
+	r := summary(s.scales(), filter(runs, func(run *Trial) bool {
 		return run.valid() && slices.Equal(run.Knobs, t.knobs())
 	}))
 	switch {

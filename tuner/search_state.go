@@ -18,6 +18,7 @@ type searchState struct {
 	others    []*Trial // the rest
 	current   []*Trial // the campaign's own trials that count against its cap
 	pending   []*Trial
+	long      []*Trial         // the finished long runs, which all, here and others leave out
 	lost      *Trial           // one that is owed again
 	finished  int              // the length of here before it was shortened
 	forgotten map[key]struct{} // settings that were cut from here
@@ -61,6 +62,10 @@ func (c *Campaign) stateOf(history []Trial, timeLeft float64) *searchState {
 		}
 	}
 
+	s.all, _ = splitLong(s.all)
+	s.others, _ = splitLong(s.others)
+	s.here, s.long = splitLong(s.here)
+
 	for _, t := range owed {
 		if _, ok := c.space.adapt(t.Inputs, t.Knobs); ok && s.lost == nil {
 			s.lost = t
@@ -101,7 +106,8 @@ func (s *searchState) shorten() {
 }
 
 func (t *Trial) repeats(other *Trial) bool {
-	return t.Role == other.Role && pointKey(t.Inputs, t.Knobs) == pointKey(other.Inputs, other.Knobs)
+	return t.Role == other.Role && t.Long == other.Long &&
+		pointKey(t.Inputs, t.Knobs) == pointKey(other.Inputs, other.Knobs)
 }
 
 // covers reports whether inputs agree with those that the campaign pins.

@@ -12,6 +12,7 @@ const (
 	Confirmation             // a fresh measurement of a finalist, or of the default beside it
 	Call                     // an ordinary call
 	Exploration              // an ordinary call that tried an untrusted setting
+	Ablation                 // the leader with knobs put back to their defaults, or itself to compare with
 )
 
 // Outcome says how a trial ended.
@@ -46,6 +47,8 @@ type Trial struct {
 	Limits  []Limit
 	Seconds float64 // wall time, or 0 if unknown
 	Current bool    // it belongs to the campaign at hand and counts against its cap
+	// Long says that it was one of the long runs of Options.LongRuns.
+	Long bool
 }
 
 // finished reports whether the trial teaches anything.

@@ -40,7 +40,7 @@ func tune(t testing.TB, space Space, o Options, run program, history ...Trial) (
 }
 
 func perform(step Step, run program, rng *rand.Rand) Trial {
-	trial := Trial{Inputs: step.Inputs, Knobs: step.Knobs, Role: step.Role, Current: true}
+	trial := Trial{Inputs: step.Inputs, Knobs: step.Knobs, Role: step.Role, Long: step.Long, Current: true}
 	run(&trial, rng)
 	if step.Cutoff > 0 && trial.Seconds > step.Cutoff {
 		trial.Outcome, trial.Seconds, trial.Objectives, trial.Limits = Stopped, step.Cutoff, []float64{step.Cutoff}, nil

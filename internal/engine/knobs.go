@@ -160,7 +160,8 @@ func (a App) learn(runs []record.Run) (tuner.Policy, error) {
 func (a App) Trial(step tuner.Step, pinned record.Values) (record.Run, error) {
 	t := a.Tuner()
 	run := a.NewRun(encode.Purpose(step.Role), t.Inputs(step.Inputs, pinned))
-	run.Decision.Knobs, run.Short = step.Reason, a.Spec.HasTrialValues()
+	run.Decision.Knobs, run.Short = step.Reason, a.Spec.HasTrialValues() && !step.Long
+	run.Long = step.Long
 	var err error
 	run.Knobs, err = a.Allowed(run.Inputs, t.Knobs(step.Knobs))
 	return run, err

@@ -113,7 +113,7 @@ func (d *deck) lasting(e spec.Edit, present []string, at spec.Point, named []str
 	s := d.spec
 	names := e.Value.Names()
 	unnamed := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-		return s.Knob(name) != nil || slices.Contains(named, name)
+		return s.Knob(name) != nil || slices.Contains(s.SwitchLists(), name) || slices.Contains(named, name)
 	})
 	if len(unnamed) == 0 || len(unnamed) == len(names) {
 		return len(unnamed) == 0, nil

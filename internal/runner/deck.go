@@ -174,7 +174,7 @@ func UnusedKnobs(s *spec.Spec, root statedir.Root) ([]spec.Variable, error) {
 	}
 	used := d.usedNames()
 	return slices.DeleteFunc(slices.Clone(s.Knobs), func(k spec.Variable) bool {
-		return slices.Contains(used, k.Name)
+		return slices.Contains(used, k.Name) || slices.Contains(used, k.Switch.List)
 	}), nil
 }
 

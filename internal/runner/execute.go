@@ -26,6 +26,7 @@ type attempt struct {
 	grant  scheduler.Grant
 	engine engine
 	cutoff float64
+	pace   *record.Pace
 	report extract.Report // of the last command that ran
 	warned syscall.Signal // see process.Result.Warned; of any command so far
 	// signalled says that a signal from outside cut the run short, or may have.
@@ -95,6 +96,7 @@ func (r Runner) newAttempt(assignment record.Assignment) (*attempt, error) {
 	at.SetSeed(assignment.Run.Seed)
 
 	a := &attempt{Runner: r, Outcome: Outcome{Run: assignment.Run}, at: at, cutoff: assignment.Cutoff}
+	a.pace = assignment.Pace
 	a.Run.Knobs, a.Run.Started = at.Knobs, time.Now().UTC()
 	if assignment.Grant != nil {
 		a.grant = *assignment.Grant
@@ -210,7 +212,9 @@ func (a *attempt) runProgram(ctx context.Context) error {
 	c.Stdout, c.Stderr = a.streams(reader)
 
 	meters := a.startMeters()
-	result, started, err := a.launch(ctx, a.Spec.Run, in, c, a.cutoff)
+	watched, early := a.watch(ctx, &c)
+	defer early.stop()
+	result, started, err := a.launch(watched, a.Spec.Run, in, c, a.cutoff)
 	if started && a.Ended != nil {
 		a.Ended()
 	}
@@ -224,6 +228,7 @@ func (a *attempt) runProgram(ctx context.Context) error {
 	}
 	a.report = reader.Finish()
 	a.measure(result)
+	a.judgeEarlyStop(ctx, early, result)
 	a.judgeEnding(in, result, reader)
 	a.judgeUnfinished(result.Unfinished, files)
 	a.explainEnergy(unmetered)

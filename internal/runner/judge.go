@@ -39,6 +39,7 @@ func (a *attempt) measure(result process.Result) {
 func (a *attempt) judgeEnding(in invocation, result process.Result, reader *extract.Reader) {
 	a.warned = cmp.Or(result.Warned, a.warned)
 	switch {
+	case a.Run.Status != "": // it was stopped early
 	case result.Ending == process.TimedOut && a.cutoff > 0 && a.Run.Command != nil:
 		a.end(record.Timeout, ExitTimeout, "stopped after %s, when it could no longer win",
 			human.Duration(result.Wall.Seconds()))

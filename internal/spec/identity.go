@@ -22,9 +22,13 @@ func (s *Spec) Recipe() string {
 	for _, e := range s.Env {
 		lines = append(lines, fmt.Sprintf("env %q %q", e.Name, e.Value))
 	}
-	for _, v := range slices.Concat(s.Inputs, s.Knobs) {
+	for i, v := range slices.Concat(s.Inputs, s.Knobs) {
 		if v.Flag != "" {
 			lines = append(lines, fmt.Sprintf("flag %s %q", v.Name, v.Flag))
+		}
+		if v.Switch.List != "" {
+			// The place counts, since a later switch may overrule an earlier one.
+			lines = append(lines, fmt.Sprintf("switch %d %s %q", i, v.Switch.List, v.Switch.Word))
 		}
 		if v.Array != "" {
 			lines = append(lines, fmt.Sprintf("array %s %q", v.Name, v.Array))

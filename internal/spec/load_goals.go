@@ -34,6 +34,7 @@ func (p *parser) goals(top mapping) {
 			p.Failf(n, "fail_on matches empty text, so every run would fail; narrow it")
 		}
 	}
+	p.progress(top.Get("progress"))
 	for _, entry := range top {
 		if key := entry.Key.Value; key == "minimize" || key == "maximize" {
 			for _, n := range p.Formulas(entry.Value) {
@@ -46,6 +47,21 @@ func (p *parser) goals(top mapping) {
 			{Formula: p.Formula(&yaml.Node{Kind: yaml.ScalarNode, Value: Seconds}, "minimize", s.goalNames())},
 		}
 	}
+}
+
+func (p *parser) progress(n *yaml.Node) {
+	if yamlread.IsNull(n) {
+		return
+	}
+
+	pattern, err := extract.CompilePattern(p.Text(n, "progress"))
+	switch {
+	case err != nil:
+		p.Failf(n, "progress: %v", err)
+	case pattern.Regexp().NumSubexp() == 0:
+		p.Failf(n, `progress: put ( ) around the number that grows, as in 'step (\d+)'`)
+	}
+	p.spec.Progress = pattern
 }
 
 // condition reads a formula and tries it once, so that one which is not a

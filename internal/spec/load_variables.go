@@ -23,6 +23,10 @@ func (p *parser) variables(top mapping) {
 	}
 	var conditions []*yaml.Node
 	for _, entry := range p.declarations(top, "knobs") {
+		if p.switches(entry) {
+			conditions = append(conditions, make([]*yaml.Node, len(s.Knobs)-len(conditions))...)
+			continue
+		}
 		v, keys := p.variable(entry, "knob", knobKeys)
 		s.Knobs = append(s.Knobs, p.knob(v, entry.Key))
 		conditions = append(conditions, keys.Get("when"))

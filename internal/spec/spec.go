@@ -43,6 +43,7 @@ type Spec struct {
 	Where      []Condition
 	Require    []Condition
 	FailOn     *extract.Pattern
+	Progress   *extract.Pattern // its number tells how far a run has come; may be nil
 	Objectives []Objective
 	// Reference holds the knobs in which a reference run differs from the default.
 	Reference record.Values
@@ -200,9 +201,13 @@ func (s *Spec) settingNames() []formula.Name {
 	return names
 }
 
-// commandNames adds the seed, which commands and templates may use.
+// commandNames adds the seed and the lists of switches, which commands and templates may use.
 func (s *Spec) commandNames() []formula.Name {
-	return append(s.settingNames(), formula.Name{Name: Seed, Type: formula.Numeric})
+	names := append(s.settingNames(), formula.Name{Name: Seed, Type: formula.Numeric})
+	for _, list := range s.SwitchLists() {
+		names = append(names, formula.Name{Name: list})
+	}
+	return names
 }
 
 // resultNames adds what is known after a run: outputs and measures.

@@ -131,10 +131,13 @@ func (s *Spec) Render(t Template, at Point) (string, error) {
 	return b.String(), nil
 }
 
-// flagWords expands an expression that is just the name of a variable with a flag.
+// flagWords expands an expression that is just the name of a variable with a flag, or of a list of switches.
 func (s *Spec) flagWords(f *formula.Formula, at Point) ([]string, bool) {
 	if !f.Bare() {
 		return nil, false
+	}
+	if words, found := s.switchWords(f.String(), at.Knobs); found {
+		return words, true
 	}
 	v, values := s.Knob(f.String()), at.Knobs
 	if v == nil {

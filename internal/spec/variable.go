@@ -43,7 +43,8 @@ type Variable struct {
 	Distribution Distribution // inputs: how likely each value is
 	Fidelity     bool         // inputs: its choices run from coarse to fine, and the last is the truth
 
-	When *formula.Formula // knobs: nil if always active
+	When   *formula.Formula // knobs: nil if always active
+	Switch Switch           // knobs: zero unless it comes from a list of switches
 }
 
 // Numeric reports whether every value is a number.

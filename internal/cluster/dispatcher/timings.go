@@ -46,6 +46,7 @@ func (t *timings) learn(run record.Run) {
 	seconds, device := run.Elapsed(), run.Knobs[spec.DeviceKnob].Text
 	switch {
 	case run.Source != record.FromRun, run.Status == record.Lost, run.Purpose == record.Search, run.Short,
+		run.Purpose == record.Ablation,
 		run.Start.IsWarm():
 		return
 	case run.Status != record.OK && run.Purpose == record.Explore && run.Decision.Placement != "":

@@ -190,7 +190,7 @@ func TestTrialValuesShortenOnlyTheTuning(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, solver())
 	p.edit("app.yaml", "default: 32,", "default: 32, trial: 16,")
-	p.ok("tune", "app.yaml", "--trials", "22", "--seed", "1").prints("measured on short runs")
+	p.ok("tune", "app.yaml", "n=16", "--trials", "22", "--seed", "1").prints("measured on short runs")
 	for _, run := range p.runs("app.yaml") {
 		if run.Inputs["n"].Number != 16 || !run.Short {
 			t.Fatalf("a trial ran at n=%s", run.Inputs["n"].Text)

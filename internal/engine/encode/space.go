@@ -230,7 +230,7 @@ func (t Tuner) Options(pinned record.Values) (tuner.Options, error) {
 		}
 		o.Inputs = append(o.Inputs, x)
 	}
-	o.Timed = t.Spec.Timed()
+	o.Timed, o.Ablate = t.Spec.Timed(), true
 	if len(o.Open) > 0 && len(t.Spec.Where) > 0 {
 		o.Repair = t.repair(pinned)
 	}

@@ -58,7 +58,7 @@ func (t Tuner) Trial(r record.Run) (tuner.Trial, bool) {
 	if r.Source != record.FromRun || !inputsFit || !knobsFit || slices.ContainsFunc(x, math.IsNaN) {
 		return tuner.Trial{}, false
 	}
-	trial := tuner.Trial{Inputs: x, Knobs: setting, Role: role(r.Purpose), Seconds: r.Elapsed()}
+	trial := tuner.Trial{Inputs: x, Knobs: setting, Role: role(r.Purpose), Seconds: r.Elapsed(), Long: r.Long}
 	verdict := t.Spec.Assess(r)
 	switch verdict.Status {
 	case record.OK:
@@ -67,6 +67,9 @@ func (t Tuner) Trial(r record.Run) (tuner.Trial, bool) {
 		trial.Outcome, trial.Objectives = tuner.Broke, verdict.Objectives
 	case record.Timeout:
 		trial.Outcome, trial.Objectives = tuner.Stopped, verdict.Objectives
+		if t.Spec.Timed() && len(trial.Objectives) > 0 && r.Progress.AtLeast > r.Elapsed() && r.Elapsed() > 0 {
+			trial.Objectives[0] *= r.Progress.AtLeast / r.Elapsed()
+		}
 	case record.Failed:
 		trial.Outcome = tuner.Failed
 	case record.Lost:
@@ -80,10 +83,11 @@ func (t Tuner) Trial(r record.Run) (tuner.Trial, bool) {
 	if verdict.Status == record.OK || verdict.Status == record.Invalid {
 		trial.Limits = append(trial.Limits, t.agreementLimits(r, verdict)...)
 	}
-	if trial.Outcome == tuner.Valid && (verdict.Objectives == nil || !t.atTrialValues(r)) {
+	compares := r.Long || t.atTrialValues(r)
+	if trial.Outcome == tuner.Valid && (verdict.Objectives == nil || !compares) {
 		return tuner.Trial{}, false // it has no time that compares with the others
 	}
-	if !t.atTrialValues(r) {
+	if !compares {
 		trial.Objectives, trial.Seconds = nil, 0
 	}
 	return trial, true
@@ -136,6 +140,8 @@ func role(p record.Purpose) tuner.Role {
 		return tuner.Search
 	case record.Confirm:
 		return tuner.Confirmation
+	case record.Ablation:
+		return tuner.Ablation
 	case record.Explore, record.Manual:
 		return tuner.Exploration
 	default:
@@ -150,6 +156,8 @@ func Purpose(r tuner.Role) record.Purpose {
 		return record.Baseline
 	case tuner.Confirmation:
 		return record.Confirm
+	case tuner.Ablation:
+		return record.Ablation
 	default:
 		return record.Search
 	}

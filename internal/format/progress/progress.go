@@ -38,6 +38,8 @@ type Meter struct {
 	status  string     // the line that is redrawn
 	steps   int
 	logged  time.Time
+
+	loggedBest string
 }
 
 // New makes a meter that writes to out.
@@ -61,7 +63,8 @@ func (m *Meter) Show(s Step) {
 	if s.Left >= 0 && (s.Total == 0 || s.Done < s.Total) {
 		outlook = append(outlook, "about "+human.Duration(max(s.Left.Round(time.Second).Seconds(), 1))+" left")
 	}
-	if s.Best != "" {
+	// A log gives the best only when that changes.
+	if s.Best != "" && (m.columns != nil || s.Best != m.loggedBest) {
 		outlook = append(outlook, s.Best)
 	}
 
@@ -71,7 +74,7 @@ func (m *Meter) Show(s Step) {
 		m.status = s.bar() + s.count() + "  " + cmp.Or(strings.Join(outlook, " | "), s.Event)
 		fmt.Fprint(m.out, eraseLine, m.fitted())
 	case m.steps <= loggedSteps, time.Since(m.logged) > logInterval, s.Done == s.Total:
-		m.logged = time.Now()
+		m.logged, m.loggedBest = time.Now(), s.Best
 		m.print(strings.Join(append([]string{"[" + s.count() + "] " + s.Event}, outlook...), " | "))
 	}
 }

@@ -27,9 +27,13 @@ func (q quoting) refer(variable string, words []string) (assignments, reference 
 	value := strings.Join(words, " ")
 	assignments, reference = variable+"="+quote(value), "${"+variable+"}"
 	switch {
-	case q == argument && len(words) == 2:
-		return fmt.Sprintf("%s_flag=%s %[1]s=%[3]s", variable, quote(words[0]), quote(words[1])),
-			fmt.Sprintf(`"${%s_flag}" "%s"`, variable, reference)
+	case q == argument && len(words) > 1:
+		var assigned, references []string
+		for i, word := range words {
+			assigned = append(assigned, fmt.Sprintf("%s_%d=%s", variable, i, quote(word)))
+			references = append(references, fmt.Sprintf(`"${%s_%d}"`, variable, i))
+		}
+		return strings.Join(assigned, " "), strings.Join(references, " ")
 	case q == unsplit, q == argument && value == "":
 		return assignments, reference
 	case q == singleQuoted:
@@ -136,6 +140,10 @@ func quotingOf(n *syntax.ParamExp, above []syntax.Node) quoting {
 	case *syntax.CallExpr:
 		// A test needs its operand even if that is empty.
 		if name := parent.Args[0].Lit(); len(word.Parts) == 1 && name != "[" && name != "test" {
+			return argument
+		}
+	case *syntax.WordIter:
+		if len(word.Parts) == 1 {
 			return argument
 		}
 	case *syntax.ArrayElem:

@@ -106,7 +106,7 @@ func (s *Script) holesIn(n syntax.Node) []hole {
 // Value is what goes into a hole.
 type Value struct {
 	Name  string   // for messages
-	Words []string // none, one, or a flag and its value
+	Words []string // none, one, a flag and its value, or the switches that are on
 	// Trusted says that the script's author wrote the value, as one of a list of choices.
 	Trusted bool
 }

@@ -58,6 +58,7 @@ const (
 	Baseline Purpose = "baseline" // tuning: the default knobs
 	Search   Purpose = "search"   // tuning: a new setting
 	Confirm  Purpose = "confirm"  // tuning: a promising setting, again
+	Ablation Purpose = "ablation" // tuning: the leader with knobs put back to their defaults
 	Fill     Purpose = "fill"     // sweep: a space-filling point
 	Refine   Purpose = "refine"   // sweep: a point where the surrogate was unsure
 	Listed   Purpose = "listed"   // sweep: a row of the user's table
@@ -65,7 +66,7 @@ const (
 )
 
 // Tuning reports whether the run was a trial of a tuning campaign.
-func (p Purpose) Tuning() bool { return p == Baseline || p == Search || p == Confirm }
+func (p Purpose) Tuning() bool { return p == Baseline || p == Search || p == Confirm || p == Ablation }
 
 // Run is one call: what was asked, what was decided and why, and what came of it.
 type Run struct {
@@ -114,6 +115,11 @@ type Run struct {
 	Started     time.Time `json:"started,omitzero"`
 	Machine     Machine   `json:"machine,omitzero"`
 	Fingerprint string    `json:"fingerprint,omitempty"`
+
+	// Long marks a trial that confirms a leader on a longer run than the trial values give.
+	Long bool `json:"long,omitempty"`
+	// Progress is how a trial advanced, if the spec has `progress`.
+	Progress Progress `json:"progress,omitzero"`
 
 	// Follows is what was known of the history when the run was planned. With Started it gives the Position.
 	Follows Horizon `json:"follows,omitzero"`
@@ -204,6 +210,8 @@ func New(app string, purpose Purpose, inputs Values) Run {
 type Assignment struct {
 	Run    Run     `json:"run"`
 	Cutoff float64 `json:"cutoff,omitempty"` // seconds after which a trial cannot win
+	// Pace, if set, stops a trial whose progress shows that it cannot win.
+	Pace *Pace `json:"pace,omitempty"`
 	// Tentative says that the run is redone if it goes wrong, so its output must be held back.
 	Tentative bool `json:"tentative,omitempty"`
 	// Variants, if any, may stand in for the run's knobs; placement chooses.

@@ -38,7 +38,9 @@ func Past(app engine.App, runs []record.Run, most int) []Finished {
 	for _, name := range slices.Backward(names) {
 		f := Finished{Trials: trials[name], Pinned: maps.Clone(trials[name][0].Inputs)}
 		for _, r := range f.Trials {
-			maps.DeleteFunc(f.Pinned, func(input string, v record.Value) bool { return r.Inputs[input].Key() != v.Key() })
+			maps.DeleteFunc(f.Pinned, func(input string, v record.Value) bool {
+				return !r.Long && r.Inputs[input].Key() != v.Key()
+			})
 		}
 		key := valuesKey(app.Spec.Inputs, f.Pinned)
 		options, err := t.Options(f.Pinned)

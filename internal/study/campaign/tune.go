@@ -11,8 +11,6 @@ import (
 
 	"github.com/surtune/surtune/internal/engine/encode"
 	"github.com/surtune/surtune/internal/format/human"
-	"github.com/surtune/surtune/internal/format/progress"
-	"github.com/surtune/surtune/internal/spec"
 	"github.com/surtune/surtune/internal/store/record"
 	"github.com/surtune/surtune/tuner"
 )
@@ -25,6 +23,9 @@ type Tuning struct {
 	Pinned record.Values // the inputs that it lacks are tuned across their range
 	Trials int           // in all, over every session; 0 for no cap
 	Budget time.Duration // for this session; 0 for none
+	// Full holds the values of ordinary calls for the inputs with trial values. With
+	// it, the leaders of the short trials are confirmed on longer runs.
+	Full record.Values
 
 	// mayRestart is false for `ask`, whose every call resumes the campaign.
 	mayRestart bool
@@ -48,6 +49,7 @@ type tuning struct {
 	translator encode.Tuner
 	search     *tuner.Campaign
 	began      time.Time
+	long       lengthening
 
 	runs            []record.Run // the history, rejudged
 	history         []tuner.Trial
@@ -137,8 +139,9 @@ func (t *tuning) learn(run record.Run) {
 
 func (s *Session) resumeTuning(request Tuning, runs []record.Run) (*tuning, error) {
 	t := &tuning{Session: s, Tuning: request, translator: s.App.Tuner(), began: time.Now()}
+	t.long = lengthen(s.App.Spec, request.Pinned, request.Full)
 	runs = s.App.Rejudge(runs)
-	t.name, t.horizon = s.round(request, runs), record.Horizon{}.With(runs...)
+	t.name, t.horizon = t.round(runs), record.Horizon{}.With(runs...)
 	t.runs, t.history = runs, t.translator.Trials(runs, t.name)
 	t.Tuned.Trials, t.References = trialsOf(t.name, runs)
 	for _, r := range runs {
@@ -150,7 +153,7 @@ func (s *Session) resumeTuning(request Tuning, runs []record.Run) (*tuning, erro
 	if err != nil {
 		return nil, err
 	}
-	options.Seed, options.Trials = s.seedOf(t.name), request.Trials
+	options.Seed, options.Trials, options.LongRuns = s.seedOf(t.name), request.Trials, t.long.factor
 	t.search, err = tuner.NewCampaign(t.translator.Space(request.Pinned), options)
 	if err != nil {
 		return nil, s.App.Spec.Errorf(0, "%v", err)
@@ -158,17 +161,21 @@ func (s *Session) resumeTuning(request Tuning, runs []record.Run) (*tuning, erro
 	return t, nil
 }
 
-// round names the campaign that a request continues. Should that be spoiled,
+// round names the campaign that the request continues. Should that be spoiled,
 // the same command starts the next round.
-func (s *Session) round(request Tuning, runs []record.Run) string {
+func (t *tuning) round(runs []record.Run) string {
+	s, goal := t.Session, t.App.Spec.Goal()
+	if t.long.given {
+		goal += valuesKey(s.App.Spec.Inputs, t.long.inputs)
+	}
 	name := func(n int) string {
-		return s.name("tune", request.Pinned, s.App.Spec.Goal(), fmt.Sprint(s.App.Machine, n))
+		return s.name("tune", t.Pinned, goal, fmt.Sprint(s.App.Machine, n))
 	}
 	for n := 0; ; n++ {
 		next := name(n + 1)
 		switch {
 		case slices.ContainsFunc(runs, func(r record.Run) bool { return r.Campaign == next }):
-		case request.mayRestart && s.App.Tuner().Spoiled(runs, name(n)):
+		case t.mayRestart && s.App.Tuner().Spoiled(runs, name(n)):
 			s.Meter.Notice("starting afresh, since the last campaign had no result or its winner has gone wrong since")
 			return next
 		default:
@@ -204,11 +211,17 @@ func (t *tuning) next(context.Context) (*record.Assignment, error) {
 		return nil, err
 	}
 	run.Inputs = t.besideReference(run)
+	if run.Long {
+		run.Inputs = merged(run.Inputs, t.long.inputs)
+	}
 	t.steps++
 	run.Campaign, run.Step, run.Seed = t.name, t.steps, t.runSeed(t.steps)
 	run.Follows = t.horizon
 	t.pending = append(t.pending, run)
-	return &record.Assignment{Run: run, Cutoff: step.Cutoff}, nil
+
+	assignment := &record.Assignment{Run: run, Cutoff: step.Cutoff}
+	t.holdToLeader(assignment)
+	return assignment, nil
 }
 
 func (t *tuning) ended(run record.Run) error {
@@ -227,34 +240,4 @@ func (t *tuning) ended(run record.Run) error {
 	t.spent = time.Since(t.began).Seconds()
 	t.show(run)
 	return nil
-}
-
-func (t *tuning) show(run record.Run) {
-	s := t.App.Spec
-	what := spec.Describe(s.Knobs, run.Knobs)
-	open := slices.DeleteFunc(slices.Clone(s.Inputs), func(v spec.Variable) bool {
-		_, pinned := t.Pinned[v.Name]
-		return pinned
-	})
-	if len(open) > 0 {
-		what += " at " + spec.Describe(open, run.Inputs)
-	}
-	if run.Purpose != record.Search {
-		what += map[record.Purpose]string{record.Baseline: " (default)", record.Confirm: " (again)"}[run.Purpose]
-	}
-	result := ""
-	if run.Objective != nil {
-		result = s.Objectives[0].String() + " " + human.Number(*run.Objective)
-	}
-	step := progress.Step{Done: len(t.Tuned.Trials), Total: t.Tuning.Trials, Event: describe(run, what, result)}
-	left := t.secondsLeft()
-	if step.Total > 0 {
-		left = min(left, t.spent/float64(t.Fresh)*float64(step.Total-step.Done))
-	}
-	step.Left = time.Duration(max(left, 0) * float64(time.Second))
-	if best := t.search.Best(t.history); best != nil && len(open) == 0 {
-		step.Best = fmt.Sprintf("best %s: %s", human.Number(best.Objectives[0]),
-			spec.Describe(s.Knobs, t.translator.ActiveKnobs(t.Pinned, best.Knobs)))
-	}
-	t.Meter.Show(step)
 }

@@ -41,7 +41,7 @@ func newTimings(s *spec.Spec, history []record.Run) *timings {
 
 func (t *timings) add(run record.Run) {
 	// A trial's knobs are not those that a call will get.
-	trial := run.Purpose == record.Search || run.Purpose == record.Explore
+	trial := run.Purpose == record.Search || run.Purpose == record.Ablation || run.Purpose == record.Explore
 	if run.Source != record.FromRun || run.Status != record.OK || run.Short || trial || run.Elapsed() <= 0 ||
 		run.Start.IsWarm() {
 		return

@@ -58,13 +58,26 @@ func (r *Tuning) describe(s summary.Setting) string {
 	if s.Status != "" {
 		result = fmt.Sprintf("%s, %s", s.Status, s.Reason)
 	}
-	return JoinParts("  ->  ", spec.Describe(r.Knobs, s.Knobs), result)
+	return JoinParts("  ->  ", r.knobs(s), result)
+}
+
+// knobs words a setting. Of many knobs it names only those that differ from the default.
+func (r *Tuning) knobs(s summary.Setting) string {
+	const many = 8
+	all, changes := spec.Describe(r.Knobs, s.Knobs), spec.DescribeChanges(r.Knobs, s.Knobs)
+	switch {
+	case len(s.Knobs) <= many || changes == all:
+		return all
+	case changes == "":
+		return "every knob at its default"
+	}
+	return changes + ", the rest at their defaults"
 }
 
 // Summary gives the lines that `status` shows too.
 func (r *Tuning) Summary(out Sheet) {
 	if r.Best != nil && len(r.Across) > 0 {
-		out.Row("most often", spec.Describe(r.Knobs, r.Best.Knobs)+"  (each call gets the knobs that suit its inputs)")
+		out.Row("most often", r.knobs(*r.Best)+"  (each call gets the knobs that suit its inputs)")
 	} else if r.Best != nil {
 		out.Row("best", r.describe(*r.Best))
 	}
@@ -73,6 +86,9 @@ func (r *Tuning) Summary(out Sheet) {
 	}
 	if verdict := r.Conclusion(); verdict != "" {
 		out.Row("verdict", verdict)
+	}
+	if gains := r.DescribeGains(); gains != "" {
+		out.Row("gains", gains)
 	}
 }
 
@@ -94,13 +110,8 @@ func (r *Tuning) details(out Sheet) {
 		cost += ", repaid after " + human.Count(r.Payback, "call")
 	}
 	out.Row("cost", JoinParts("; ", cost, r.Ending))
-	if len(r.Knobs) > 1 && r.Importance != nil {
-		names := spec.Names(r.Knobs)
-		slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(r.Importance[b], r.Importance[a]) })
-		for i, name := range names {
-			names[i] = fmt.Sprintf("%s %.0f%%", name, 100*r.Importance[name])
-		}
-		out.Row("importance", strings.Join(names, ", "))
+	if len(r.Knobs) > 1 && r.Importance != nil && r.Gains == nil {
+		out.Row("importance", r.importance())
 	}
 	for _, s := range r.Front {
 		out.Row("front", r.describe(s))
@@ -109,6 +120,17 @@ func (r *Tuning) details(out Sheet) {
 		s.Runs = 0
 		out.Row("at "+spec.Describe(r.Variables, s.Inputs), r.describe(s)+" (predicted)")
 	}
+}
+
+// importance words a model's view of the knobs, for a campaign that has measured no gains.
+func (r *Tuning) importance() string {
+	names := spec.Names(r.Knobs)
+	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(r.Importance[b], r.Importance[a]) })
+	for i, name := range names {
+		interval := r.ImportanceIntervals[name]
+		names[i] = fmt.Sprintf("%s %.0f%% (%.0f to %.0f)", name, 100*r.Importance[name], 100*interval[0], 100*interval[1])
+	}
+	return strings.Join(names, ", ") + "; by a model, with 95% intervals"
 }
 
 // CommonestProblem words the most frequent reason among bad runs, ready to append.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/surtune/surtune/internal/engine"
@@ -22,12 +23,18 @@ type Tuning struct {
 	Interval []float64     `json:"speedup_interval,omitempty"` // 95%
 	Payback  int           `json:"payback_calls,omitempty"`
 	Short    bool          `json:"short,omitempty"` // measured with trial values
-	// Importance gives each knob's share of the objective's variation.
-	Importance map[string]float64 `json:"importance,omitempty"`
-	Front      []Setting          `json:"front,omitempty"`
-	Across     []Setting          `json:"across,omitempty"`
-	Ending     string             `json:"ending,omitempty"`
-	Trials     []record.Run       `json:"trials,omitzero"`
+	// LongInputs holds the inputs of the long runs, if those decided.
+	LongInputs record.Values `json:"long_inputs,omitempty"`
+	KnobGains
+	// Importance gives each knob's share of the objective's variation as a model sees it,
+	// and ImportanceIntervals the 95% interval of that.
+	Importance          map[string]float64   `json:"importance,omitempty"`
+	ImportanceIntervals map[string][]float64 `json:"importance_intervals,omitempty"`
+
+	Front  []Setting    `json:"front,omitempty"`
+	Across []Setting    `json:"across,omitempty"`
+	Ending string       `json:"ending,omitempty"`
+	Trials []record.Run `json:"trials,omitzero"`
 
 	// References are part of what the campaign cost.
 	References References `json:"references,omitzero"`
@@ -71,6 +78,12 @@ func NewTuning(app engine.App, pinned record.Values, report tuner.Report, trials
 		return inputs, t.ActiveKnobs(inputs, result.Knobs)
 	})
 	r.chargeSetup()
+	if r.Best != nil && len(pinned) == len(s.Inputs) && len(s.Objectives) == 1 {
+		r.KnobGains = newKnobGains(s.Knobs, report.Gains)
+	}
+	if i := slices.IndexFunc(trials, func(run record.Run) bool { return run.Long }); report.Long && i >= 0 {
+		r.Short, r.LongInputs = false, trials[i].Inputs
+	}
 	// Wall time saved by chance repays nothing.
 	r.Untimed = !s.Timed()
 	if r.Untimed && r.Best != nil && report.Baseline != nil && report.Best.Seconds > 0.8*report.Baseline.Seconds {
@@ -140,9 +153,10 @@ func (r *Tuning) Fill(report tuner.Report, trials []record.Run, name func(tuner.
 		r.Across = append(r.Across, convert(result, true))
 	}
 	if report.Importance != nil {
-		r.Importance = map[string]float64{}
-		for i, k := range r.Knobs {
-			r.Importance[k.Name] = report.Importance[i]
+		r.Importance, r.ImportanceIntervals = map[string]float64{}, map[string][]float64{}
+		for i, share := range report.ImportanceIntervals {
+			name := r.Knobs[i].Name
+			r.Importance[name], r.ImportanceIntervals[name] = share.Value, []float64{share.Low, share.High}
 		}
 	}
 }
@@ -181,6 +195,9 @@ func (r *Tuning) Conclusion() string {
 	}
 	if r.Short {
 		gain += "; measured on short runs, with the inputs' trial values"
+	}
+	if r.LongInputs != nil {
+		gain += "; measured at " + spec.Describe(r.Variables, r.LongInputs)
 	}
 	return gain
 }

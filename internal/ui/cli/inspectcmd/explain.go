@@ -7,7 +7,9 @@ import (
 
 	"github.com/surtune/surtune/internal/format/human"
 	"github.com/surtune/surtune/internal/spec"
+	"github.com/surtune/surtune/internal/store/index"
 	"github.com/surtune/surtune/internal/store/record"
+	"github.com/surtune/surtune/internal/study/campaign"
 	"github.com/surtune/surtune/internal/ui/cli/command"
 	"github.com/surtune/surtune/internal/ui/render"
 	"github.com/surtune/surtune/internal/ui/summary"
@@ -39,6 +41,8 @@ type Explanation struct {
 	Chance    *float64 `json:"chance_valid,omitempty"`
 	// CheckChance is the chance that the run is compared with a reference.
 	CheckChance float64 `json:"chance_checked,omitempty"`
+	// KnobGains is that of the campaign whose winner the call gets, if any.
+	summary.KnobGains
 
 	agreement string
 }
@@ -80,10 +84,30 @@ func explain(c *cli.Context) error {
 	} else if e.Command, err = t.Runner.Command(plan.Run); err != nil {
 		return err
 	}
+	if e.Source == record.FromRun {
+		e.KnobGains = gainsOf(c, t, e.Knobs)
+	}
 	if c.Bool("json") {
 		return render.JSON(c, e)
 	}
 	return e.print(render.NewSheet(c.App.Writer), t.Spec)
+}
+
+// gainsOf gives the gains that the latest campaign with this winner measured.
+func gainsOf(c *cli.Context, t *command.Target, knobs record.Values) summary.KnobGains {
+	const latest = 4
+	if spec.DescribeChanges(t.Spec.Knobs, knobs) == "" {
+		return summary.KnobGains{}
+	}
+
+	runs, _ := t.Learner(c).Runs(index.Query{}) // the rest of the explanation stands without them
+	for _, past := range campaign.Past(t.App, runs, latest) {
+		tuning := summary.NewTuning(t.App, past.Pinned, past.Report, past.Trials)
+		if tuning.Best != nil && spec.Describe(t.Spec.Knobs, tuning.Best.Knobs) == spec.Describe(t.Spec.Knobs, knobs) {
+			return tuning.KnobGains
+		}
+	}
+	return summary.KnobGains{}
 }
 
 func allFinite(quantities record.Quantities) bool {
@@ -119,8 +143,8 @@ func (e Explanation) print(out render.Sheet, s *spec.Spec) error {
 	}
 	for _, line := range [][2]string{
 		{"would", would}, {"inputs", spec.Describe(s.Inputs, e.Inputs)}, {"gate", gate}, {"predicted", prediction},
-		{"knobs", spec.Describe(s.Knobs, e.Knobs)}, {"why", e.Decision.Knobs}, {"expected",
-			render.JoinParts(", ", objective, chance)},
+		{"knobs", spec.Describe(s.Knobs, e.Knobs)}, {"why", e.Decision.Knobs}, {"gains", e.DescribeGains()},
+		{"expected", render.JoinParts(", ", objective, chance)},
 		{"start", e.Decision.Start}, {"agreement", e.agreement}, {"command", spec.Join(e.Command)},
 	} {
 		if line[1] != "" {

@@ -67,6 +67,12 @@ func tune(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	request.Full, err = t.Runner.CompleteInputs(t.Given.Inputs, ".", func(v spec.Variable) bool {
+		return v.Trial != nil
+	})
+	if err != nil {
+		return err
+	}
 	if len(request.Pinned) > 0 {
 		render.Notice(c, "tuning at %s", spec.Describe(t.Spec.Inputs, request.Pinned))
 	}

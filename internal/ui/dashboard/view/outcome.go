@@ -48,8 +48,9 @@ type Setting struct {
 
 // Share is a knob's share of the objective's variation.
 type Share struct {
-	Name  string `json:"name"`
-	Share Number `json:"share"`
+	Name     string   `json:"name"`
+	Share    Number   `json:"share"`
+	Interval []Number `json:"interval"` // 95%
 }
 
 func outcomeOf(s *spec.Spec, t *summary.Tuning) *Outcome {
@@ -67,7 +68,7 @@ func outcomeOf(s *spec.Spec, t *summary.Tuning) *Outcome {
 	}
 	for _, k := range s.Knobs {
 		if share, ok := t.Importance[k.Name]; ok {
-			o.Importance = append(o.Importance, Share{k.Name, Number(share)})
+			o.Importance = append(o.Importance, Share{k.Name, Number(share), numbers(t.ImportanceIntervals[k.Name])})
 		}
 	}
 	for _, setting := range thin(t.Front, 200) {
@@ -105,7 +106,7 @@ func callOf(s *spec.Spec, pinned record.Values) string {
 
 // commandOf gives the words of the winner's last trial, if those hold for every call at its inputs.
 func commandOf(s *spec.Spec, t *summary.Tuning) string {
-	if t.Short || len(t.Inputs) < len(s.Inputs) {
+	if t.Short || t.LongInputs != nil || len(t.Inputs) < len(s.Inputs) {
 		return ""
 	}
 	winner := func(run record.Run) bool {
