@@ -8,18 +8,21 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/surtune/surtune/internal/spec"
+	"github.com/surtune/surtune/internal/study/knobtree"
 	"github.com/surtune/surtune/internal/ui/cli/command"
 )
 
 // ExportCommand is `surtune export`.
 func ExportCommand() *cli.Command {
 	return &cli.Command{
-		Name: "export", Usage: "print the winner as a plain command line, the runs as CSV or T4, or the surrogate as ONNX",
+		Name: "export", Usage: "write the winner as a command line or as code, the runs as CSV or T4, " +
+			"or the surrogate as ONNX",
 		ArgsUsage: "SPEC [input=value]...",
 		Description: "Examples:\n  surtune export poisson.yaml n=320\n  surtune export --apply case.yaml\n" +
-			"  surtune export poisson.yaml -o runs.csv\n" +
+			"  surtune export poisson.yaml -o runs.csv\n  surtune export poisson.yaml -o knobs.h\n" +
 			"  surtune export ions.yaml -o ions.onnx\n  surtune export results.model results.csv -o results.onnx\n\n" +
 			"The command line works without surtune, from the spec's folder. For CSV and T4, name=value selects runs.\n" +
+			"C, Fortran and Python get the choice of knobs by input, as a decision tree.\n" +
 			"For ONNX, a model from fit may stand for SPEC, followed by a table of typical inputs if you have one.",
 		Flags: []cli.Flag{
 			&cli.StringFlag{
@@ -59,6 +62,9 @@ func exportFormats() []exportFormat {
 		{name: "csv", endings: []string{".csv"}, write: exportCSV},
 		{name: "t4", endings: []string{".json", ".t4"}, write: exportT4},
 		{name: "onnx", endings: []string{".onnx"}, fitted: true, write: exportNetwork},
+		{name: "c", endings: []string{".h", ".hpp"}, write: exportTree((*knobtree.Tree).C)},
+		{name: "fortran", endings: []string{".f90"}, write: exportTree((*knobtree.Tree).Fortran)},
+		{name: "python", endings: []string{".py"}, write: exportTree((*knobtree.Tree).Python)},
 	}
 }
 
