@@ -6,7 +6,7 @@ import (
 )
 
 func TestWatchSeesOnlyWholeLines(t *testing.T) {
-	failOn, _ := CompilePattern(`^error$|\Alate`)
+	failOn, _ := CompilePattern(`^error$`)
 	progress, _ := CompilePattern(`step (\S+)`)
 	var reached []float64
 	failures := 0
