@@ -97,7 +97,7 @@ func (t *Target) openSpec(c *cli.Context, path string, command []string) (err er
 	}
 	t.naming = []string{path}
 	needsNoProgram := slices.Contains([]string{
-		"ask", "tell", "import", "export", "runs", "status", "learn", "report", "queue", "cancel", "doctor",
+		"ask", "tell", "import", "export", "runs", "status", "learn", "report", "queue", "cancel", "doctor", "predict",
 	}, c.Command.Name)
 	t.Spec, err = spec.Load(path)
 	if err != nil {
