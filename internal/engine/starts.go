@@ -31,7 +31,8 @@ type starts struct {
 
 	missed  bool    // some warm run has not agreed, if only through noise
 	balance float64 // what starts have saved, less all that they and their checks have cost, in cold runs
-	busiest float64 // the most CPUs that a cold run has used on average
+	// The most and the fewest CPUs that a cold run has used on average.
+	busiest, idlest float64
 }
 
 // pastRun is a run as the choice of starts sees it.
@@ -48,7 +49,7 @@ func (a App) newStarts() *starts {
 		return nil
 	}
 	return &starts{
-		app: a, digest: a.Spec.Warm.Digest(),
+		app: a, digest: a.Spec.Warm.Digest(), idlest: math.Inf(1),
 		predicted: trials{rest: predictedRest}, nearest: trials{rest: nearestRest}, repeated: trials{rest: predictedRest},
 	}
 }
@@ -82,7 +83,8 @@ func (s *starts) add(run record.Run) {
 	if run.Start.IsWarm() {
 		s.warm = latest(append(s.warm, p), maxStarts)
 	} else {
-		s.cold, s.busiest = latest(append(s.cold, p), maxStarts), max(s.busiest, p.busy())
+		s.cold = latest(append(s.cold, p), maxStarts)
+		s.busiest, s.idlest = max(s.busiest, p.busy()), min(s.idlest, p.busy())
 	}
 }
 

@@ -23,6 +23,8 @@ const (
 	bearableLoss = 0.05
 	// A program that has been on a CPU for this share of some run's time is judged by CPU time, which load hardly changes.
 	busyShare = 0.5
+	// So is one that computes for so many seconds, if that share varies by such a factor, as on a loaded machine.
+	substantialCPU, unsteadyLoad = 0.3, 1.25
 )
 
 // A start that has not paid rests until the history has grown by this factor.
@@ -79,10 +81,10 @@ func (s *starts) shareOf(p pastRun) float64 {
 
 	// The overhead is a wall time, under the same load as the run.
 	cpu := *p.CPUSeconds + w.Overhead*min(p.busy(), 1)
-	if s.busiest >= busyShare {
+	if s.busiest >= busyShare || w.ColdCPUSeconds >= substantialCPU && s.busiest > unsteadyLoad*s.idlest {
 		return cpu / w.ColdCPUSeconds
 	}
-	// The program waits, or the machine has always been loaded. A gain in either measure is then believed.
+	// The program seems to wait, so a gain in either measure is believed.
 	return min(byWall, (cpu+timingNoise)/w.ColdCPUSeconds)
 }
 

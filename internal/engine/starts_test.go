@@ -112,10 +112,11 @@ func TestSeriesLosesLittleWhereStartsHardlyPay(t *testing.T) {
 func TestLoadDoesNotMisleadTheChoiceOfStarts(t *testing.T) {
 	for _, c := range []struct {
 		seconds, before, after float64
-	}{{2, 1, 8}, {10, 1.9, 1}} {
+	}{{2, 1, 8}, {10, 1.9, 1}, {10, 20, 5}} {
 		h, load := newWarmHistory(t, func(record.Start) float64 { return c.seconds }), c.before
 		h.load = func() float64 { return load }
 		for _, x := range []float64{0, 0.25, 0.5, 0.75, 1} {
+			load = c.before * (1 + x)
 			h.finish(h.planned(x, "laminar").StartedCold("to begin with"))
 		}
 
