@@ -8,11 +8,14 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/surtune/surtune/internal/models/stats"
 	"github.com/surtune/surtune/internal/store/record"
+	"github.com/surtune/surtune/internal/store/statedir"
+	"github.com/surtune/surtune/internal/ui/summary"
 )
 
 // warmStudy is a series of calls of one solver, from an empty history.
@@ -141,20 +144,32 @@ func timedCall(s *scratch, setting string, call []string) (run record.Run, secon
 	return run, (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds(), err
 }
 
-func (w warmStudy) report(e env, s *scratch, t warmTally) error {
-	// The learner works in the background, where no call's CPU time covers it.
-	status, err := ask[struct {
-		Savings struct {
-			Invested struct {
-				Learning float64 `json:"core_seconds"`
-			}
+// learning gives the time of the learner, which works in the background, where no call's CPU time covers it.
+func (w warmStudy) learning(s *scratch) (seconds float64, err error) {
+	status, err := ask[summary.App](s, "status", w.spec)
+	if err != nil {
+		return 0, err
+	}
+
+	// What was invested includes the checks, which the calls have paid for already.
+	seconds = status.Savings.Invested.CoreSeconds
+	app := statedir.App{Root: statedir.Root(filepath.Join(s.dir, ".surtune")), Name: strings.TrimSuffix(w.spec, ".yaml")}
+	runs, _, err := app.Journal().ReadAll()
+	for _, run := range runs {
+		if run.Purpose == record.Reference && run.CPUSeconds != nil {
+			seconds -= *run.CPUSeconds
 		}
-	}](s, "status", w.spec)
+	}
+	return seconds, err
+}
+
+func (w warmStudy) report(e env, s *scratch, t warmTally) error {
+	learning, err := w.learning(s)
 	if err != nil {
 		return err
 	}
 
-	t.wrapped += status.Savings.Invested.Learning
+	t.wrapped += learning
 	bare := stat.Mean(t.bare, nil) * float64(w.calls)
 	fmt.Fprintf(e.out, "%d calls: %d cold, %d from the nearest state, %d from a predicted one; "+
 		"%d checked, %d with a twin\n",
