@@ -18,7 +18,7 @@ func (a *App) deliver(ctx context.Context, run record.Run) error {
 	}
 
 	err := transport.Retry(ctx, 0, func(ctx context.Context) error {
-		return a.runner.Files().Restore(ctx, run.Stored.With(record.ProducedFile), a.runner.Caller)
+		return a.runner.Files().Deliver(ctx, run.Stored.With(record.ProducedFile), a.runner.Caller)
 	})
 	if err != nil && ctx.Err() == nil {
 		return fmt.Errorf("cannot fetch the files that run %s produced: %w; `surtune fetch` tries again", run.ID, err)
