@@ -23,6 +23,9 @@ func (a *attempt) launch(
 	if err != nil {
 		return result, false, err
 	}
+	if cutoff > 0 && a.cutoff > 0 && a.Run.Start.IsWarm() { // a load that has risen is no fault of the start
+		c.LeastWork = min(c.Timeout, time.Duration(a.Run.Warm.ColdCPUSeconds*float64(time.Second)))
+	}
 	c.Args, c.Dir, c.Env, c.Cores, c.MemoryLimit = in.args, a.dir, a.env, a.grant.Cores, a.need.Memory
 	c.Foreground, c.Waiting, c.Shell = a.Foreground, a.Waiting, from.Script() != nil
 

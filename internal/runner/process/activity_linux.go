@@ -1,9 +1,11 @@
 package process
 
 import (
+	"fmt"
 	"hash/fnv"
 	"os"
 	"strconv"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -38,4 +40,14 @@ func filesWrittenBy(members []member) (paths []string) {
 		}
 	}
 	return paths
+}
+
+// waitForCPU gives the longest that one of the members has been ready to run and had no CPU.
+func waitForCPU(members []member) (longest time.Duration) {
+	for _, m := range members {
+		var ran, waited time.Duration
+		_, _ = fmt.Sscan(string(readProc(m.pid, "schedstat")), &ran, &waited) // if it is gone, it did not wait
+		longest = max(longest, waited)
+	}
+	return longest
 }

@@ -24,6 +24,7 @@ type Command struct {
 	Stdout, Stderr io.Writer
 
 	Timeout     time.Duration // zero means none; time spent stopped does not count
+	LeastWork   time.Duration // Timeout waits until the run has had this long, not counting its wait for a CPU
 	Linger      Linger
 	Grace       time.Duration // zero means DefaultGrace
 	MemoryLimit int64         // resident bytes of the whole tree; zero means none; Linux only

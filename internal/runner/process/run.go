@@ -160,7 +160,12 @@ func (r *run) sample(clock *runClock) {
 
 	// A program that was asked to terminate takes as long as it needs.
 	if r.Timeout > 0 && r.result.Received == 0 && r.result.Ending == Exited {
-		clock.interval = min(clock.interval, r.Timeout-clock.elapsed)
+		left := r.Timeout - clock.elapsed
+		if left <= 0 && r.LeastWork > 0 {
+			left = r.LeastWork - (clock.elapsed - waitForCPU(members))
+		}
+
+		clock.interval = min(clock.interval, left)
 		if clock.interval <= 0 {
 			r.result.Ending = TimedOut
 		}

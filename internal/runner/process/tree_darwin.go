@@ -63,6 +63,8 @@ func activityOf(members []member) (sum uint64) {
 	return sum
 }
 
+func waitForCPU([]member) time.Duration { return 0 }
+
 func filesWrittenBy([]member) []string { return nil }
 
 // measureMemory enforces no limit: other processes' memory is out of reach without cgo.
