@@ -41,6 +41,7 @@ func benchmarks() []benchmark {
 		{"poisson-sizes", benchPoissonSizes},
 		{"melt", benchMelt},
 		{"melt-across", benchMeltAcross},
+		{"tuning-time", benchTuningTime},
 		{"silicon", benchSilicon},
 		{"ions", benchIons},
 		{"warm-openfoam", benchWarmOpenFOAM},

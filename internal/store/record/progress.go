@@ -70,9 +70,13 @@ func (p Pace) Project(trial []Milestone) float64 {
 	}
 	factor := min(slowness(trial[0]), slowness(trial[len(trial)*2/3-1]))
 
+	// A stall late in the leader's run must not be multiplied, so the trial's own rate caps the rest.
+	end := p.Milestones[len(p.Milestones)-1]
+	rate := (now.Seconds - trial[0].Seconds) / (now.Reached - trial[0].Reached)
+	rest := min(factor*(end.Seconds-p.secondsTo(now.Reached)), rate*max(end.Reached-now.Reached, 0))
+
 	// What follows the last milestone, such as writing results, is other work.
-	end := p.Milestones[len(p.Milestones)-1].Seconds
-	return now.Seconds + factor*(end-p.secondsTo(now.Reached)) + min(factor, 1)*(p.Seconds-end)
+	return now.Seconds + rest + min(factor, 1)*(p.Seconds-end.Seconds)
 }
 
 // secondsTo gives the time at which the leader had come so far.
