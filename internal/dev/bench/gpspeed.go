@@ -1,13 +1,9 @@
 package main
 
 import (
-	"bytes"
 	_ "embed"
-	"encoding/json"
 	"fmt"
 	"math"
-	"os"
-	"os/exec"
 	"slices"
 	"text/tabwriter"
 
@@ -40,10 +36,9 @@ type sklearnFit struct {
 // benchGPSpeed fits the same kind of process to the same rows here and in
 // scikit-learn. The test errors show whether speed was bought with a worse fit.
 func benchGPSpeed(e env) error {
-	pythons := []string{"python3", "/usr/bin/python3"}
-	i := slices.IndexFunc(pythons, func(p string) bool { return exec.Command(p, "-c", "import sklearn").Run() == nil })
-	if i < 0 {
-		return fmt.Errorf("%w: it needs python3 with scikit-learn (Debian: python3-sklearn)", errUnavailable)
+	python, err := findSklearn()
+	if err != nil {
+		return err
 	}
 	w := tabwriter.NewWriter(e.out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(w, "first output of\trows\tinputs\tours, "+
@@ -63,8 +58,7 @@ func benchGPSpeed(e env) error {
 		}
 		mean := make([]float64, len(task.Test))
 		p.PredictAll(task.Test, mean, make([]float64, len(mean)))
-		peer, err = fitWithSklearn(pythons[i], task)
-		if err != nil {
+		if err := python.run(sklearnScript, task, &peer); err != nil {
 			return err
 		}
 		fmt.Fprintf(w, "%s\t%d\t%d\t%.3f\t%.2f\t%.3f\t%.4g\t%.4g\n", name, len(task.X), len(task.X[0]), seconds, peer.Seconds,
@@ -99,20 +93,4 @@ func readProcessTask(e env, name string) (processTask, error) {
 		task.truth = append(task.truth, y[0])
 	}
 	return task, nil
-}
-
-func fitWithSklearn(python string, task processTask) (fit sklearnFit, err error) {
-	input, err := json.Marshal(task)
-	if err != nil {
-		return fit, err
-	}
-	cmd := exec.Command(python, "-c", sklearnScript)
-	// Idle BLAS threads spin, which would count against scikit-learn.
-	cmd.Env = append(os.Environ(), "OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1", "MKL_NUM_THREADS=1")
-	cmd.Stdin, cmd.Stderr = bytes.NewReader(input), os.Stderr
-	output, err := cmd.Output()
-	if err != nil {
-		return fit, fmt.Errorf("scikit-learn: %w", err)
-	}
-	return fit, json.Unmarshal(output, &fit)
 }

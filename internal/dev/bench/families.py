@@ -1,0 +1,64 @@
+"""Fits scikit-learn's and SciPy's regressors to each problem in the JSON on
+stdin, and prints the test RMSE of each on each."""
+
+import json
+import sys
+import warnings
+
+import numpy as np
+from scipy.interpolate import RBFInterpolator
+from sklearn.decomposition import PCA
+from sklearn.ensemble import GradientBoostingRegressor
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import ConstantKernel, Matern, WhiteKernel
+from sklearn.linear_model import RidgeCV
+from sklearn.neural_network import MLPRegressor
+
+warnings.simplefilter("ignore")  # a length scale at its bound is no fault
+MODES = 16
+
+
+def process(smoothness):
+    def predict(x, y, test):
+        # From longer scales, or with wider bounds, the search often ends by taking all for noise.
+        signal = ConstantKernel(1, (1e-2, 1e5)) * Matern(np.full(x.shape[1], 0.5), (0.05, 1e3), nu=smoothness)
+        kernel = signal + WhiteKernel(0.01, (1e-10, 1))
+        return GaussianProcessRegressor(kernel, normalize_y=True).fit(x, y).predict(test)
+
+    return predict
+
+
+def radial(kernel):
+    return lambda x, y, test: RBFInterpolator(x, y, kernel=kernel)(test)
+
+
+def linear(x, y, test):
+    return RidgeCV(np.logspace(-6, 1, 8)).fit(x, y).predict(test)
+
+
+def trees(x, y, test):
+    return GradientBoostingRegressor(n_estimators=200, random_state=0).fit(x, y).predict(test)
+
+
+def network(x, y, test):
+    net = MLPRegressor((32, 32), activation="tanh", solver="lbfgs", alpha=1e-3, max_iter=300, random_state=0)
+    return net.fit(2 * x - 1, (y - y.mean()) / y.std()).predict(2 * test - 1) * y.std() + y.mean()
+
+
+def by_modes(x, y, test):
+    modes = PCA(MODES, svd_solver="full").fit(y)
+    return modes.inverse_transform(np.column_stack([process(2.5)(x, a, test) for a in modes.transform(y).T]))
+
+
+ANY = {"linear": linear, "thin plate": radial("thin_plate_spline"), "cubic": radial("cubic")}
+NUMBERS = {"Matérn process": process(2.5), "Gaussian process": process(np.inf), "trees": trees, "network": network}
+FIELDS = {"modes and processes": by_modes}
+
+
+def errors(problem):
+    x, y, test, truth = (np.array(problem[key]).squeeze() for key in ("x", "y", "test", "truth"))
+    peers = ANY | (NUMBERS if y.ndim == 1 else FIELDS)
+    return {name: np.sqrt(np.mean((peer(x, y, test) - truth) ** 2)) for name, peer in peers.items()}
+
+
+json.dump([errors(problem) for problem in json.load(sys.stdin)], sys.stdout)
