@@ -28,12 +28,10 @@ func (m *Model) PredictAll(rows [][]float64, device Device) []Prediction {
 	})
 
 	model, values := m.offloadTo(device, points)
-	size := totalSize(m.outputs)
-	all, predictions := newPrediction(len(rows)*size), make([]Prediction, len(rows))
+	predictions := newPredictions(len(rows), totalSize(m.outputs))
 	inParallel(len(rows), func(first, end int) {
 		var point []float64
 		for i := first; i < end; i++ {
-			predictions[i] = all.part(i*size, size)
 			if refused[i] {
 				predictions[i].giveUp()
 				continue

@@ -93,7 +93,7 @@ func fitNetworks(s *search) ([]candidate, error) {
 		own.Seed = s.random.Uint64()
 		others.Go(func() error { return trainFold(fold, own) })
 	}
-	return []candidate{{member{learner: e, warp: w}, heldOut}}, others.Wait()
+	return []candidate{{member{learner: e, warp: w}, heldOut, heldOut}}, others.Wait()
 }
 
 // networkTask sizes a network and its training to the rows and the work allowed.

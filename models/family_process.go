@@ -4,6 +4,8 @@ import (
 	"math"
 	"sync"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/surtune/surtune/internal/models/codec"
 	"github.com/surtune/surtune/internal/models/gp"
 )
@@ -69,29 +71,41 @@ func (s *search) processCandidate(t kernelFit, n int) (candidate, error) {
 		return candidate{}, err
 	}
 
-	groups := s.groupsIn(n)
-	residual, _ := p.HoldOut(groups)
-	// Leaving a row out does not undo its pull on the hyperparameters. As in
-	// generalised cross-validation, errors grow with the freedom that the fit had.
-	growth := 1 / max(1-1.5*(t.freedom+t.hidden)/float64(t.rows), 0.4)
-	heldOut := make([]float64, s.groups)
-	for g := range heldOut {
-		if g >= n {
-			heldOut[g] = t.warp.invert(p.At(s.x[g]))
-			continue
-		}
-		shift := 0.0
-		for _, i := range groups[g] {
-			if g < t.rows {
-				shift += (growth - 1) * residual[i] / float64(len(groups[g]))
-			}
-		}
-		heldOut[g] = t.warp.invert(y[g] - residual[g] - shift)
-	}
-
 	learner := &process{kernel: p.Kernel, weights: p.Weights, hidden: t.hidden}
 	learner.attach(s.x)
-	return candidate{member{learner: learner, warp: t.warp}, heldOut}, nil
+	c := candidate{member: member{learner: learner, warp: t.warp}}
+
+	groups := s.groupsIn(n)
+	residual, latent := p.HoldOut(groups)
+	usual, most := t.errorGrowth(s.x[:n], latent)
+	for g := range s.groups {
+		var mean, miss float64
+		if g < n {
+			mean = y[g] - residual[g]
+		} else {
+			mean = p.At(s.x[g])
+		}
+		if g < min(n, t.rows) {
+			miss = stat.Mean(pick(residual, groups[g]), nil)
+		}
+		c.heldOut = append(c.heldOut, t.warp.invert(mean-(usual-1)*miss))
+		c.cautious = append(c.cautious, t.warp.invert(mean-(most-1)*miss))
+	}
+	return c, nil
+}
+
+// errorGrowth gives the factors by which errors on new runs usually exceed those on held-out rows, and
+// may well do. Leaving a row out does not undo its pull on the hyperparameters, so as in generalised
+// cross-validation, they grow with the freedom that the fit had. Where errors are mostly noise, they grow less.
+func (t kernelFit) errorGrowth(x [][]float64, latent []float64) (usual, most float64) {
+	noiseShare := 0.0
+	for i, variance := range latent {
+		noise := t.kernel.Noise(x[i])
+		noiseShare += noise / (noise + variance) / float64(len(x))
+	}
+
+	freedom := (t.freedom + t.hidden) / float64(t.rows)
+	return 1 / max(1-1.5*freedom, 0.4), 1 / max(1-(2.2-noiseShare)*freedom, 0.3)
 }
 
 // condition returns a process on the first n rows. More rows than it was

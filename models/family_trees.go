@@ -37,5 +37,5 @@ func fitTrees(s *search) ([]candidate, error) {
 	}
 
 	grown := s.binned().Boost(y, indices(len(y)), nil, used/folds, s.random)
-	return []candidate{{member{learner: forest{grown}, warp: w}, heldOut}}, nil
+	return []candidate{{member{learner: forest{grown}, warp: w}, heldOut, heldOut}}, nil
 }

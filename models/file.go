@@ -12,20 +12,28 @@ import (
 // its body, and check all that prediction relies on.
 var fileFormat = codec.Format{
 	Magic:   "surtune model\n",
-	Version: 1,
+	Version: framesVersion,
 	Name:    "model file",
 	Remedy:  "copy or fit it again",
 	Foreign: "not a surtune model file; make one with `surtune fit` or `surtune learn -o`",
 }
 
-// MarshalBinary returns the model as a self-contained file.
+// framesVersion is the first in which an output may have a frame.
+const framesVersion = 2
+
+// MarshalBinary returns the model as a self-contained file, in the oldest format that can hold it.
 func (m *Model) MarshalBinary() ([]byte, error) {
+	format := fileFormat
+	if !slices.ContainsFunc(m.heads, func(h head) bool { return h.frame != nil }) {
+		format.Version = framesVersion - 1
+	}
+
 	c := codec.NewWriter()
-	m.code(c)
+	m.code(c, format.Version)
 	if c.Err() != nil {
 		return nil, fmt.Errorf("the model cannot be saved: %w", c.Err())
 	}
-	return fileFormat.Encode(c.Bytes()), nil
+	return format.Encode(c.Bytes()), nil
 }
 
 // UnmarshalBinary replaces m with the model in data. After an error m is unchanged.
@@ -37,7 +45,7 @@ func (m *Model) UnmarshalBinary(data []byte) error {
 
 	var read Model
 	c := codec.NewReader(body)
-	read.code(c)
+	read.code(c, fileFormat.VersionOf(data))
 	c.Require(len(c.Bytes()) == 0, "it has bytes left over")
 	if c.Err() != nil {
 		return fileFormat.Damaged(c.Err())
@@ -48,7 +56,7 @@ func (m *Model) UnmarshalBinary(data []byte) error {
 
 const mismatch = "its parts do not fit together"
 
-func (m *Model) code(c *codec.Coder) {
+func (m *Model) code(c *codec.Coder, version uint32) {
 	codec.Int(c, &m.runs, math.MaxInt32)
 	codec.Int(c, &m.searched, math.MaxInt32)
 	e := &m.encoding
@@ -77,10 +85,14 @@ func (m *Model) code(c *codec.Coder) {
 	j := 0
 	codec.Slice(c, &m.heads, func(h *head) {
 		c.Require(len(m.heads) == len(m.outputs), mismatch)
-		if c.Err() == nil {
-			m.codeHead(c, h, m.outputs[j].size())
-			j++
+		if c.Err() != nil {
+			return
 		}
+		if version >= framesVersion {
+			h.codeFrame(c, m.outputs[j].size())
+		}
+		m.codeHead(c, h, m.outputs[j].size())
+		j++
 	})
 	c.Require(j > 0, "it has no outputs")
 }
@@ -126,13 +138,33 @@ func (b *basis) code(c *codec.Coder, width int) {
 	codec.Slice(c, &b.modes, field)
 }
 
+func (h *head) codeFrame(c *codec.Coder, width int) {
+	var frames []frame // none or one
+	if h.frame != nil {
+		frames = append(frames, *h.frame)
+	}
+	codec.Slice(c, &frames, func(f *frame) {
+		f.width = width
+		c.Floats(&f.first, &f.last, &f.reach, &f.steepness)
+		c.Require(len(frames) == 1 && f.valid(), mismatch)
+		if c.Reading() && c.Err() == nil {
+			h.frame = f
+		}
+	})
+}
+
 func (m *Model) codeHead(c *codec.Coder, h *head, width int) {
+	places := 0
+	if h.frame != nil {
+		width, places = h.frame.size(), 1
+	}
+
 	h.basis.code(c, width)
 	codec.Slice(c, &h.stacks, func(b *stack) {
 		codec.Slice(c, (*[]member)(b), func(mb *member) { m.codeMember(c, mb) })
 		c.Require(len(*b) > 0, mismatch)
 	})
-	c.Require(len(h.stacks) == len(h.basis.modes), mismatch)
+	c.Require(len(h.stacks) == places+len(h.basis.modes), mismatch)
 	if len(h.stacks) == 0 {
 		return
 	}

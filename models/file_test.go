@@ -45,7 +45,7 @@ func TestSavedModelPredictsTheSameBits(t *testing.T) {
 func TestUnusableFilesSayWhy(t *testing.T) {
 	good := saved(t, mustFit(t, simulation(3, 10, 2, smooth), quick))
 	newer, flipped := slices.Clone(good), slices.Clone(good)
-	newer[len(fileFormat.Magic)]++
+	newer[len(fileFormat.Magic)] = byte(fileFormat.Version + 1)
 	flipped[len(good)/2] ^= 1
 	for want, data := range map[string][]byte{
 		"not a surtune model": []byte("x,y\n1,2\n"),

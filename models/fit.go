@@ -64,11 +64,7 @@ func Fit(d Data, o Options) (*Model, error) {
 		m.searched = o.Previous.searched
 	}
 
-	heldOut := make([]Prediction, s.groups)
-	for g := range heldOut {
-		heldOut[g] = newPrediction(totalSize(d.Outputs))
-	}
-
+	heldOut := newPredictions(s.groups, totalSize(d.Outputs))
 	m.heads = make([]head, len(d.Outputs))
 	var fits errgroup.Group
 	fits.SetLimit(min(runtime.GOMAXPROCS(0), 8))
@@ -81,12 +77,14 @@ func Fit(d Data, o Options) (*Model, error) {
 		if o.Negligible != nil && out.size() == 1 {
 			f.base.negligible = o.Negligible[j]
 		}
+		f.base.random = rand.New(rand.NewPCG(o.Seed, uint64(j+1)))
+		var previous *head
 		if resuming {
-			f.previous = &o.Previous.heads[j]
+			previous = &o.Previous.heads[j]
 		}
 		first += out.size()
 		fits.Go(func() (err error) {
-			m.heads[j], err = f.run(rand.New(rand.NewPCG(o.Seed, uint64(j+1))))
+			m.heads[j], err = f.run(previous)
 			if err != nil {
 				return fmt.Errorf("output %q: %w", out.Name, err)
 			}

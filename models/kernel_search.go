@@ -73,6 +73,11 @@ func (s *search) pilotSearch() (best kernelFit, plain []kernelFit) {
 		plain = append(plain, fit)
 	}
 
+	// From long scales, a fit can take a quickly varying function for noise.
+	if first := plain[0]; likeliest(plain).kernel.LogNoise.Value > -2 {
+		plain[0] = likeliest([]kernelFit{first, s.fitKernel(withShorterScales(start), first.warp, n, 15)})
+	}
+
 	best = likeliest(plain)
 	fits := []kernelFit{s.fitKernel(s.encoding.withBends(best.kernel, min(n/12, 16)), best.warp, n, 10)}
 	// A few rows cannot show that a function is very smooth, and believing so is costly.
@@ -94,68 +99,6 @@ func (s *search) prune(t kernelFit, steps int) kernelFit {
 	next := s.fitKernel(pruned(t.kernel, t.variances), t.warp, t.rows, steps)
 	next.hide(t.hidden + max(t.freedom-next.freedom, 0)/2)
 	return next
-}
-
-// explore enriches the pilot kernel while work remains, building on each
-// stage that raises the evidence. It returns every stage.
-func (s *search) explore() []kernelFit {
-	const share = 0.75
-	steps, prunings := 8, 1
-	if s.effort == Thorough {
-		steps, prunings = 14, 2
-	}
-	e := s.encoding
-	best, plain := s.pilotSearch()
-	n := s.affordableRows(best.kernel, share, 5*steps, maxKernelRows)
-	best = s.fitKernel(best.kernel, best.warp, n, steps)
-	fits := []kernelFit{best}
-
-	// The evidence can favour a curve for how it evens out the noise, though it
-	// spoils the mean, and a smooth kernel errs badly where it errs. So the plain
-	// process on plain values always stands too.
-	if !s.spansDecades(best.warp) {
-		fits = append(fits, s.fitKernel(plain[0].kernel, plain[0].warp, n, steps/2))
-	}
-
-	try := func(k gp.Kernel, prunings int) bool {
-		if s.spent > share*s.work || 2*len(k.Params()) > n {
-			return false
-		}
-		fit := s.fitKernel(k, best.warp, n, steps)
-		fit.hide(best.hidden)
-		for range prunings {
-			fit = s.prune(fit, steps/3)
-		}
-		fits = append(fits, fit)
-		if fit.negLogEvidence > best.negLogEvidence-2 {
-			return false
-		}
-		best = fit
-		return true
-	}
-
-	if n < 30 || math.IsInf(best.negLogEvidence, 1) {
-		return fits
-	}
-	if e.plain > 1 && try(e.withRotation(best.kernel, 3), prunings) && e.plain > 4 {
-		try(e.withRotation(best.kernel, 10), prunings)
-	}
-	layers := try(withDetailTerm(best.kernel, gp.Matern52), 0)
-	try(e.withVaryingNoise(best.kernel, min(n/15, 8)), 0)
-	if s.effort == Thorough {
-		if shape := best.kernel.Terms[0].Shape; shape < gp.Gaussian {
-			try(withShape(best.kernel, shape+1), 0)
-		}
-		for layers && len(best.kernel.Terms) < 4 {
-			layers = try(withDetailTerm(best.kernel, gp.Matern32), 0)
-		}
-	}
-
-	if best.warp != plain[0].warp && !s.spansDecades(best.warp) {
-		best.warp = plain[0].warp
-		try(best.kernel, 0)
-	}
-	return fits
 }
 
 // resume refits the processes of an earlier stack, or returns nil if it cannot.

@@ -32,6 +32,55 @@ func (e *encoding) plainKernel() gp.Kernel {
 	}
 }
 
+// stiffKernel is plainKernel with every axis held at one rate, so that the rows have next to nothing to decide.
+func (e *encoding) stiffKernel(shape gp.Shape, rate float64) gp.Kernel {
+	k := withShape(e.plainKernel(), shape)
+	k.Terms[0].LogVariance.Value = -2 * math.Log(rate)
+	k.Terms[0].LogVariance.Mean = -2 * math.Log(rate)
+	for a := range k.Terms[0].Axes {
+		k.Terms[0].Axes[a].LogRate = pinned(math.Log(rate / math.Sqrt(float64(e.plain))))
+	}
+	return k
+}
+
+func pinned(value float64) gp.Param {
+	return gp.Param{Value: value, Mean: value, SD: 1e-3, Min: value, Max: value}
+}
+
+// planeKernel varies so slowly that its process is all but a ridge regression.
+func (e *encoding) planeKernel() gp.Kernel { return e.stiffKernel(gp.Gaussian, 0.1) }
+
+// splineKernel gives all but the cubic radial-basis interpolant. It takes nothing
+// for noise, so a kink in one place does not make it smooth over the others.
+func (e *encoding) splineKernel() gp.Kernel {
+	k := e.stiffKernel(gp.Matern32, 0.2)
+	k.LogNoise = pinned(-20)
+	return k
+}
+
+// withMainEffects adds a term of its own for each of the n fastest-varying axes, and
+// leaves their interactions to the first term. A sum of curves takes few rows to learn.
+func withMainEffects(k gp.Kernel, n int) gp.Kernel {
+	k = k.Clone()
+	first := k.Terms[0]
+	for _, a := range fastestAxes(first, n) {
+		axis := gp.Axis{Column: first.Axes[a].Column, LogRate: gp.Param{Value: 0.3, SD: 1, Min: -5, Max: 5}}
+		k.Terms = append(k.Terms, gp.Term{
+			Shape: min(first.Shape, gp.Matern72), Axes: []gp.Axis{axis},
+			LogVariance: gp.Param{Value: -2, Mean: -2, SD: 2.5, Min: -25, Max: 14},
+		})
+	}
+
+	interactions := &k.Terms[0]
+	interactions.LogVariance.Value = min(first.LogVariance.Value, 0) - 1
+	interactions.LogVariance.Mean = -1
+	for a := range interactions.Axes {
+		interactions.Axes[a].LogRate.Value = min(first.Axes[a].LogRate.Value, first.Axes[a].LogRate.Mean)
+	}
+	k.LogNoise.Value = max(k.LogNoise.Value, -6)
+	return k
+}
+
 // fastestAxes returns the places of the n axes along which a term varies fastest.
 func fastestAxes(t gp.Term, n int) []int {
 	order := indices(len(t.Axes))
@@ -44,6 +93,15 @@ func fastestAxes(t gp.Term, n int) []int {
 func withShape(k gp.Kernel, shape gp.Shape) gp.Kernel {
 	k = k.Clone()
 	k.Terms[0].Shape = shape
+	return k
+}
+
+func withShorterScales(k gp.Kernel) gp.Kernel {
+	k = k.Clone()
+	axes := k.Terms[0].Axes
+	for a := range axes {
+		axes[a].LogRate.Value += 1 + 2/float64(len(axes))
+	}
 	return k
 }
 

@@ -35,10 +35,33 @@ func newPrediction(n int) Prediction {
 	return Prediction{all, all[n:], all[2*n:], all[3*n:], all[4*n:]}.part(0, n)
 }
 
+// newPredictions returns count predictions of n values each.
+func newPredictions(count, n int) []Prediction {
+	all, each := newPrediction(count*n), make([]Prediction, count)
+	for i := range each {
+		each[i] = all.part(i*n, n)
+	}
+	return each
+}
+
 // part returns a view of n values.
 func (p Prediction) part(first, n int) Prediction {
 	cut := func(s []float64) []float64 { return s[first : first+n : first+n] }
 	return Prediction{cut(p.Mean), cut(p.Spread), cut(p.Noise), cut(p.Lo), cut(p.Hi)}
+}
+
+// set copies the values of q.
+func (p Prediction) set(q Prediction) {
+	for j := range p.Mean {
+		p.Mean[j], p.Spread[j], p.Noise[j], p.Lo[j], p.Hi[j] = q.Mean[j], q.Spread[j], q.Noise[j], q.Lo[j], q.Hi[j]
+	}
+}
+
+// setInterval puts Lo and Hi so many spreads from the mean.
+func (p Prediction) setInterval(halfWidth float64) {
+	for j, mean := range p.Mean {
+		p.Lo[j], p.Hi[j] = mean-halfWidth*p.Spread[j], mean+halfWidth*p.Spread[j]
+	}
 }
 
 // giveUp makes p a prediction that no tolerance accepts.

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 // simulation makes data from inputs that are uniform on [0, 1].
@@ -266,13 +268,34 @@ func TestResumedFitStaysAccurateAndLeavesThePreviousModelAlone(t *testing.T) {
 }
 
 func TestTreesAreChosenForSteps(t *testing.T) {
-	m := mustFit(t, simulation(18, 400, 4, stairs), quick)
+	// Steps that are merely added up suit a process as well.
+	boxes := func(x []float64, _ *rand.Rand) []float64 {
+		return []float64{math.Floor(3*x[0]) * math.Round(x[1]) * (1 + math.Round(x[2]))}
+	}
+	m := mustFit(t, simulation(18, 250, 3, boxes), quick)
 	if !strings.Contains(m.Describe(), "boosted trees") {
 		t.Errorf("chose %s", m.Describe())
 	}
-	expect(t, m, simulation(19, 500, 4, stairs), 0.25)
+	expect(t, m, simulation(19, 500, 3, boxes), 0.25)
 }
 
 func stairs(x []float64, r *rand.Rand) []float64 {
 	return []float64{math.Floor(3*x[0]) - math.Round(x[1])*math.Round(x[2]) + math.Round(x[3]) + 0.05*r.NormFloat64()}
+}
+
+func TestSumOfCurvesIsLearnedFromFewRuns(t *testing.T) {
+	waves := func(x []float64, _ *rand.Rand) []float64 {
+		return []float64{math.Sin(7*x[0]) + math.Cos(6*x[1]) + math.Sin(5*x[2]+1) + math.Abs(x[3]-0.4) + square(x[4])}
+	}
+	expect(t, mustFit(t, simulation(21, 70, 5, waves), quick), simulation(22, 300, 5, waves), 0.03)
+}
+
+func TestNoisyPlaneIsNotOverfitted(t *testing.T) {
+	plane := func(sd float64) func([]float64, *rand.Rand) []float64 {
+		return func(x []float64, r *rand.Rand) []float64 { return []float64{floats.Sum(x) + sd*r.NormFloat64()} }
+	}
+	m, fresh := mustFit(t, simulation(23, 40, 12, plane(0.2)), quick), simulation(24, 300, 12, plane(0))
+	if rmse, _ := grade(predictAll(m, fresh.X), fresh.Y); rmse > 0.14 {
+		t.Errorf("the mean is off by %g", rmse)
+	}
 }

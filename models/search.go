@@ -31,6 +31,8 @@ type search struct {
 type candidate struct {
 	member
 	heldOut []float64
+	// cautious is heldOut with errors as large as they may well be on new runs. It sizes the spread.
+	cautious []float64
 }
 
 // run gathers the candidates of every family.

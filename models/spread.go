@@ -100,8 +100,8 @@ func (m *spreadModel) fill(p Prediction, s sources, nearby, novelty float64) {
 	spread, own := math.Sqrt(min(variance, 1e200)), math.Sqrt(min(local*m.gains[noise]*s[noise], 1e200))
 	for j, scale := range m.scales {
 		p.Spread[j], p.Noise[j] = math.Hypot(scale*spread, min(novelty, 1e3)*m.sizes[j]), scale*own
-		p.Lo[j], p.Hi[j] = p.Mean[j]-m.halfWidth*p.Spread[j], p.Mean[j]+m.halfWidth*p.Spread[j]
 	}
+	p.setInterval(m.halfWidth)
 }
 
 // newSpreadModel calibrates on the errors of the predictions in heldOut, one for
@@ -113,12 +113,10 @@ func newSpreadModel(s *sample, lead choice, truth [][]float64, heldOut []Predict
 		warp:     lead.reference.warp,
 		floor:    math.Inf(1),
 		squaredZ: make([]float64, n),
+		sizes:    sizesOf(truth),
 	}
 	for _, v := range lead.values {
 		m.floor = min(m.floor, m.warp.stretch(v)/m.unit())
-	}
-	for j := range truth[0] {
-		m.sizes = append(m.sizes, stat.PopStdDev(columnOf(truth, j), nil))
 	}
 	m.attach(s.x)
 	if m.reference() == nil {
@@ -166,6 +164,15 @@ func newSpreadModel(s *sample, lead choice, truth [][]float64, heldOut []Predict
 		m.fill(p, expected[g], nearby[g], 0)
 	}
 	return m, nil
+}
+
+// sizesOf gives the standard deviation of each value over the rows.
+func sizesOf(rows [][]float64) []float64 {
+	sizes := make([]float64, len(rows[0]))
+	for j := range sizes {
+		sizes[j] = stat.PopStdDev(columnOf(rows, j), nil)
+	}
+	return sizes
 }
 
 // fitScales sets the scale of each value of the output, and returns each row's

@@ -121,7 +121,7 @@ func (s *search) choose() choice {
 	// More members are safer, but make a model slower to refit and to ask.
 	shrinkage := 0.0
 	if s.effort == Thorough {
-		shrinkage = 0.25
+		shrinkage = 0.4
 	}
 	weights, _ := s.stackWeights(s.candidates, indices(len(s.x)), shrinkage)
 	var chosen []candidate
@@ -145,7 +145,7 @@ func (s *search) choose() choice {
 	values := make([]float64, len(chosen))
 	for g := range s.groups {
 		for i, c := range chosen {
-			values[i] = c.heldOut[g]
+			values[i] = c.cautious[g]
 		}
 		result.heldOut[g], result.memberVariance[g] = result.stack.combine(values)
 	}

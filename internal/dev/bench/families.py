@@ -56,7 +56,8 @@ FIELDS = {"modes and processes": by_modes}
 
 
 def errors(problem):
-    x, y, test, truth = (np.array(problem[key]).squeeze() for key in ("x", "y", "test", "truth"))
+    x, test = np.array(problem["x"]), np.array(problem["test"])
+    y, truth = np.squeeze(problem["y"]), np.squeeze(problem["truth"])
     peers = ANY | (NUMBERS if y.ndim == 1 else FIELDS)
     return {name: np.sqrt(np.mean((peer(x, y, test) - truth) ** 2)) for name, peer in peers.items()}
 

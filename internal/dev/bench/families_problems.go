@@ -45,6 +45,8 @@ var problemFamilies = []problemFamily{
 	{"ringing curve", 3, 3, 50, 100, stepResponse},
 	{"moving front", 2, 3, 60, 100, moving(func(t float64) float64 { return (1 - math.Tanh(t)) / 2 })},
 	{"moving pulse", 2, 3, 60, 100, moving(func(t float64) float64 { return math.Exp(-t * t / 2) })},
+	{"pressure on a wedge", 1, 1, 80, 80, wedge},
+	{"pressure at stall", 1, 2, 80, 80, stall},
 }
 
 func uniformPoint(inputs int, r *rand.Rand) []float64 {
@@ -91,6 +93,7 @@ func alongRay(length float64, f func(s, at float64) float64) func(int, *rand.Ran
 	}
 }
 
+// product has an offset, without which its logarithm would be a mere sum.
 func product(sharpness float64, factor func(t float64) float64) func(int, *rand.Rand) response {
 	return func(inputs int, r *rand.Rand) response {
 		w, centre := unequalWeights(inputs, sharpness, r), uniformPoint(inputs, r)
@@ -99,7 +102,7 @@ func product(sharpness float64, factor func(t float64) float64) func(int, *rand.
 			for i, v := range x {
 				y *= factor(w[i] * (v - centre[i]))
 			}
-			return y
+			return 0.5 + y
 		})
 	}
 }
@@ -266,5 +269,35 @@ func moving(shape func(t float64) float64) func(int, *rand.Rand) response {
 				return slope*s + (1+x[1])*shape((s-place)/(width*(1+0.3*x[inputs-1])))
 			})
 		}
+	}
+}
+
+// wedge gives the pressure on a 20 x 20 grid, across which a smeared oblique shock turns as the speed grows.
+func wedge(_ int, r *rand.Rand) response {
+	const side = 20
+	width := 0.01 + 0.02*r.Float64()
+	return func(x []float64) []float64 {
+		mach := 1.2 + 2*x[0]
+		angle := math.Asin(1/mach) + 0.1
+		var y []float64
+		for row := range side {
+			y = append(y, profile(side, func(s float64) float64 {
+				behind := s*math.Sin(angle) - float64(row)/(side-1)*math.Cos(angle)
+				return 1 + 0.2*mach*(1+math.Tanh(behind/width))/(1+s)
+			})...)
+		}
+		return y
+	}
+}
+
+// stall gives the pressure on a wing whose flow starts to separate at some angle, with a solver's small noise.
+func stall(inputs int, r *rand.Rand) response {
+	onset, noise := 0.5+0.3*r.Float64(), math.Pow(10, -5+2*r.Float64())
+	return func(x []float64) []float64 {
+		separated := math.Sqrt(max(x[0]-onset-0.1*x[inputs-1], 0))
+		return profile(150, func(s float64) float64 {
+			attached := 1 / (1 + math.Exp((s-1.2+1.5*separated)/0.05))
+			return -(0.2+x[0])*attached*math.Sqrt((1-s)/(s+0.02)) - 0.3*separated + noise*r.NormFloat64()
+		})
 	}
 }

@@ -31,6 +31,9 @@ func (f Format) Decode(file []byte) ([]byte, error) {
 	return f.open(file, versionSize, binary.LittleEndian.Uint32)
 }
 
+// VersionOf gives the version of a file that Decode accepts.
+func (f Format) VersionOf(file []byte) uint32 { return binary.LittleEndian.Uint32(file[len(f.Magic):]) }
+
 // Seal gives a file whose content, the parts end to end, states its own version.
 func (f Format) Seal(parts ...[]byte) []byte {
 	file := slices.Concat(append([][]byte{[]byte(f.Magic)}, parts...)...)

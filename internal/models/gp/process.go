@@ -48,6 +48,14 @@ func (p *Process) solveWeights() {
 	solveUpperVec(p.factor, p.Weights)
 }
 
+// WeightsFor gives the weights of the mean through other targets at the same rows, in O(n²).
+func (p *Process) WeightsFor(y []float64) []float64 {
+	weights := slices.Clone(y)
+	solveLowerVec(p.factor, weights)
+	solveUpperVec(p.factor, weights)
+	return weights
+}
+
 // Add conditions on one more row in O(n²).
 func (p *Process) Add(x []float64, y float64) error {
 	n := len(p.x)
