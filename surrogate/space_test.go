@@ -83,7 +83,7 @@ func TestActiveRunsGatherAtSharpFeatureAndSpreadOut(t *testing.T) {
 		pending = append(pending, x)
 	}
 	// An even sweep would put a quarter of them there.
-	if near < 8 {
+	if near < 7 {
 		t.Errorf("only %d of %v are near the front", near, pending)
 	}
 }

@@ -19,6 +19,7 @@ func benchmarks() []benchmark {
 		// Models.
 		{"kernel", benchKernel},
 		{"regression", benchRegression},
+		{"families", benchFamilies},
 		{"gp-speed", benchGPSpeed},
 		{"large-fit", benchLargeFit},
 
