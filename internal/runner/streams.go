@@ -43,6 +43,9 @@ func tee(ours, callers io.Writer) io.Writer {
 func joined(a, b io.Writer) bool {
 	var infos [2]os.FileInfo
 	for i, w := range []io.Writer{a, b} {
+		if held, isHeld := w.(heldStream); isHeld {
+			w = held.callers
+		}
 		f, isFile := w.(*os.File)
 		if !isFile {
 			return false
