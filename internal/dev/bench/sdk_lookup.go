@@ -45,6 +45,14 @@ func boreholeFlow(_ context.Context, b borehole, _ struct{}) (waterFlow, error) 
 	return waterFlow{2 * math.Pi * b.UpperFlow * (b.UpperHead - b.LowerHead) / resistance}, nil
 }
 
+func randomBorehole(r *rand.Rand) borehole {
+	in := func(lo, hi float64) float64 { return lo + (hi-lo)*r.Float64() }
+	return borehole{
+		in(0.05, 0.15), 100 * math.Pow(500, r.Float64()), in(63070, 115600), in(990, 1110), in(63.1, 116), in(700, 820),
+		in(1120, 1680), in(9855, 12045),
+	}
+}
+
 // lookupPoints is enough inputs that the processor cannot learn their branches by heart.
 const lookupPoints = 20_000
 
@@ -65,13 +73,9 @@ func benchLookup(e env) error {
 		fmt.Fprintf(e.out, "8 inputs, 300 runs, learned and distilled in %.1f CPU s\n", learning.Seconds())
 	}
 	r := rand.New(rand.NewPCG(1, 1))
-	in := func(lo, hi float64) float64 { return lo + (hi-lo)*r.Float64() }
 	points, answers, wrong, beyond := make([]borehole, lookupPoints), 0.0, 0.0, 0.0
 	for i := range points {
-		points[i] = borehole{
-			in(0.05, 0.15), 100 * math.Pow(500, r.Float64()), in(63070, 115600), in(990, 1110), in(63.1, 116), in(700, 820),
-			in(1120, 1680), in(9855, 12045),
-		}
+		points[i] = randomBorehole(r)
 		if got, bound, err := f.Lookup(points[i]); err == nil {
 			want, _ := boreholeFlow(ctx, points[i], struct{}{})
 			answers++
