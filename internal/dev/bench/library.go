@@ -42,7 +42,8 @@ func benchLibrary(e env) error {
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(e.out, "borehole, one model: an answered call takes %.2f µs from Go and %.2f µs from C\n", inGo*1e6, inC*1e6)
+	fmt.Fprintf(e.out, "borehole, one model: an answered call takes %.2f µs from Go and %.2f µs from C\n", inGo*1e6,
+		inC*1e6)
 
 	surtune, _ := filepath.Abs(e.surtune) // the folder is known
 	python := exec.Command("python3", filepath.Join(root, "internal/dev/bench/library.py"), surtune)

@@ -137,9 +137,11 @@ contains
     real(c_double), intent(inout) :: outputs(*)
     type(c_ptr), value :: data
     type(wrapped_function), pointer :: wrapped
+    procedure(surtune_function), pointer :: run
 
     call c_f_pointer(data, wrapped)
-    run_wrapped = wrapped%run(inputs, knobs, outputs)
+    run => wrapped%run
+    run_wrapped = run(inputs, knobs, outputs)
   end function
 
   integer function surtune_wrap(name, version, spec, run, app, lengths)

@@ -44,7 +44,7 @@ static int says(const char *words) { return strstr(surtune_message(), words) != 
 
 static void errors(void) {
 	surtune_app *app;
-	EXPECT(surtune_wrap("line", "1", "inputs:\n  x: {rang: [0, 1]}", NULL, line, NULL, &app) == SURTUNE_BAD_CALL);
+	EXPECT(surtune_wrap("line", "1", "outputs: {y: {}}\ninputs: {x: {rang: [0, 1]}}", NULL, line, NULL, &app) == SURTUNE_BAD_CALL);
 	EXPECT(says("line:2") && says("rang") && app == NULL);
 	EXPECT(surtune_wrap("line", NULL, spec, NULL, line, NULL, &app) == SURTUNE_BAD_CALL && says("version"));
 	EXPECT(surtune_wrap(NULL, "1", spec, NULL, line, NULL, &app) == SURTUNE_BAD_CALL);

@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/surtune/surtune/internal/runner/fingerprint"
+	"github.com/surtune/surtune/internal/runner/launcher"
 	"github.com/surtune/surtune/internal/spec"
 	"github.com/surtune/surtune/internal/store/record"
 	"github.com/surtune/surtune/internal/store/statedir"
@@ -41,6 +42,7 @@ func OpenProgram(path string, length func(output int) int, command Command) (App
 		return nil, err
 	}
 
+	command.Env = launcher.Detach(command.Env, func(string) bool { return false }) // each rank's calls are its own
 	p := &program{path: filepath.Join(s.Dir, filepath.Base(path)), command: command}
 	p.layout, err = newLayout(s, length)
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strings"
 	"sync"
 	"time"
 
@@ -15,7 +16,7 @@ import (
 )
 
 // identifyPeriod is how long a fingerprint stands while none of the watched files changes. It bounds
-// the time in which a change to a shared library, or one made on another host, goes unnoticed.
+// the time in which a change to a shared library or an installed file, or one made on another host, goes unnoticed.
 const identifyPeriod = 250 * time.Millisecond
 
 // version is a spec and its program as they were at one moment.
@@ -84,11 +85,28 @@ func (p *program) inspect(v *version) (app engine.App, err error) {
 	for _, path := range coverage.Paths() {
 		v.watched.add(path)
 	}
+	for _, path := range v.runner.Reads(coverage.Fingerprint).Paths() {
+		if !installed(path) {
+			v.watched.add(path)
+		}
+	}
 	v.fingerprint = coverage.Fingerprint
 	if err != nil {
 		return app, err
 	}
-	return engine.App{Spec: s, State: v.runner.State, Fingerprint: v.fingerprint, Machine: v.runner.DetectMachine()}, nil
+	return engine.App{
+		Spec:        s,
+		State:       v.runner.State,
+		Fingerprint: v.fingerprint,
+		Machine:     v.runner.DetectMachine(func(string) {}),
+	}, nil
+}
+
+// installed reports whether a file is part of some installation.
+// An interpreter reads too many to look at for each call.
+func installed(path string) bool {
+	return strings.HasPrefix(path, "/usr/") || strings.Contains(path, "/lib/python") ||
+		strings.Contains(path, "/site-packages/")
 }
 
 // holds reports whether the version may be taken to be the one on disk.
