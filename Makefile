@@ -1,8 +1,10 @@
 PREFIX ?= $(HOME)/.local
 GOLANGCI_LINT ?= golangci-lint
+PYTHON ?= python3
+RUFF ?= ruff
 export CGO_ENABLED = 0
 
-# Only the GPU programs and the CUDA example need cgo. Without Linux and a C compiler they are left out.
+# Only the GPU programs, the CUDA example and the library need cgo. Without Linux and a C compiler they are left out.
 HAVE_CGO := $(shell [ "$$(go env GOOS)" = linux ] && command -v "$$(go env CC | cut -d' ' -f1)")
 CGO = CGO_ENABLED=1 CGO_CFLAGS='-O1 -w'
 
@@ -17,7 +19,7 @@ KERNELS = gpu/cuda/kernels
 VERSION ?= $(shell git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null || git describe --always --dirty 2>/dev/null | sed 's/^/v0.0.0-g/')
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
-.PHONY: build install dist test-dist api demo test test-cluster lint bench cuda test-cuda gpu-check clean
+.PHONY: build install lib install-lib test-lib lint-python dist test-dist api demo test test-cluster lint bench cuda test-cuda gpu-check clean
 
 # This entry point notes which signals the caller ignores or blocks, before the Go runtime forgets.
 ifeq ($(shell go env GOOS)/$(shell go env GOARCH),linux/amd64)
@@ -36,6 +38,37 @@ install: build
 	install -m 755 bin/surtune "$(DESTDIR)$(PREFIX)/bin/surtune"
 	for p in bin/surtune-gpu bin/surtune-cuda; do if [ -x $$p ]; then install -m 755 $$p "$(DESTDIR)$(PREFIX)/bin"; fi; done
 	@case ":$$PATH:" in *":$(PREFIX)/bin:"*) ;; *) echo "Add $(PREFIX)/bin to your PATH." ;; esac
+
+ifeq ($(shell go env GOOS),darwin)
+LIBRARY = libsurtune.dylib
+LIBRARY_FLAGS = -Wl,-install_name,@rpath/$(LIBRARY)
+else
+LIBRARY = libsurtune.so
+LIBRARY_FLAGS = -Wl,-soname,$(LIBRARY),--version-script=exports.map
+endif
+
+# With bin/, lib/ and include/ make the checkout a prefix to build against.
+lib:
+	mkdir -p include lib/pkgconfig lib/cmake/surtune
+	CGO_ENABLED=1 go build -C wrap/c -trimpath -buildmode=c-shared -ldflags '-s -w -extldflags=$(LIBRARY_FLAGS)' \
+		-o ../../lib/$(LIBRARY)
+	rm lib/libsurtune.h
+	cp wrap/c/surtune.h wrap/c/fortran/surtune.f90 include
+	cp wrap/c/surtune.pc lib/pkgconfig
+	cp wrap/c/surtuneConfig.cmake lib/cmake/surtune
+
+# A program that has the old library loaded keeps it.
+install-lib: install lib
+	rm -f "$(DESTDIR)$(PREFIX)/lib/$(LIBRARY)"
+	cp -R include lib "$(DESTDIR)$(PREFIX)"
+
+# This needs gfortran, CMake, pkg-config and mpirun, and a Python with pytest, pip, scipy, pandas and emcee.
+test-lib: build lib
+	PYTHONPATH=wrap/python $(PYTHON) -m pytest -q -p no:cacheprovider wrap/c/tests wrap/python/tests
+
+lint-python:
+	$(RUFF) check --config wrap/python/pyproject.toml .
+	cd wrap/python && $(PYTHON) -m mypy surtune backend.py
 
 # make dist [VERSION=v1.0.0] [PLATFORMS=linux/amd64]
 dist:
@@ -72,7 +105,7 @@ lint:
 	$(GOLANGCI_LINT) run --build-tags cluster
 	go vet -trimpath ./...
 ifneq ($(HAVE_CGO),)
-	$(CGO) $(GOLANGCI_LINT) run ./cmd/surtune-gpu ./gpu/nvml
+	$(CGO) $(GOLANGCI_LINT) run ./cmd/surtune-gpu ./gpu/nvml ./wrap/c
 endif
 
 # make bench [NAME='kernel overhead'] [DATA=folder of recorded tables] [SEEDS=30]
@@ -115,4 +148,4 @@ gpu-check: build test-cuda
 	@echo "Copy bin/gpu-check to a host with an NVIDIA GPU, and run it there."
 
 clean:
-	rm -rf bin dist $(STENCIL)/stencil-cpu $(STENCIL)/stencil-gpu $(STENCIL)/gpu/step.ptx $(KERNELS)/all.fatbin
+	rm -rf bin dist lib include $(STENCIL)/stencil-cpu $(STENCIL)/stencil-gpu $(STENCIL)/gpu/step.ptx $(KERNELS)/all.fatbin

@@ -38,7 +38,7 @@ def build_wheel(wheel_directory: str, config_settings: object = None, metadata_d
 
     sources = [*HERE.glob("surtune/*.py"), HERE / "surtune/py.typed", *ROOT.glob("lib/libsurtune.*")]
     files = {f"surtune/{path.name}": path.read_bytes() for path in sources}
-    for program in (ROOT / "bin/surtune", *ROOT.glob("bin/surtune-gpu")):
+    for program in ROOT.glob("bin/surtune*"):
         files[f"surtune-{version}.data/scripts/{program.name}"] = program.read_bytes()
     files[f"{info}/METADATA"] = METADATA.format(version=version).encode()
     files[f"{info}/WHEEL"] = f"Wheel-Version: 1.0\nGenerator: surtune\nRoot-Is-Purelib: false\nTag: {tag}\n".encode()

@@ -58,6 +58,7 @@ func benchmarks() []benchmark {
 		{"lookup", benchLookup},
 		{"lookup-ions", benchLookupIons},
 		{"tuned-call", benchTunedCall},
+		{"library", benchLibrary},
 		{"tissue", benchTissue},
 		inExample("matmul", "matmul", "AgainstExhaustive"),
 		inExample("anneal", "anneal", "AgainstFixedStep"),
