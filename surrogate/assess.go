@@ -31,18 +31,18 @@ func (s *Surrogate) assess(x []float64, later []Observation) Verdict {
 		return Verdict{Reason: OutsideData, Detail: "the inputs are not of the kind or size that was learned"}
 	}
 	w := p.warp(x)
-	here := slices.IndexFunc(st.Sites, func(t designPoint) bool { return slices.Equal(t.X, w) })
+	here := s.siteAt(w)
 	var v Verdict
 	switch {
-	case here >= 0 && st.Sites[here].hasEnoughRepeats(s.model != nil):
-		v = s.assessRepeat(&st.Sites[here])
+	case here != nil && here.hasEnoughRepeats(s.model != nil):
+		v = s.assessRepeat(here)
 	case s.model == nil:
 		return Verdict{Reason: TooFewRuns, Detail: s.tooFew()}
 	default:
 		v = s.assessPrediction(w, s.predict(w))
 	}
 	if v.Forecast != nil {
-		v.Forecast.Repeat = here >= 0
+		v.Forecast.Repeat = here != nil
 	}
 	uncovered := st.Support.uncovered(p, x, w)
 	if uncovered != "" && !s.onlyFailsAt(x, w) {
@@ -138,10 +138,20 @@ func (s *Surrogate) assessPrediction(w []float64, pr estimate) Verdict {
 	if detail := s.cliffAmong(near); detail != "" {
 		return v.vetoed(NearCliff, detail)
 	}
-	if v.Reason != Vouched {
+	if v.Reason != Vouched && v.Reason != BoundTooWide {
 		return v
 	}
-	if chance := st.Calibration.missChance(p.spreadsOf(pr)); chance > p.Risk {
+
+	if share := st.Calibration.Unforeseen; share > 0 {
+		return v.vetoed(BoundTooWide, fmt.Sprintf("even the surest predictions have missed in %.2g%% of runs", 100*share))
+	}
+
+	spreads := p.spreadsOf(pr)
+	chance := st.Calibration.missChance(spreads)
+	if chance < st.Calibration.Affordable {
+		return s.bounded(pr, st.Calibration.scalesWithin(spreads), st.Calibration.Floors)
+	}
+	if v.Reason == Vouched && chance > p.Risk {
 		return v.vetoed(BoundTooWide,
 			fmt.Sprintf("each bound is within its tolerance, but one of the outputs would miss in %.2g%% of such calls",
 				100*chance))

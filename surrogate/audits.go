@@ -3,11 +3,7 @@ package surrogate
 import "fmt"
 
 const (
-	// firstAuditRate holds until a record has been clean for cleanRecord times
-	// the checks that open a new gate. It then falls as the record grows.
-	firstAuditRate = 0.1
-	cleanRecord    = 5
-	// maxDebt and maxCredit, in that same unit, bound how long the gate remembers a
+	// maxDebt and maxCredit, in the checks that open a new gate, bound how long the gate remembers a
 	// bad or a good record.
 	maxDebt   = 4
 	maxCredit = 1
@@ -55,11 +51,6 @@ func (a *auditState) cusumOf(repeat bool) *cusum {
 
 // hitsNeeded gives the number of hits that would open the gate.
 func (a *auditState) hitsNeeded(repeat bool) int { return max(0, a.cusumOf(repeat).Debt, a.Recheck) }
-
-func (a *auditState) auditRate(p Problem, repeat bool) float64 {
-	record := float64(a.cusumOf(repeat).Streak) / float64(cleanRecord*p.checksToOpen())
-	return max(p.Audit, firstAuditRate/max(1, record))
-}
 
 // mergeStricter makes a the stricter of itself and another record of the same runs.
 func (a *auditState) mergeStricter(other auditState) {
@@ -110,6 +101,13 @@ func (a *auditState) apply(p Problem, t tally) {
 	pay(&a.Fresh, t.fresh)
 	pay(&a.Repeat, t.fresh+t.repeats)
 	a.Recheck = max(0, a.Recheck-t.fresh-t.repeats)
+}
+
+// credit lets a sweep with few misses count as the clean record of a probation, and no more.
+func (a *auditState) credit(p Problem, sweep tally) {
+	n := p.checksToOpen()
+	clean := min(n, sweep.fresh-2*n*sweep.misses)
+	a.Fresh.Streak, a.Repeat.Streak = max(a.Fresh.Streak, clean), max(a.Repeat.Streak, clean)
 }
 
 // record records o, if it is a check. A forecast from another epoch counts in

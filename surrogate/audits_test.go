@@ -41,7 +41,7 @@ func TestAuditsFallOverCleanRecordAndRiseAfterMiss(t *testing.T) {
 		checks int
 		miss   bool
 		rate   float64
-	}{{100, false, 0.1}, {100, false, 0.05}, {1000, false, 0.02}, {1, true, 0.1}} {
+	}{{20, false, 0.1}, {15, false, 0.05}, {1000, false, 0.02}, {1, true, 0.1}} {
 		for range step.checks {
 			l.record(p, "", check(step.miss))
 		}

@@ -49,6 +49,11 @@ type calibration struct {
 	// knows the size of its errors better than their place, so the floor is the
 	// bound that would hold everywhere, up to the tolerance, times Youth.
 	Floors []float64
+	// Affordable is the chance of a miss below which a call is answered even if its bound is
+	// too wide, since other answers leave some of the risk unspent. It is 0 if they leave none.
+	Affordable float64
+	// Unforeseen is the share of misses among the surest predictions, if that may be above the risk, and else 0.
+	Unforeseen float64
 	// Audited holds the conformal quantile of each output's scores in the latest
 	// checks of distilled networks. It is nil while there are too few.
 	Audited []float64
@@ -99,6 +104,7 @@ func (s *Surrogate) calibrate(runs []Observation, index map[string]int) {
 	}
 	window := min(max(minWindow, 5*p.checksToOpen()), maxWindow)
 	scored := map[int]bool{}
+	var calls []weightedCall
 	for _, run := range slices.Backward(runs) {
 		i, ok := index[keyOf(p.warp(run.X))]
 		if len(c.Scores) == window {
@@ -108,22 +114,23 @@ func (s *Surrogate) calibrate(runs []Observation, index map[string]int) {
 			continue
 		}
 		scored[i] = true
-		row := make([]float64, len(p.Outputs))
-		if tested := s.checkScores(run); tested != nil && !run.Forecast.byNetwork() {
-			row = tested
-		} else {
-			t := &st.Sites[i]
-			near := s.scoredNear(t.X, i)
+
+		t, spreads := &st.Sites[i], s.heldOutSpreads(i)
+		row := s.checkScores(run)
+		if row == nil || run.Forecast.byNetwork() {
+			row = make([]float64, len(p.Outputs))
 			for o := range row {
-				row[o] = score(t.Errs[o], t.Spreads[o]*s.localFactor(near, o))
+				row[o] = score(t.Errs[o], spreads[o])
 			}
 		}
-		c.Scores = append(c.Scores, row)
+		c.Scores, calls = append(c.Scores, row), append(calls, weightedCall{spreads, callsBehind(run)})
 	}
 	c.Scales = make([]float64, len(p.Outputs))
 	for o := range c.Scales {
 		c.Scales[o] = roundTo3(max(p.conformal(network.Column(c.Scores, o)), p.normalScale()/2))
 	}
+	c.Affordable, c.Unforeseen = c.affordable(p, calls), s.unforeseen()
+
 	// A distilled network's spreads are on a scale of their own, so its checks calibrate only its successors.
 	var audited [][]float64
 	for _, run := range slices.Backward(runs) {
@@ -138,10 +145,21 @@ func (s *Surrogate) calibrate(runs []Observation, index map[string]int) {
 	}
 }
 
+// heldOutSpreads gives the spreads at design point i, in tolerances, as they would be without it.
+func (s *Surrogate) heldOutSpreads(i int) []float64 {
+	t := &s.state.Sites[i]
+	near, spreads := s.scoredNear(t.X, i), slices.Clone(t.Spreads)
+	for o := range spreads {
+		spreads[o] *= s.localFactor(near, o)
+	}
+	return spreads
+}
+
 // checkScores gives the scores of a valid call that checked the gate at a new point, or nil.
 func (s *Surrogate) checkScores(run Observation) (row []float64) {
 	out, ok := s.state.Problem.compare(run)
-	if !ok || !out.check || run.Origin != Call || run.Forecast.Repeat || run.Forecast.Epoch != s.state.Epoch {
+	if !ok || !out.check || run.Origin != Call || run.Forecast.Repeat || run.Forecast.Epoch != s.state.Epoch ||
+		run.Forecast.Step != nil {
 		return nil
 	}
 	for o, err := range out.errs {

@@ -58,7 +58,7 @@ func (p Problem) detectChange(history []Observation) changePoint {
 		// Active runs seek out surprises, and calls that push into new ground
 		// meet them, with no change at all.
 		if !ok || !c.check || !o.Valid || o.Origin == Active || o.Forecast.Epoch != epochAt(history, w.start) ||
-			!settled.holds(o.X) {
+			o.Forecast.Step != nil || !settled.holds(o.X) {
 			continue
 		}
 		if !c.surprise {
@@ -76,7 +76,7 @@ func (p Problem) detectChange(history []Observation) changePoint {
 		known := o.Forecast.Repeat && slices.ContainsFunc(history[:w.suspect], func(old Observation) bool {
 			return slices.Equal(old.X, o.X)
 		})
-		if !known && slices.ContainsFunc(surprises, func(x []float64) bool { return settled.alike(x, o.X) }) {
+		if !known && slices.ContainsFunc(surprises, func(x []float64) bool { return settled.alike(x, o.X, margin) }) {
 			continue
 		}
 		quiet, surprises = 0, append(surprises, o.X)
@@ -112,10 +112,10 @@ func (b *box) add(x []float64) {
 	}
 }
 
-// alike reports whether two points differ by no more than the margin.
-func (b box) alike(x, y []float64) bool {
+// alike reports whether two points differ by no more than a share of the box.
+func (b box) alike(x, y []float64, share float64) bool {
 	for j := range b.lo {
-		if math.Abs(x[j]-y[j]) > margin*(b.hi[j]-b.lo[j]) {
+		if math.Abs(x[j]-y[j]) > share*(b.hi[j]-b.lo[j]) {
 			return false
 		}
 	}

@@ -57,10 +57,18 @@ func keyOf(x []float64) string {
 func (p Problem) gather(runs []Observation) []*sample {
 	var samples []*sample
 	byKey := map[string]*sample{}
+	var extent box
+	for _, o := range runs {
+		extent.add(p.warp(o.X))
+	}
+
 	for _, o := range runs {
 		x := p.warp(o.X)
 		key := keyOf(x)
 		s := byKey[key]
+		if s == nil && p.twinsLatest(samples, o, x, extent) {
+			continue
+		}
 		if s == nil {
 			s = &sample{designPoint: designPoint{X: x}, key: key, point: slices.Clone(o.X), active: o.Origin == Active}
 			byKey[key], samples = s, append(samples, s)
@@ -79,6 +87,14 @@ func (p Problem) gather(runs []Observation) []*sample {
 		size = max(size, len(s.X)+2*len(s.mean))
 	}
 	return thin(samples, min(maxPoints, max(minKept, maxValues/size)))
+}
+
+// twinsLatest reports whether the run o, at the warped point w, says no more than one
+// of the latest samples. Each twin would flatter the validation of the others.
+func (p Problem) twinsLatest(samples []*sample, o Observation, w []float64, extent box) bool {
+	return o.Valid && slices.ContainsFunc(samples[max(0, len(samples)-maxServed):], func(m *sample) bool {
+		return m.Valid > 0 && extent.alike(m.X, w, twinRadius) && p.worstError(m.runs[0], o.Y) <= twinChange
+	})
 }
 
 func (s *sample) summarise() {
@@ -148,12 +164,14 @@ func repeatScale(n int, risk float64) float64 {
 }
 
 // hasRun reports whether the point x is one of the points.
-func (s *Surrogate) hasRun(x []float64) bool {
-	w := s.state.Problem.warp(x)
+func (s *Surrogate) hasRun(x []float64) bool { return s.siteAt(s.state.Problem.warp(x)) != nil }
+
+// siteAt gives the design point at the warped point w, or nil.
+func (s *Surrogate) siteAt(w []float64) *designPoint {
 	for i := range s.state.Sites {
 		if slices.Equal(s.state.Sites[i].X, w) {
-			return true
+			return &s.state.Sites[i]
 		}
 	}
-	return false
+	return nil
 }

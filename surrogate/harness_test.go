@@ -20,6 +20,7 @@ type app struct {
 	s       *Surrogate
 	history []Observation
 	since   Since
+	served  *Served // only serve keeps it
 	// frozen stops learning, as when the learner has died.
 	frozen bool
 }

@@ -13,26 +13,11 @@ type Since struct {
 	Answers int
 	// Auditing counts the audits that have started but not finished.
 	Auditing int
-}
-
-const (
-	// auditSlack is how many audits the draws may fall behind their rate.
-	auditSlack = 2
-	// edgeAuditRate holds in the margin beyond the data. Calls that advance
-	// there can cross a cliff of which no run has given warning.
-	edgeAuditRate = 1.0 / 3
-)
-
-// callCounts says how the calls to one surrogate have been served.
-type callCounts struct {
-	answers int
-	checks  int // finished or not
-}
-
-// overdue reports whether the checks have fallen so far behind the audit rate
-// that the next call must be one, whatever its draw.
-func (c callCounts) overdue(rate float64) bool {
-	return float64(c.answers)*rate >= float64(c.checks+auditSlack)
+	// Served, if not nil, keeps close calls alike and spaces the audits evenly.
+	// [Surrogate.Note] brings it up to date after each call.
+	Served *Served
+	// Pinned says that answers must not depend on the later runs, so none is given beyond the data.
+	Pinned bool
 }
 
 // Judge decides one call at the point x. The draw is uniform in [0, 1), and
@@ -47,14 +32,34 @@ func (s *Surrogate) Judge(x []float64, since Since, draw float64) Verdict {
 
 	later := s.state.Problem.usable(since.Runs)
 	v := s.assess(x, later)
-	if v.Reason != Vouched {
+	if !since.Pinned {
+		v = s.extrapolate(v, x, later)
+	}
+	if v.Forecast == nil {
+		return v
+	}
+
+	w := s.state.Problem.warp(x)
+	l := s.leadOf(since.Served, w)
+	if v.Reason != Vouched && !l.twin {
 		return v
 	}
 
 	// The model's verdict needs no more of a gate than this.
 	g := Gate{s: s, audits: s.auditsAfter(later), recent: later}
-	counts := callCounts{answers: since.Answers, checks: g.audits.Checks - s.state.Ledger.Checks + since.Auditing}
-	return g.decide(v, x, counts, draw, since.Auditing)
+	if followed, ok := g.follow(l, v, x, s.model.Mean); ok {
+		return followed
+	}
+
+	lot := auditLot{draw: draw, auditing: since.Auditing, served: since.Served}
+	if since.Served != nil && len(since.Served.Calls) > 0 && draw < 1 {
+		lot.draw = since.Served.drawAt(s.state.Support, w)
+	}
+	// The counts are of calls, and would have clusters audited far too often.
+	if !since.Served.clustered() {
+		lot.counts = callCounts{answers: since.Answers, checks: g.audits.Checks - s.state.Ledger.Checks + since.Auditing}
+	}
+	return g.decide(v, x, lot)
 }
 
 // Judge decides a call at at.X by the rules of [Surrogate.Judge], with a forecast
@@ -69,32 +74,66 @@ func (g *Gate) Judge(at *Prediction, slow bool, draw float64, auditing int) Verd
 	case reason == Vouched:
 		v = g.assessNetwork(at)
 	case slow:
-		v = g.s.assess(at.X, g.laterRuns())
+		later := g.laterRuns()
+		v = g.s.extrapolate(g.s.assess(at.X, later), at.X, later)
 	default:
 		v = Verdict{Reason: reason, Detail: "the distilled network cannot vouch for these inputs"}
 	}
-	if v.Reason != Vouched {
-		return v
+	if draw >= 1 {
+		return g.decide(v, at.X, auditLot{draw: draw, auditing: auditing})
 	}
 
-	counts := &callCounts{}
-	if draw < 1 {
-		counts = at.countsOf(g.s)
+	if followed, ok := g.follow(at.leadIn(g), v, at.X, g.meansBehind(v, at)); ok {
+		at.latest.Twins++
+		return followed
 	}
-	v = g.decide(v, at.X, *counts, draw, auditing)
+
+	counts := at.countsOf(g.s)
+	v = g.decide(v, at.X, auditLot{draw: draw, auditing: auditing, counts: *counts})
 	switch v.Action() {
 	case Answer:
 		counts.answers++
 	case Audit, Probe:
 		counts.checks++
 	}
+	at.remember(v)
 	return v
 }
 
-// decide says whether a prediction that is good enough in itself may answer the call at x.
-func (g *Gate) decide(v Verdict, x []float64, counts callCounts, draw float64, auditing int) Verdict {
-	p := g.s.state.Problem
-	w := p.warp(x)
+// decide says how the call at x is served, given the verdict on its prediction alone.
+func (g *Gate) decide(v Verdict, x []float64, lot auditLot) Verdict {
+	v = g.admit(v, x)
+	if v.Reason != Vouched {
+		return v
+	}
+
+	p, repeat := g.s.state.Problem, v.Forecast.Repeat
+	if lot.auditing >= g.audits.openAudits(p, repeat) {
+		return v.because(AwaitingAudits,
+			fmt.Sprintf("%d audits are still running, and answers wait for their results", lot.auditing))
+	}
+
+	rate := g.audits.auditRate(p, repeat)
+	if v.Forecast.Step != nil {
+		rate = p.raisedRate(rate, firstAuditRate)
+	}
+	drawn := lot.draws(rate)
+	if !v.Forecast.scans() && g.s.state.Support.extrapolates(p.warp(x)) {
+		rate = p.raisedRate(rate, edgeAuditRate)
+		drawn = drawn || lot.draw < rate
+	}
+	if drawn {
+		v.Forecast.Audit = true
+		return v.because(Audited, fmt.Sprintf("%.3g%% of such calls are run to check the surrogate", 100*rate))
+	}
+	return v
+}
+
+// admit refuses even a prediction that is good enough in itself, while the gate is closed or near a miss.
+func (g *Gate) admit(v Verdict, x []float64) Verdict {
+	if v.Reason != Vouched {
+		return v
+	}
 
 	// A loop can repeat one point many times before a learner sees it, and must not open the gate so.
 	repeat := v.Forecast.Repeat || slices.ContainsFunc(g.recent, func(o Observation) bool { return slices.Equal(o.X, x) })
@@ -104,22 +143,8 @@ func (g *Gate) decide(v Verdict, x []float64, counts callCounts, draw float64, a
 	}
 
 	// While the gate is closed such a call stays a check, which may reveal a change.
-	if detail := g.missedNear(w, v.Forecast); detail != "" {
+	if detail := g.missedNear(g.s.state.Problem.warp(x), v.Forecast); detail != "" {
 		return v.vetoed(NearCliff, detail)
-	}
-	if auditing >= g.audits.openAudits(p, repeat) {
-		return v.because(AwaitingAudits,
-			fmt.Sprintf("%d audits are still running, and answers wait for their results", auditing))
-	}
-
-	rate := g.audits.auditRate(p, repeat)
-	overdue := counts.overdue(rate)
-	if g.s.state.Support.extrapolates(w) {
-		rate = max(rate, edgeAuditRate)
-	}
-	if draw < rate || overdue {
-		v.Forecast.Audit = true
-		return v.because(Audited, fmt.Sprintf("%.3g%% of such calls are run to check the surrogate", 100*rate))
 	}
 	return v
 }
@@ -128,6 +153,9 @@ func (g *Gate) decide(v Verdict, x []float64, counts callCounts, draw float64, a
 // wrong, or gives "". The network was tried on each run as it came. The model is
 // too slow for that, and is tried here on the nearest.
 func (g *Gate) missedNear(w []float64, f *Forecast) string {
+	if f.scans() {
+		return "" // it starts from the latest run, and the steps before it have set its bound
+	}
 	if !f.byNetwork() {
 		return g.s.missedNear(w, g.laterRuns())
 	}

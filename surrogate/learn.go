@@ -33,12 +33,17 @@ type state struct {
 	ModelID string
 	// Retained says that a newer model validated worse than this one.
 	Retained bool
+	// Fitted counts the points that the model was fitted to.
+	Fitted int
 
 	Sites       designPoints
 	Support     support
 	Calibration calibration
 	Ledger      auditState
 	Outputs     []OutputStatus
+	// Steps holds the latest steps beyond the data, and Latest the runs that the next may start from.
+	Steps  []testedStep
+	Latest []pastRun
 	// Repeatable holds points to run again, while noise cannot be told from misfit.
 	Repeatable [][]float64
 
@@ -58,7 +63,7 @@ func (s *Surrogate) Problem() Problem {
 // order. Too few runs are no error: the surrogate then refuses every call.
 //
 // The previous surrogate may be nil. It speeds up the fit, and its model stays
-// in use if the new one validates worse. It must come from the same simulator.
+// in use for a while if the new one validates worse. It must come from the same simulator.
 // Learn sets the options' Previous and Negligible itself.
 func Learn(p Problem, history []Observation, previous *Surrogate, options models.Options) (*Surrogate, error) {
 	if err := p.validate(); err != nil {
@@ -89,6 +94,7 @@ func Learn(p Problem, history []Observation, previous *Surrogate, options models
 	if s.model != nil {
 		s.calibrate(trusted, index)
 	}
+	st.Steps, st.Latest = p.testedSteps(nil, st.Epoch, history[w.start:]), p.latestRuns(history[w.start:])
 	s.summarise(samples)
 	s.replay(history, w, samples, index)
 	return s, nil
@@ -96,6 +102,9 @@ func Learn(p Problem, history []Observation, previous *Surrogate, options models
 
 // minPoints is the least number of points that a model is fitted to.
 func (p Problem) minPoints() int { return min(6+2*len(p.Inputs), 30) }
+
+// maxRetainedGrowth is the factor by which the points may grow before a newer model is taken, however it validates.
+const maxRetainedGrowth = 1.25
 
 // train gives s a model, and each valid sample a held-out prediction from it.
 func (s *Surrogate) train(samples []*sample, previous *Surrogate, options models.Options) error {
@@ -120,13 +129,15 @@ func (s *Surrogate) train(samples []*sample, previous *Surrogate, options models
 	for i, pr := range model.HeldOut() {
 		valid[i].score(p, estimate{pr.Mean, pr.Spread, pr.Noise})
 	}
-	if previous != nil {
+	// An old model is flattered by its own validation, and must not outstay the runs that it lacks.
+	if previous != nil && float64(len(valid)) <= maxRetainedGrowth*float64(previous.state.Fitted) {
 		if old := previous.rescore(valid); validatesWorse(valid, old) {
 			for i, m := range old {
 				*valid[i] = *m
 			}
 			s.model, s.state.Model, s.state.ModelID, s.state.Retained = previous.model, previous.state.Model,
 				previous.state.ModelID, true
+			s.state.Fitted = previous.state.Fitted
 			return nil
 		}
 	}
@@ -135,7 +146,7 @@ func (s *Surrogate) train(samples []*sample, previous *Surrogate, options models
 		return fmt.Errorf("encoding the surrogate's model: %w", err)
 	}
 	sum := sha256.Sum256(s.state.Model)
-	s.model, s.state.ModelID = model, hex.EncodeToString(sum[:4])
+	s.model, s.state.ModelID, s.state.Fitted = model, hex.EncodeToString(sum[:4]), len(valid)
 	return nil
 }
 

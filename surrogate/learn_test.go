@@ -78,6 +78,10 @@ func TestWorseModelIsNotPromoted(t *testing.T) {
 		t.Errorf("a model spoilt by an outlier replaced %s: %+v", good, s)
 	}
 
+	if s := a.sweep(20).s.Status(nil); s.ModelID == good || s.Retained {
+		t.Errorf("%s has outstayed a third more runs: %+v", good, s)
+	}
+
 	a = newApp(t, 2, 0.05, smooth).sweep(12)
 	poor := a.s.Status(nil).ModelID
 	if s := a.sweep(40).s.Status(nil); s.ModelID == poor || s.Retained {

@@ -55,13 +55,31 @@ func (g *Gate) askNetwork(at *Prediction) Reason {
 // given a uniform draw and the number of audits that are under way. If not, it counts an answer.
 func (g *Gate) Audits(at *Prediction, draw float64, auditing int) bool {
 	counts := at.countsOf(g.s)
-	if draw < g.rate || at.Edge && draw < edgeAuditRate || counts.overdue(g.rate) ||
+	if at.followsLatest(g) || draw < g.rate || at.Edge && draw < g.s.state.Problem.raisedRate(0, edgeAuditRate) ||
+		counts.overdue(g.rate) ||
 		auditing >= minOpenAudits && auditing >= g.audits.openAudits(g.s.state.Problem, false) {
 		return true
 	}
 
 	counts.answers++
+	at.remember(Verdict{
+		Reason: Vouched, Mean: at.Mean, Bound: at.Bound, Forecast: &Forecast{
+			Model: g.s.state.Student.ID, Epoch: g.s.state.Epoch,
+		},
+	})
 	return false
+}
+
+// meansBehind gives the function of a warped point that made the verdict on at: the network or the model.
+func (g *Gate) meansBehind(v Verdict, at *Prediction) func(w []float64) []float64 {
+	if !v.Forecast.byNetwork() {
+		return g.s.model.Mean
+	}
+	return func(w []float64) []float64 {
+		copy(at.warped, w)
+		at.predict(g.s.state.Student, g.s.state.Problem.Outputs)
+		return slices.Clone(at.Mean)
+	}
 }
 
 // assessNetwork is assess for a prediction that the network vouches for.

@@ -45,7 +45,9 @@ type Forecast struct {
 	// bounds were, so the run does not test the gate.
 	Vetoed bool `json:"vetoed,omitempty"`
 	// Audit says that the run was drawn at random from an open gate's answers.
-	Audit   bool       `json:"audit,omitempty"`
+	Audit bool `json:"audit,omitempty"`
+	// Step is set if the call lay beyond the data, and was predicted from a real run.
+	Step    *Step      `json:"step,omitempty"`
 	Outputs []Expected `json:"outputs"`
 }
 

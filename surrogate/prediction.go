@@ -26,6 +26,8 @@ type Glance struct {
 	// counts is of the calls that this goroutine has made to the surrogate counted.
 	counts  callCounts
 	counted *Surrogate
+	// latest is this goroutine's latest call, but for its twins. Its X is not warped.
+	latest servedCall
 }
 
 // NewGlance is the first name of [NewPrediction].
@@ -35,7 +37,7 @@ func NewGlance(p Problem) *Prediction { return NewPrediction(p) }
 func NewPrediction(p Problem) *Prediction {
 	places, values := len(p.columns()), p.values()
 	// The padding keeps the predictions of two processors out of one cache line.
-	all := make([]float64, 2*places+2*values+len(p.Outputs)+16)[8:]
+	all := make([]float64, 3*places+4*values+len(p.Outputs)+16)[8:]
 	take := func(n int) (part []float64) {
 		part, all = all[:n:n], all[n:]
 		return part
@@ -46,6 +48,7 @@ func NewPrediction(p Problem) *Prediction {
 		Mean:    take(values),
 		Bound:   take(values),
 		spreads: take(len(p.Outputs)),
+		latest:  servedCall{X: take(places), Mean: take(values), Bound: take(values), Twins: math.MaxInt},
 	}
 }
 
@@ -55,6 +58,41 @@ func (at *Prediction) countsOf(s *Surrogate) *callCounts {
 		at.counted, at.counts = s, callCounts{}
 	}
 	return &at.counts
+}
+
+// followsLatest reports whether X is a twin of the latest call. It mostly looks at one input only.
+func (at *Prediction) followsLatest(g *Gate) bool {
+	moved := false
+	for j, v := range at.X {
+		from := at.latest.X[j]
+		if !(math.Abs(v-from) <= g.limits[j].twinStep(from)) {
+			return false
+		}
+		moved = moved || v != from
+	}
+	return moved && at.latest.Twins < maxTwins+2*len(at.X)
+}
+
+// leadIn gives the latest call if X is its twin.
+func (at *Prediction) leadIn(g *Gate) lead {
+	if !at.followsLatest(g) {
+		return lead{}
+	}
+	call := at.latest
+	call.X = g.s.state.Problem.warp(call.X)
+	return lead{&call, true}
+}
+
+// remember notes how the call at X was served.
+func (at *Prediction) remember(v Verdict) {
+	l := &at.latest
+	copy(l.X, at.X)
+	l.Reason, l.Twins = v.Reason, 0
+	if f := v.Forecast; v.Reason == Vouched {
+		copy(l.Mean, v.Mean)
+		copy(l.Bound, v.Bound)
+		l.Model, l.Epoch, l.Repeat = f.Model, f.Epoch, f.Repeat
+	}
 }
 
 // predict evaluates net at the prediction's warped point, and reports whether every

@@ -113,6 +113,16 @@ type limit struct {
 	span
 	// inner is a stretch within the data, where most values lie.
 	inner [2]float64
+	// covered is the length of the stretches while they were warped.
+	covered float64
+}
+
+// twinStep gives the most by which a twin's value differs from v.
+func (l *limit) twinStep(v float64) float64 {
+	if l.log {
+		return twinRadius * l.covered * v
+	}
+	return twinRadius * l.covered
 }
 
 func (s *Surrogate) limits() []limit {
@@ -130,7 +140,7 @@ func (s *Surrogate) limits() []limit {
 				sp.stretches[i][0], sp.stretches[i][1] = unwarp(s[0], s[1])
 			}
 		}
-		l := limit{span: sp, inner: [2]float64{1, 0}}
+		l := limit{span: sp, inner: [2]float64{1, 0}, covered: s.state.Support.Axes[j].covered()}
 		if len(sp.stretches) > 0 {
 			l.inner = [2]float64{max(sp.stretches[0][0], sp.min), min(sp.stretches[0][1], sp.max)}
 		}

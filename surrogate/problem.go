@@ -33,6 +33,8 @@ type Problem struct {
 	Risk float64
 	// Audit is the lowest share of answerable calls that are run as a check.
 	Audit float64
+	// NoAudits says that an open gate runs no call as a check, whatever Audit is.
+	NoAudits bool
 }
 
 // Input is a number, a named level or a field of numbers.
@@ -62,7 +64,8 @@ type Output struct {
 
 // Equal reports whether a surrogate learned for p also serves q.
 func (p Problem) Equal(q Problem) bool {
-	return p.Risk == q.Risk && p.Audit == q.Audit && slices.Equal(p.Inputs, q.Inputs) && slices.Equal(p.Outputs, q.Outputs)
+	return p.Risk == q.Risk && p.Audit == q.Audit && p.NoAudits == q.NoAudits &&
+		slices.Equal(p.Inputs, q.Inputs) && slices.Equal(p.Outputs, q.Outputs)
 }
 
 func (p Problem) validate() error {
@@ -231,6 +234,16 @@ func (out Output) errorOf(predicted, actual []float64) float64 {
 		errs[j] = math.Abs(predicted[j] - actual[j])
 	}
 	return out.inTolerances(errs, actual)
+}
+
+// worstError gives the largest of the outputs' errors, in tolerances.
+func (p Problem) worstError(predicted, actual []float64) (worst float64) {
+	for _, out := range p.Outputs {
+		n := out.size()
+		worst = max(worst, out.errorOf(predicted[:n], actual[:n]))
+		predicted, actual = predicted[n:], actual[n:]
+	}
+	return worst
 }
 
 // learnable reports whether all values are small enough to be squared and summed.

@@ -4,7 +4,8 @@ package surrogate
 //
 // A call is a check by the forecast that was made before it ran. A sweep's runs
 // are checks by the present model's held-out predictions, since most had no
-// forecast, and together they count as one step: their order means nothing.
+// forecast, and together they count as one step: their order means nothing. So do
+// the calls that came before the first forecast.
 func (s *Surrogate) replay(history []Observation, w changePoint, samples []*sample, index map[string]int) {
 	st := &s.state
 	p := st.Problem
@@ -12,11 +13,14 @@ func (s *Surrogate) replay(history []Observation, w changePoint, samples []*samp
 	var sweep tally
 	flush := func() {
 		st.Ledger.apply(p, sweep)
+		st.Ledger.credit(p, sweep)
 		sweep = tally{}
 	}
 	seen := map[int]bool{}
+	forecast := false
 	for at, o := range history {
-		if !o.swept() || at >= w.suspect {
+		forecast = forecast || o.Forecast != nil && at >= w.start
+		if early := o.Origin == Call && !forecast; !o.swept() && !early || at >= w.suspect {
 			if o.Forecast != nil {
 				flush()
 			}
@@ -64,12 +68,12 @@ func (s *Surrogate) heldOutCheck(i int, m *sample, o Observation) (check, miss b
 // model's spreads, in tolerances, and the neighbours are known.
 func (s *Surrogate) vouches(near []neighbour, spreads []float64) bool {
 	c := s.state.Calibration
-	local := make([]float64, len(spreads))
+	local, within := make([]float64, len(spreads)), true
 	for o := range local {
 		local[o] = spreads[o] * s.localFactor(near, o)
-		if !(local[o]*c.Scales[o] <= 1) {
-			return false
-		}
+		within = within && local[o]*c.Scales[o] <= 1
 	}
-	return s.cliffAmong(near) == "" && c.missChance(local) <= s.state.Problem.Risk
+
+	chance := c.missChance(local)
+	return s.cliffAmong(near) == "" && (chance < c.Affordable || within && chance <= s.state.Problem.Risk)
 }

@@ -134,7 +134,7 @@ func (sup support) uncovered(p Problem, x, w []float64) string {
 		if in.excludes(x[j]) {
 			return fmt.Sprintf("%s=%g is outside its declared range, %g to %g", in.Name, x[j], in.Min, in.Max)
 		}
-		if slices.ContainsFunc(sup.Axes[j].Seen, func(s [2]float64) bool { return s[0] <= w[j] && w[j] <= s[1] }) {
+		if sup.Axes[j].covers(w[j]) {
 			continue
 		}
 		switch {
@@ -148,7 +148,30 @@ func (sup support) uncovered(p Problem, x, w []float64) string {
 	return ""
 }
 
-// extrapolates reports whether w lies in the margin beyond the data.
+func (a *axis) covers(v float64) bool {
+	return slices.ContainsFunc(a.Seen, func(s [2]float64) bool { return s[0] <= v && v <= s[1] })
+}
+
+// covered gives the total length of the stretches.
+func (a *axis) covered() (length float64) {
+	for _, s := range a.Seen {
+		length += s[1] - s[0]
+	}
+	return length
+}
+
+// separation gives the greatest difference between two warped points in any place, as
+// a share of the stretches covered there. It is infinite for a place that has none.
+func (sup support) separation(a, b []float64) (greatest float64) {
+	for j := range sup.Axes {
+		if a[j] != b[j] {
+			greatest = max(greatest, math.Abs(a[j]-b[j])/sup.Axes[j].covered())
+		}
+	}
+	return greatest
+}
+
+// extrapolates reports whether w lies beyond the data in some input.
 func (sup support) extrapolates(w []float64) bool {
 	for j, a := range sup.Axes {
 		if w[j] < a.Min || w[j] > a.Max {

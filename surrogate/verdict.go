@@ -62,6 +62,8 @@ type Verdict struct {
 	Mean, Bound []float64
 	// Forecast is to be recorded with the run, if there is one. It may be nil.
 	Forecast *Forecast
+	// Joined says that the call is run only because a close one was. The reason is that call's.
+	Joined bool
 }
 
 // Action gives what follows from the verdict's reason.

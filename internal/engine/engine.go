@@ -109,7 +109,7 @@ func (a App) Serve(ctx context.Context, call Call, execute Executor) (Result, er
 	}
 
 	began := time.Now()
-	k := a.load(call.Pinned)
+	k := a.withServed(a.load(call.Pinned))
 	draw := rand.Float64()
 	if call.Audit {
 		draw = 0
@@ -118,6 +118,7 @@ func (a App) Serve(ctx context.Context, call Call, execute Executor) (Result, er
 	if err != nil {
 		return Result{}, err
 	}
+	a.noteServed(k, plan)
 	if plan.Verdict.Action() == surrogate.Answer {
 		answer, err := a.answer(ctx, plan, call.Caller, began)
 		if err == nil {

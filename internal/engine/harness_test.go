@@ -52,13 +52,19 @@ func (p *project) store(runs ...record.Run) {
 	}
 }
 
+// fill makes a sweep's run.
+func (p *project) fill(x float64) record.Run {
+	planned := p.NewRun(record.Fill, record.Values{"x": record.Number(x)})
+	run, _ := p.simulate(p.t.Context(), record.Assignment{Run: planned})
+	return run
+}
+
 // sweep stores enough runs to open the gate, and learns from them.
 func (p *project) sweep() *snapshot.Snapshot {
 	p.t.Helper()
 	runs := make([]record.Run, 50)
 	for i := range runs {
-		planned := p.NewRun(record.Fill, record.Values{"x": record.Number(1 + float64(i*13%50)/49)})
-		runs[i], _ = p.simulate(p.t.Context(), record.Assignment{Run: planned})
+		runs[i] = p.fill(1 + float64(i*13%50)/49)
 	}
 	p.store(runs...)
 	return p.learn()

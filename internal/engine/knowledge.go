@@ -35,6 +35,7 @@ type knowledge struct {
 	newFiles int
 	outdated bool // the learner has work to do, whatever this call adds
 	pinned   bool
+	served   *surrogate.Served // nil unless a call is being planned
 }
 
 // load loads the snapshot and catches up with the journal.
@@ -163,7 +164,9 @@ func (a App) translator(k knowledge) encode.Surrogate {
 // since tells the gate what has happened after the snapshot.
 func (a App) since(k knowledge) surrogate.Since {
 	training := encode.TrainingRuns(a.Spec, k.later, a.Fingerprint)
-	since := surrogate.Since{Runs: a.translator(k).Observations(training), Answers: k.answers}
+	since := surrogate.Since{
+		Runs: a.translator(k).Observations(training), Answers: k.answers, Served: k.served, Pinned: k.pinned,
+	}
 
 	markers, _ := os.ReadDir(a.State.Audits()) // the folder appears with the first audit
 	for _, entry := range markers {

@@ -17,6 +17,8 @@ import (
 type Plan struct {
 	Run     record.Run // to be made, unless the verdict is to answer
 	Verdict surrogate.Verdict
+	// insisted says that the call is run whatever the surrogate knows.
+	insisted bool
 	// Means and Bounds are the surrogate's prediction, if it has one.
 	Means, Bounds record.Quantities
 	drafts        []draft // the files that an answer would write
@@ -38,7 +40,7 @@ const neverAudit = 1
 func (a App) Plan(call Call) (Plan, error) {
 	trusted := *a.Spec
 	trusted.Explore, a.Spec = 0, &trusted
-	return a.plan(call, a.load(call.Pinned), neverAudit)
+	return a.plan(call, a.withServed(a.load(call.Pinned)), neverAudit)
 }
 
 func (a App) plan(call Call, k knowledge, draw float64) (Plan, error) {
@@ -78,11 +80,12 @@ func (a App) gate(p *Plan, call Call, k knowledge, draw float64) {
 			a.forecast(p, k, neverAudit)
 		}
 		p.Verdict, d.Refusal, d.Gate = surrogate.Verdict{}, "a real run was asked for", why
+		p.insisted = true
 		return
 	}
 	a.forecast(p, k, draw)
 	if p.Verdict.Action() == surrogate.Answer {
-		d.Refusal, d.Model = "", k.snapshot.Surrogate.Status(nil).ModelID
+		d.Refusal, d.Model = "", p.Verdict.Forecast.Model
 	}
 }
 
@@ -111,6 +114,9 @@ func (a App) forecast(p *Plan, k knowledge, draw float64) {
 		}
 	}
 	refusal, why := t.Layout.Reason(p.Verdict.Reason), t.Layout.Explain(p.Verdict)+hint
+	if p.Verdict.Joined && p.Verdict.Action() != surrogate.Audit {
+		refusal, why = closeToRun, closeToRun+": "+p.Verdict.Detail
+	}
 	if unwritable != nil && p.Verdict.Action() != surrogate.Refuse {
 		p.Verdict, refusal, why = p.Verdict.Veto(unwritable.Error()), cannotWrite, cannotWrite+": "+unwritable.Error()
 	}

@@ -33,6 +33,7 @@ func (a App) Prune() {
 	keepNewest(a.Output(), keptLogs)
 	keepNewest(a.Failed(), keptFailed)
 	keepNewest(a.Snapshots(), keptSnapshots)
+	keepNewest(a.Served(), keptSnapshots)
 	keepNewest(a.Indexes(), keptIndexes)
 }
 
@@ -41,7 +42,7 @@ func (a App) Prune() {
 func (a App) RemoveHalfWritten() (removed int) {
 	for _, dir := range []string{
 		string(a.Root), a.Root.Commands(), a.Root.Work(), filepath.Dir(a.Entry()), filepath.Dir(a.Learning()),
-		a.Journal().Dir, a.Journal().Inventory, a.Snapshots(), a.Logs(), a.Output(), a.Asked(), a.Audits(),
+		a.Journal().Dir, a.Journal().Inventory, a.Snapshots(), a.Logs(), a.Output(), a.Asked(), a.Audits(), a.Served(),
 	} {
 		entries, _ := os.ReadDir(dir) // most are made only when needed
 		for _, e := range entries {

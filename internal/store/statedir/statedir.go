@@ -123,6 +123,12 @@ func (a App) Learning() string { return a.Root.join("markers", a.Name, "learning
 // Audits holds a marker for each audit in progress.
 func (a App) Audits() string { return a.Root.join("markers", a.Name, "audits") }
 
+// Served holds notes of how the latest calls were served.
+func (a App) Served() string { return a.Root.join("markers", a.Name, "served") }
+
+// ServedCalls is the note of the calls that share a key.
+func (a App) ServedCalls(key string) string { return filepath.Join(a.Served(), key) }
+
 // Asked holds the trials that `ask` has handed out and `tell` has not yet ended.
 func (a App) Asked() string { return a.Root.join("asked", a.Name) }
 

@@ -44,16 +44,10 @@ func (c checkpoints) load(app App, flow string) error {
 	return err
 }
 
-// doubtedAnswers gives the surrogate's answers that a missed check has followed.
+// doubtedAnswers gives the surrogate's answers that later evidence contradicts.
 func doubtedAnswers(app engine.App, history []record.Run) map[record.ID]bool {
-	// Those that merely await their check are suspect with or without it, so a
-	// history that ends with a check names only the others.
-	end := len(history)
-	for end > 0 && history[end-1].Forecast == nil {
-		end--
-	}
 	doubted := map[record.ID]bool{}
-	for _, run := range app.Suspects(history[:end]) {
+	for _, run := range app.Suspects(history) {
 		doubted[run.ID] = true
 	}
 	return doubted

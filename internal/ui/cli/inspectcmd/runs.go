@@ -35,7 +35,7 @@ func RunsCommand() *cli.Command {
 			&cli.IntFlag{Name: "last", Base: 10, Usage: "only the newest `N`", DefaultText: "all"},
 			&cli.StringFlag{Name: "status", Usage: "only runs that ended in `STATUS`: ok, invalid, failed, timeout or lost"},
 			&cli.StringFlag{Name: "id", Usage: "only the run whose ID starts with `PREFIX`, in full"},
-			&cli.BoolFlag{Name: "suspect", Usage: "only the surrogate's answers that no passed audit has followed"},
+			&cli.BoolFlag{Name: "suspect", Usage: "only the surrogate's answers that later evidence contradicts"},
 		},
 		Action: listRuns,
 	}
@@ -46,12 +46,16 @@ func listRuns(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	if c.Bool("suspect") {
+		return listSuspects(c, q.Last)
+	}
+
 	var runs []record.Run
 	var s *spec.Spec
 	words, _ := command.Arguments(c)
 	if apps, appsErr := specless(c); appsErr != nil {
 		return appsErr
-	} else if apps != nil && !c.Bool("suspect") {
+	} else if apps != nil {
 		runs, err = runsOf(c, apps, q)
 	} else {
 		var t *command.Target
@@ -146,7 +150,7 @@ func runsOf(c *cli.Context, apps []statedir.App, q index.Query) ([]record.Run, e
 	return newest(record.InOrder(all), q.Last), nil
 }
 
-func newest(runs []record.Run, n int) []record.Run {
+func newest[Run any](runs []Run, n int) []Run {
 	if n == 0 || n > len(runs) {
 		return runs
 	}
@@ -157,11 +161,7 @@ func selectRuns(c *cli.Context, t *command.Target, q index.Query) ([]record.Run,
 	if err := t.TakesNoValues(c); err != nil {
 		return nil, err
 	}
-	if !c.Bool("suspect") {
-		return t.Learner(c).Runs(q)
-	}
-	runs, err := t.Learner(c).Runs(index.Query{})
-	return newest(t.Suspects(runs), q.Last), err
+	return t.Learner(c).Runs(q)
 }
 
 // printRuns prints a line for each run. The spec gives the order of names, and may be nil.

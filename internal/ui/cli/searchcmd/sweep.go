@@ -20,7 +20,7 @@ import (
 func SweepCommand() *cli.Command {
 	return &cli.Command{
 		Name: "sweep", Usage: "make an ensemble of real runs over the inputs, and learn from it",
-		ArgsUsage: "SPEC (-n N | --from TABLE | --until-accurate) [input=value]...",
+		ArgsUsage: "SPEC (-n N | --from TABLE | --until-accurate | --suspect) [input=value]...",
 		Description: "Example:\n  surtune sweep ions.yaml -n 80 -j 4\n\n" +
 			"Inputs that are given a value are held still; the others vary over their ranges.\n" +
 			"With a `fidelity` input, the runs are divided between its levels by cost.\n" +
@@ -29,6 +29,9 @@ func SweepCommand() *cli.Command {
 			&cli.IntFlag{Name: "n", Base: 10, Usage: "stop at `N` runs in all", DefaultText: "none"},
 			&cli.StringFlag{Name: "from", Usage: "run each row of `TABLE`, whose columns are inputs"},
 			&cli.BoolFlag{Name: "until-accurate", Usage: "stop once the surrogate meets its tolerances over the range"},
+			&cli.BoolFlag{
+				Name: "suspect", Usage: "run the calls that were answered and are now in doubt, and show what changed",
+			},
 			&cli.BoolFlag{Name: "even", Usage: "only fill the space evenly; do not seek out where the surrogate is unsure"},
 			command.ColdFlag(),
 			&cli.BoolFlag{Name: "retry-failed", Usage: "run again the points that failed or timed out in an earlier session"},
@@ -49,26 +52,22 @@ func sweep(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	if c.Bool("suspect") {
+		return sweepSuspects(c, t)
+	}
+
 	start, err := sweepPlan(c, t)
 	if err != nil {
 		return err
 	}
-	session, err := t.Session(c)
-	if err != nil {
-		return err
-	}
-	session.RetryFailed, session.Cold = c.Bool("retry-failed"), c.Bool("cold")
-	ctx, ended := command.Interruptible()
-	swept, err := start(ctx, session)
-	session.Meter.Close()
+	swept, ended, err := runSweep(c, t, start)
 	if swept == nil {
 		return ended(err)
 	}
 	report := SweepReport{Runs: append([]record.Run{}, swept.Runs...)}
 	switch {
 	case err != nil:
-		render.Notice(c, "interrupted after %d runs, which are kept; the same command continues from them", len(swept.Runs))
-		t.StartLearner()
+		noteInterruption(c, t, swept)
 	case swept.Fresh == 0 && c.IsSet("from"):
 		render.Notice(c, "every row was run before; --retry-failed repeats those that failed")
 	case swept.Fresh == 0 && c.IsSet("n") && len(swept.Runs) >= c.Int("n"):
@@ -81,6 +80,27 @@ func sweep(c *cli.Context) error {
 }
 
 type sweepStart func(context.Context, *campaign.Session) (*campaign.Swept, error)
+
+// runSweep makes a sweep's runs. The command's own result must pass through ended.
+func runSweep(
+	c *cli.Context, t *command.Target, start sweepStart,
+) (swept *campaign.Swept, ended func(error) error, err error) {
+	ctx, ended := command.Interruptible()
+	session, err := t.Session(c)
+	if err != nil {
+		return nil, ended, err
+	}
+	defer session.Meter.Close()
+
+	session.RetryFailed, session.Cold = c.Bool("retry-failed"), c.Bool("cold")
+	swept, err = start(ctx, session)
+	return swept, ended, err
+}
+
+func noteInterruption(c *cli.Context, t *command.Target, swept *campaign.Swept) {
+	render.Notice(c, "interrupted after %d runs, which are kept; the same command continues from them", len(swept.Runs))
+	t.StartLearner()
+}
 
 // sweepPlan checks the whole request, table included, before any run is made.
 func sweepPlan(c *cli.Context, t *command.Target) (sweepStart, error) {

@@ -1,0 +1,107 @@
+package surrogate
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+// The promise is about the share of all answers. If each of them had to keep within the
+// risk by itself, most would lie far below it, and the share would be a fraction of what is allowed.
+
+const (
+	// spentShare of the risk is planned for. The rest is for what no model expects.
+	spentShare = 0.7
+	// maxChance times the risk is the most that one answer may take.
+	maxChance = 4
+	// minBudgeted times the checks that open a gate are needed to know such chances.
+	minBudgeted = 3
+)
+
+// weightedCall stands for some calls, whose outputs have these spreads in tolerances.
+type weightedCall struct {
+	spreads []float64
+	weight  float64
+}
+
+// callsBehind gives the least number of calls that a run stands for.
+func callsBehind(run Observation) float64 {
+	if run.Forecast != nil && run.Forecast.Audit {
+		return 1 / firstAuditRate
+	}
+	return 1
+}
+
+// affordable gives the chance of a miss below which calls like these can all be answered
+// within the planned share of the risk, or 0 if that is no more than the risk itself.
+func (c calibration) affordable(p Problem, calls []weightedCall) float64 {
+	if len(calls) < minBudgeted*p.checksToOpen() {
+		return 0
+	}
+
+	type bet struct{ chance, weight float64 }
+	var bets []bet
+	for _, call := range evenly(calls, minWindow) {
+		bets = append(bets, bet{c.missChance(call.spreads), call.weight})
+	}
+	slices.SortFunc(bets, func(a, b bet) int { return cmp.Compare(a.chance, b.chance) })
+
+	limit := min(maxChance*p.Risk, 0.5)
+	var misses, answers float64
+	for _, b := range bets {
+		misses, answers = misses+b.chance*b.weight, answers+b.weight
+		if misses > spentShare*p.Risk*answers {
+			limit = min(limit, b.chance)
+			break
+		}
+	}
+	if limit <= p.Risk {
+		return 0
+	}
+	return limit
+}
+
+// unforeseen gives the share of misses among the surer half of the held-out predictions,
+// if it may be above the risk. Runs that go astray at random show so. Bounds take
+// them for places where the model is weak, and stay narrow between them.
+func (s *Surrogate) unforeseen() float64 {
+	const maxTested, minMisses = 1000, 3
+	st := &s.state
+	var scored []int
+	for i := range st.Sites {
+		if isScored(&st.Sites[i]) {
+			scored = append(scored, i)
+		}
+	}
+
+	type test struct{ spread, err float64 }
+	var tests []test
+	for _, i := range evenly(scored, maxTested) {
+		if spreads := s.heldOutSpreads(i); st.Calibration.missChance(spreads) <= st.Problem.Risk {
+			tests = append(tests, test{slices.Max(spreads), slices.Max(st.Sites[i].Errs)})
+		}
+	}
+	slices.SortFunc(tests, func(a, b test) int { return cmp.Compare(a.spread, b.spread) })
+	tests = tests[:min(len(tests), min(len(scored), maxTested)/2)]
+
+	misses := 0.0
+	for _, t := range tests {
+		if t.err > 1 {
+			misses++
+		}
+	}
+	if misses < minMisses || misses+math.Sqrt(misses) <= st.Problem.Risk*float64(len(tests)) {
+		return 0
+	}
+	return misses / float64(len(tests))
+}
+
+// scalesWithin gives the scales, lowered so that no bound on these spreads is beyond its tolerance.
+func (c calibration) scalesWithin(spreads []float64) []float64 {
+	const rounding = 1.01 // of a spread, when it is stored
+	scales := slices.Clone(c.Scales)
+	for o, spread := range spreads {
+		scales[o] = min(scales[o], 1/(rounding*spread))
+	}
+	return scales
+}
