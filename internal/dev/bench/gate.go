@@ -3,21 +3,27 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"slices"
-	"strconv"
 	"text/tabwriter"
 
-	"github.com/surtune/surtune/models"
 	"github.com/surtune/surtune/surrogate"
 )
 
-// benchGate streams recorded simulations through the gate, one row a call.
+// benchGate sends generated functions' callers through the gate, and then the recorded tables.
+func benchGate(e env) error {
+	if err := benchCallers(e); err != nil {
+		return err
+	}
+	fmt.Fprintln(e.out)
+	return benchTables(e)
+}
+
+// benchTables streams recorded simulations through the gate, one row a call.
 //
 // The reference figures are those of a simpler gate on the same tables: a
 // process's spread with conformal scaling, 20 runs of probation and 10% audits.
-func benchGate(e env) error {
+func benchTables(e env) error {
 	cases, err := gateCases(e)
 	if err != nil {
 		return err
@@ -43,13 +49,7 @@ func benchGate(e env) error {
 				100*float64(total.wrong)/float64(max(1, total.answered)), c.reference[order], shift, cpu.Seconds())
 		}
 	}
-	if err := w.Flush(); err != nil {
-		return err
-	}
-	fmt.Fprintln(e.out, "Targets: at most 5% wrong, shuffled or sorted; "+
-		"more answers than the reference (answered / wrong)")
-	fmt.Fprintln(e.out, "when shuffled, and half as many when sorted; at most 20 wrong answers after a shift.")
-	return nil
+	return w.Flush()
 }
 
 type callOrder string
@@ -91,45 +91,24 @@ type gateScore struct {
 	wrongLate, reopened int
 }
 
-// stream plays the calls as the pipeline does, learning whenever it is due.
-func (g *gateScore) stream(p surrogate.Problem, calls []simulated, seed uint64) error {
-	var (
-		rng       = rand.New(rand.NewPCG(seed, 2))
-		s         *surrogate.Surrogate
-		history   []surrogate.Observation
-		since     surrogate.Since
-		rightLate int
-	)
-	for i, call := range calls {
-		g.calls++
-		v := s.Judge(call.x, since, rng.Float64())
-		if v.Action() == surrogate.Answer {
-			g.answered++
-			since.Answers++
-			wrong, late := math.Abs(v.Mean[0]-call.y) > p.Outputs[0].Tolerance, i >= len(calls)/2
-			if wrong {
-				g.wrong++
-			}
-			if wrong && late {
-				g.wrongLate++
-			} else if late {
-				rightLate++
-			}
-			continue
-		}
-		run := surrogate.Observation{ID: strconv.Itoa(i), X: call.x, Y: []float64{call.y}, Valid: true, Forecast: v.Forecast}
-		history, since.Runs = append(history, run), append(since.Runs, run)
-		if s.Due(since.Runs) {
-			var err error
-			s, err = surrogate.Learn(p, history, s, models.Options{Seed: seed, Effort: models.Quick})
-			if err != nil {
-				return err
-			}
-			since = surrogate.Since{}
+// stream plays the calls, and learns whenever that is due.
+func (g *gateScore) stream(problem surrogate.Problem, calls []simulated, seed uint64) error {
+	p := newPipeline(problem, seed, 0)
+	play := func(calls []simulated) {
+		for _, call := range calls {
+			p.call(call.x, []float64{call.y})
 		}
 	}
-	if rightLate >= 10 {
+
+	play(calls[:len(calls)/2])
+	answeredEarly, wrongEarly := len(p.answers), p.wrong()
+	play(calls[len(calls)/2:])
+
+	wrongLate := p.wrong() - wrongEarly
+	g.calls, g.answered, g.wrong = g.calls+p.calls, g.answered+len(p.answers), g.wrong+p.wrong()
+	g.wrongLate += wrongLate
+	if len(p.answers)-answeredEarly-wrongLate >= 10 {
 		g.reopened++
 	}
-	return nil
+	return p.err
 }

@@ -38,17 +38,22 @@ func openingCases() []openingCase {
 		tolerance float64
 		runs      int
 	}{{0.2, 60}, {0.15, 60}, {0.1, 60}, {0.1, 100}, {0.05, 100}} {
-		p := oneOutput(unitInputs(4), 1)
-		p.Inputs[1].Min, p.Inputs[1].Max, p.Inputs[1].Integer = 1, 3, true
-		p.Outputs = nil
-		for _, name := range []string{"contact", "mid", "peak"} {
-			p.Outputs = append(p.Outputs, surrogate.Output{Name: name, Tolerance: c.tolerance, Relative: true})
-		}
 		cases = append(cases, openingCase{
-			fmt.Sprintf("2-6%% noise, 4 in, ±%g%%", 100*c.tolerance), p, c.runs, noisyDensities,
+			fmt.Sprintf("2-6%% noise, 4 in, ±%g%%", 100*c.tolerance), densitiesProblem(c.tolerance), c.runs, noisyDensities,
 		})
 	}
 	return cases
+}
+
+// densitiesProblem asks for the outputs of noisyDensities within a share of their values.
+func densitiesProblem(tolerance float64) surrogate.Problem {
+	p := oneOutput(unitInputs(4), 1)
+	p.Inputs[1].Min, p.Inputs[1].Max, p.Inputs[1].Integer = 1, 3, true
+	p.Outputs = nil
+	for _, name := range []string{"contact", "mid", "peak"} {
+		p.Outputs = append(p.Outputs, surrogate.Output{Name: name, Tolerance: tolerance, Relative: true})
+	}
+	return p
 }
 
 // noisyDensities mimics the spans and the seed noise of ions between walls.
