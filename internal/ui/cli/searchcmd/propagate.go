@@ -55,6 +55,10 @@ func propagate(c *cli.Context) error {
 
 	gpus := command.GPUs(c)
 	defer gpus.Close()
+	if t.Spec.UsesGPUs() {
+		gpus.Close() // holding a GPU would spoil the runs' measures, and in exclusive mode make them fail
+	}
+
 	ctx, ended := command.Interruptible()
 	done, err := session.Propagate(ctx, question, c.Int("trials"), gpus)
 	session.Meter.Close()
