@@ -97,7 +97,7 @@ func (s *searchState) confirmOnLongRuns(brief *evidence, leader *tally) Step {
 	if brief.baseValid() && untried(s.space.Default) {
 		return run(s.space.Default, Baseline, "the default, on a long run")
 	}
-	for _, t := range finalistsOf(brief, e, leader) {
+	for _, t := range s.finalistsOf(brief, e, leader) {
 		if untried(t.knobs()) {
 			step := run(t.knobs(), Search, "a leader of the short runs, on a long one")
 			step.Cutoff = s.pinnedStep(e).Cutoff
@@ -126,13 +126,14 @@ func (s *searchState) confirmOnLongRuns(brief *evidence, leader *tally) Step {
 	return done
 }
 
-// finalistsOf gives the leader and the next best of the short runs, but none that has failed in a long one.
-func finalistsOf(brief, long *evidence, leader *tally) []*tally {
+// finalistsOf gives the leader and the next best of the short runs, but none that has failed
+// in a long one, or that is all but the same as a better one.
+func (s *searchState) finalistsOf(brief, long *evidence, leader *tally) (chosen []*tally) {
 	standing := slices.DeleteFunc(brief.candidates(), func(t *tally) bool {
 		later := long.byKey[keyOf(t.knobs())]
 		return later != nil && later.bad > 0 && later.lastBad.Outcome != Stopped
 	})
-	return lowest(standing, finalists, func(t *tally) float64 {
+	ranked := lowest(standing, maxModelled, func(t *tally) float64 {
 		switch {
 		case t == leader:
 			return math.Inf(-1)
@@ -140,6 +141,22 @@ func finalistsOf(brief, long *evidence, leader *tally) []*tally {
 			return math.Inf(1)
 		}
 		return t.all.Mean + brief.risk(t)
+	})
+
+	for _, t := range ranked {
+		twin := func(other *tally) bool { return s.space.alike(t.knobs(), other.knobs()) }
+		if len(chosen) < finalists && !slices.ContainsFunc(chosen, twin) {
+			chosen = append(chosen, t)
+		}
+	}
+	return chosen
+}
+
+// alike reports whether two settings differ only in numbers, and by a twentieth of their ranges at most.
+func (s *Space) alike(a, b []float64) bool {
+	return !slices.ContainsFunc(indices(len(a)), func(i int) bool {
+		d := &s.Knobs[i]
+		return a[i] != b[i] && (d.listed() || math.Abs(d.position(a[i])-d.position(b[i])) > 0.05)
 	})
 }
 
