@@ -29,7 +29,7 @@ func realSession(t testing.TB) *session {
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(s.program.End)
+	t.Cleanup(func() { s.program.End() })
 	return s
 }
 
