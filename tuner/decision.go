@@ -74,7 +74,8 @@ func (e *evidence) judge(space *Space, exact bool) decision {
 		r.verdict, r.best = NoGain, e.base
 	case exact || (r.challenger.fresh.N > 0 || e.steady()) && e.gain(r.challenger).clear():
 		r.verdict = Gain
-	case r.challenger.fresh.N > 1:
+	case r.challenger.fresh.N > 1, e.base.fresh.N > 1 && !e.gain(r.challenger).clear():
+		// Among near ties the lead changes hands to the end, so the last leader may have had one fresh run, or none.
 		r.verdict, r.best = NoGain, e.base
 	default:
 		r.verdict, r.trusted = Unconfirmed, e.gain(r.challenger).clear()

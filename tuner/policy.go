@@ -93,8 +93,9 @@ func learn(space *Space, all []*Trial) Policy {
 		st.Reserve = reserveOf(st.Scale, byPlace(trials))
 	}
 	var borrowed []tuned
+	pinned := pinnedPlaces(all)
 	for _, runs := range byPlace(all) {
-		entry, ok := decideAt(space, st.Scale, runs, tabulated)
+		entry, ok := decideAt(space, st.Scale, runs, tabulated, pinned[placeOf(runs[0])])
 		if !ok {
 			continue
 		}
@@ -119,14 +120,30 @@ func learn(space *Space, all []*Trial) Policy {
 
 // byPlace groups the trials by their source and inputs, the latest place first.
 func byPlace(trials []*Trial) [][]*Trial {
-	groups := groupBy(trials, func(t *Trial) key { return keyOf(t.Inputs) + key(t.Source) })
+	groups := groupBy(trials, placeOf)
 	slices.Reverse(groups)
 	return groups
 }
 
+func placeOf(t *Trial) key { return keyOf(t.Inputs) + key(t.Source) }
+
+// pinnedPlaces gives the places at which a campaign has searched. One that tunes
+// across inputs leaves the place of its baseline at once.
+func pinnedPlaces(trials []*Trial) map[key]bool {
+	const telling = 4
+	places := map[key]bool{}
+	trials = filter(trials, func(t *Trial) bool { return t.Role == Baseline || t.Role == Search })
+	for i, t := range trials {
+		if t.Role == Baseline && i+telling <= len(trials) && len(groupBy(trials[i:i+telling], placeOf)) == 1 {
+			places[placeOf(t)] = true
+		}
+	}
+	return places
+}
+
 // decideAt judges the runs of one source at one set of inputs. It declines if they
 // settle nothing, or if they are a few scattered runs that a policy table reads better.
-func decideAt(space *Space, sc scale, runs []*Trial, tabulated bool) (tuned, bool) {
+func decideAt(space *Space, sc scale, runs []*Trial, tabulated, pinned bool) (tuned, bool) {
 	if len(runs) < 2 && tabulated {
 		return tuned{}, false
 	}
@@ -134,6 +151,10 @@ func decideAt(space *Space, sc scale, runs []*Trial, tabulated bool) (tuned, boo
 	short, long := splitLong(runs)
 	e, _, _ := decidingEvidence(space, newScale(space, short, 0), short, long)
 	decided := e.judge(space, false)
+	if pinned && tabulated && !decided.trusted && e.baseValid() {
+		// The report says that calls keep the default. A policy table would pick among the same near ties.
+		decided = decision{verdict: NoGain, best: e.base, trusted: true}
+	}
 	if !decided.trusted || len(e.tallies) < 2 && decided.verdict == NoGain {
 		return tuned{}, false
 	}
