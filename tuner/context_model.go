@@ -29,8 +29,10 @@ type known struct {
 	knobs  []float64
 	runs   []*Trial    // the latest of them
 	places [][]float64 // the features of those runs' inputs
-	valid  int
-	proven bool // it is the default, a winner, or confirmed at several inputs
+	// modelled is the model's chance of each of those runs, if it has heeded the whole of a long history.
+	modelled []float64
+	valid    int
+	proven   bool // it is the default, a winner, or confirmed at several inputs
 }
 
 func newContextModel(space *Space, trials []*Trial, winners map[key]bool, mem *memory) *contextModel {
@@ -71,6 +73,23 @@ func newContextModel(space *Space, trials []*Trial, winners map[key]bool, mem *m
 		}
 	}
 	return cm
+}
+
+// heedLongHistory lets the limits learn from more of a long history than a fit can afford.
+// Where a limit is kept in a narrow region, a few hundred runs cannot place that.
+func (cm *contextModel) heedLongHistory(trials []*Trial) {
+	const maxTrials = 2000
+	graded := slices.ContainsFunc(cm.feasibility, func(f feasibilityModel) bool { return f.excess != nil })
+	if len(trials) <= maxContextTrials || !graded {
+		return
+	}
+
+	picked := thin(cm.scale, trials, maxTrials)
+	cm.feasibility.refine(picked, cm.trials(picked))
+	for i := range cm.known {
+		k := &cm.known[i]
+		k.modelled = cm.feasibility.chance(cm.trials(k.runs), nil)
+	}
 }
 
 // rating is the outlook of one setting at some inputs.
@@ -128,6 +147,7 @@ func (cm *contextModel) settingsKnown() [][]float64 {
 func (k *known) chance(here []float64, modelled float64) float64 {
 	const modelWeight, bandwidth = 2, 0.25
 	valid, total := modelWeight*modelled, float64(modelWeight)
+	successes, expected := 0.0, 0.0
 	for i, t := range k.runs {
 		w := math.Exp(-stats.SquaredDistance(here, k.places[i]) / (2 * bandwidth * bandwidth * max(float64(len(here)), 1)))
 		if t.Source != 0 {
@@ -137,7 +157,16 @@ func (k *known) chance(here []float64, modelled float64) float64 {
 		if t.valid() {
 			// A valid run close to a limit is no safer than the model makes it.
 			valid += w * max(modelled, limitChance(t))
+			successes += w
 		}
+		if k.modelled != nil {
+			expected += w * k.modelled[i]
+		}
+	}
+
+	if k.modelled != nil {
+		// The model knows why runs at other inputs failed, so only its surprises count.
+		return min(modelled*(successes+modelWeight)/(expected+modelWeight), 1)
 	}
 	return valid / total
 }

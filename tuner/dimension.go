@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 )
 
@@ -114,6 +115,9 @@ func (d *Dimension) at(u float64) float64 {
 	u = min(max(u, 0), 1)
 	if d.listed() {
 		n := int(min(u*d.size(), d.size()-1))
+		if slices.IsSorted(d.Levels) {
+			return float64(n)
+		}
 		for i := range d.Levels {
 			if d.rank(i) == n {
 				return float64(i)

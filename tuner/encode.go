@@ -80,19 +80,17 @@ type encoder struct {
 // levelFeatures gives each level its rank. In a list where only some levels are
 // powers of two it also marks those, since hardware tends to favour them.
 func levelFeatures(d *Dimension) [][]float64 {
-	plain, marked, powers := make([][]float64, len(d.Levels)), make([][]float64, len(d.Levels)), 0
+	features, marked := make([][]float64, len(d.Levels)), d.mixesPowers()
 	for n, level := range d.Levels {
-		marked[n] = []float64{d.position(float64(n)), 0}
-		plain[n] = marked[n][:1]
-		if fraction, _ := math.Frexp(level); fraction == 0.5 || level == 0 {
-			marked[n][1] = 0.5
-			powers++
+		features[n] = []float64{d.position(float64(n))}
+		switch {
+		case marked && powerOfTwo(level):
+			features[n] = append(features[n], 0.5)
+		case marked:
+			features[n] = append(features[n], 0)
 		}
 	}
-	if powers > 1 && powers < len(d.Levels) {
-		return marked
-	}
-	return plain
+	return features
 }
 
 func newEncoder(space *Space, trials []*Trial) *encoder {

@@ -88,7 +88,7 @@ func (st *stored) experiment(
 	if space.Settings != nil {
 		p.sampler = newSampler(space, inputs)
 	}
-	p.addNeighbours(trusted)
+	p.addNeighbours(trusted, fineDraws)
 	p.addMutants(trusted, 20)
 	for _, i := range rng.Perm(len(p.settings)) {
 		if knobs, ok := worthwhile(p.settings[i], 1); ok {

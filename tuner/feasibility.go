@@ -16,6 +16,7 @@ type feasibilityModel struct {
 	limit int // -1 for crashes and unexplained breaks
 	// chance gives the chance that each row stays a margin clear of this way to fail.
 	chance func(x [][]float64, margin float64) []float64
+	excess *regression // the model behind chance, for a graded limit
 }
 
 // fitFeasibility learns from trials, whose features are x. It keeps its
@@ -27,42 +28,59 @@ func fitFeasibility(trials []*Trial, x [][]float64, fitters map[int]*fitter, his
 	}
 	var all feasibility
 	for limit := -1; limit < limits; limit++ {
-		var rows [][]float64
-		var excess []float64
-		graded := false
-		for i, t := range trials {
-			v := unexplained(t)
-			if limit >= 0 {
-				v = t.excess(limit)
-			}
-			if !math.IsNaN(v) {
-				rows, excess = append(rows, x[i]), append(excess, v)
-				graded = graded || limit >= 0 && t.Limits[limit].graded()
-			}
-		}
+		rows, excess, graded := excesses(trials, x, limit)
 		switch {
 		case len(rows) == 0:
 		case graded && slices.Max(excess) > -2:
 			if fitters[limit] == nil {
 				fitters[limit] = &fitter{}
 			}
-			all = append(all, feasibilityModel{limit, fitters[limit].fitExcess(rows, excess, history).chanceBelow})
+			y := squeezed(excess)
+			r := fitters[limit].fit(rows, y, trendOf(rows, y), history)
+			all = append(all, feasibilityModel{limit: limit, chance: r.chanceBelow, excess: r})
 		case slices.Max(excess) > 0:
 			for i, v := range excess {
 				excess[i] = -math.Copysign(1, v)
 			}
-			all = append(all, feasibilityModel{limit, classify(rows, excess).chance})
+			all = append(all, feasibilityModel{limit: limit, chance: classify(rows, excess).chance})
 		}
 	}
 	return all
 }
 
-func (f *fitter) fitExcess(x [][]float64, excess []float64, history int) *regression {
-	for i, v := range excess {
-		// What matters is the shape near the bound, not how far a blow-up went.
-		excess[i] = math.Asinh(v)
+// excesses gives the rows of the trials that show how far they went past a limit, and
+// those amounts. It also reports whether the limit is graded.
+func excesses(trials []*Trial, x [][]float64, limit int) (rows [][]float64, excess []float64, graded bool) {
+	for i, t := range trials {
+		v := unexplained(t)
+		if limit >= 0 {
+			v = t.excess(limit)
+		}
+		if !math.IsNaN(v) {
+			rows, excess = append(rows, x[i]), append(excess, v)
+			graded = graded || limit >= 0 && t.Limits[limit].graded()
+		}
 	}
-	return f.fit(x, excess, trendOf(x, excess), history)
+	return rows, excess, graded
+}
+
+// squeezed keeps the shape of excesses near the bound, and plays down how far a blow-up went.
+func squeezed(excess []float64) []float64 {
+	y := make([]float64, len(excess))
+	for i, v := range excess {
+		y[i] = math.Asinh(v)
+	}
+	return y
+}
+
+// refine lets the models of graded limits learn from more trials than they were fitted to.
+func (fs feasibility) refine(trials []*Trial, x [][]float64) {
+	for _, f := range fs {
+		if f.excess != nil {
+			rows, excess, _ := excesses(trials, x, f.limit)
+			f.excess.refine(rows, squeezed(excess))
+		}
+	}
 }
 
 // chanceBelow gives the chance that a run at each row measures below -margin.

@@ -50,21 +50,28 @@ func fitModel(
 			m.unmeasured = append(m.unmeasured, row)
 		}
 	}
-	var trend []float64
-	switch {
-	case len(y) == 0:
-	case m.contextual():
+
+	if len(y) > 0 && m.contextual() {
 		m.floor = fitFloor(x, y, len(m.append(nil, trials[0].Inputs, nil, 0)))
 		for i := range y {
 			y[i] = m.floor.height(x[i], y[i])
 		}
-		trend = trendOf(x, y)
-	case slices.ContainsFunc(space.Knobs, func(d Dimension) bool { return d.Kind == Real }):
-		// Costs tend to follow real knobs smoothly, and whole ones in jumps.
-		trend = stats.Ridge(x, y, nil, 3*trendPenalty).Slopes
 	}
-	m.loss = mem.loss.fit(x, y, trend, history)
+	mem.loss.prior.context = m.floor.width
+	m.loss = mem.loss.fit(x, y, m.lossTrend(space, x, y), history)
 	return m
+}
+
+// lossTrend gives the slopes of the loss, or nil. Costs tend to follow real knobs smoothly, and whole
+// ones in jumps. The slopes of many knobs would be mostly noise, which draws a search into corners.
+func (m *model) lossTrend(space *Space, x [][]float64, y []float64) []float64 {
+	switch {
+	case space.manyKnobs(), !slices.ContainsFunc(space.Knobs, func(d Dimension) bool { return d.Kind == Real }):
+		return nil
+	case m.contextual():
+		return trendOf(x, y)
+	}
+	return stats.Ridge(x, y, nil, 3*trendPenalty).Slopes
 }
 
 func settingsOf(trials []*Trial) [][]float64 {

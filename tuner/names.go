@@ -4,22 +4,27 @@ import "slices"
 
 const newNameReason = "the most promising use of an untried option"
 
-// newNames lists, for each knob, the names that have had no fair trial. Names
-// share no order, so a model has no grounds to pass one over unseen.
-type newNames [][]int
+// untriedItems lists, for each knob, the items of its list that have had no fair trial.
+type untriedItems [][]int
 
-// newNames is nil if there are none, and on every second step, which is left to the model.
-func (s *searchState) newNames() newNames {
-	trials := slices.Concat(s.here, s.pending)
+// newNames gives the untried names. Names share no order, so a model has no grounds to pass one
+// over unseen. It is nil if there are none, and on every second step, which is left to the model.
+func (s *searchState) newNames() untriedItems {
 	if (s.finished+len(s.pending))%2 == 1 {
 		return nil
 	}
-	var names newNames
+	return s.untriedItems(Named)
+}
+
+// untriedItems looks at the lists of some kinds, and is nil if all their items were tried.
+func (s *searchState) untriedItems(kinds ...Kind) untriedItems {
+	trials := slices.Concat(s.here, s.pending)
+	var items untriedItems
 	for i, d := range s.space.Knobs {
-		if d.Kind != Named {
+		if !slices.Contains(kinds, d.Kind) {
 			continue
 		}
-		credit := make([]int, d.Count)
+		credit := make([]int, int(d.size()))
 		for _, t := range trials {
 			// A bad run may be the fault of another knob, so it takes two.
 			credit[int(t.Knobs[i])]++
@@ -27,29 +32,22 @@ func (s *searchState) newNames() newNames {
 				credit[int(t.Knobs[i])]++
 			}
 		}
-		if untried := slices.DeleteFunc(indices(d.Count), func(n int) bool { return credit[n] >= 2 }); len(untried) > 0 {
-			if names == nil {
-				names = make(newNames, len(s.space.Knobs))
+		if untried := slices.DeleteFunc(indices(len(credit)), func(n int) bool { return credit[n] >= 2 }); len(untried) > 0 {
+			if items == nil {
+				items = make(untriedItems, len(s.space.Knobs))
 			}
-			names[i] = untried
+			items[i] = untried
 		}
 	}
-	return names
+	return items
 }
 
-// narrow keeps only the pooled settings that use a new name, if there are any.
-func (names newNames) narrow(p *pool) bool {
-	var novel [][]float64
-	for _, knobs := range p.settings {
-		for i, untried := range names {
-			if slices.Contains(untried, int(knobs[i])) {
-				novel = append(novel, knobs)
-				break
-			}
+// usedBy reports whether a setting has one of the items.
+func (items untriedItems) usedBy(knobs []float64) bool {
+	for i, untried := range items {
+		if slices.Contains(untried, int(knobs[i])) {
+			return true
 		}
 	}
-	if novel != nil {
-		p.settings = novel
-	}
-	return novel != nil
+	return false
 }

@@ -21,6 +21,7 @@ type policyTable struct {
 
 func newPolicyTable(a *contextModel, trials []*Trial, winners map[key]bool) *policyTable {
 	const maxSettings, placesRated = 16, 3
+	a.heedLongHistory(trials)
 	c := &policyTable{Axes: a.axes}
 	defaults := last(filter(trials, func(t *Trial) bool { return a.space.isDefault(t.Knobs) }), maxContextTrials)
 	supports := make([]support, len(a.known))
@@ -68,36 +69,6 @@ func heedDuels(a *contextModel, supports []support, anchor []float64, ratings []
 			ratings[i].Loss = max(ratings[i].Loss, ratings[base].Loss+ratings[base].Uncertainty+behind)
 		}
 	}
-}
-
-// anchorsOf gives the latest inputs seen, and more that cover the range evenly.
-func anchorsOf(a *contextModel, trials []*Trial) [][]float64 {
-	var anchors [][]float64
-	seen := map[key]bool{}
-	add := func(inputs []float64) {
-		if k := keyOf(appendInputs(nil, a.axes, inputs)); !seen[k] {
-			seen[k], anchors = true, append(anchors, inputs)
-		}
-	}
-	each := min(32*len(a.axes), 128)
-	for _, t := range slices.Backward(trials) {
-		if len(anchors) < each {
-			add(t.Inputs)
-		}
-	}
-	for n := range each {
-		inputs := slices.Clone(trials[len(trials)-1].Inputs)
-		for j, ax := range a.axes {
-			share := evenShare(n, j, len(a.axes), 0.5)
-			if ax.Labels == nil {
-				inputs[ax.Input] = ax.Line.at(share)
-			} else {
-				inputs[ax.Input] = ax.Labels[min(max(int(share*float64(len(ax.Labels))), 0), len(ax.Labels)-1)]
-			}
-		}
-		add(inputs)
-	}
-	return anchors
 }
 
 // sound reports whether a decoded policy table can be read without going out of bounds.

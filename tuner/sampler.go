@@ -10,6 +10,8 @@ const (
 	maxListed = 20_000
 	// usualDraws bounds the random draws of a step; lastDraws applies while none has been allowed.
 	usualDraws, lastDraws = 8_000, 500_000
+	// coarseDraws and fineDraws are how many values of a wide range stand for it among a setting's neighbours.
+	coarseDraws, fineDraws = 4, 16
 )
 
 // sampler draws the allowed settings of a space at fixed inputs.
@@ -159,9 +161,9 @@ func (s *Space) draw(knobs []float64, rng *rand.Rand) {
 	}
 }
 
-// addNeighbours adds settings that differ from one in a single knob.
-func (p *pool) addNeighbours(knobs []float64) {
-	const fewValues, drawsPerKnob = 40, 16
+// addNeighbours adds settings that differ from one in a single knob. A knob with many values has some drawn.
+func (p *pool) addNeighbours(knobs []float64, drawsPerKnob int) {
+	const fewValues = 40
 	if !p.space.contains(knobs) {
 		return
 	}
@@ -186,6 +188,7 @@ func (p *pool) addNeighbours(knobs []float64) {
 
 // addMutants makes n attempts to add a setting that differs from one in a few knobs.
 func (p *pool) addMutants(knobs []float64, n int) {
+	const mostChanges = 12
 	if len(knobs) < 2 || !p.space.contains(knobs) {
 		return
 	}
@@ -193,7 +196,7 @@ func (p *pool) addMutants(knobs []float64, n int) {
 	for range n {
 		copy(p.scratch, knobs)
 		stepSize := p.stepSize()
-		for range 2 + p.rng.IntN(len(knobs)) {
+		for range 2 + p.rng.IntN(min(len(knobs), mostChanges)) {
 			i := p.rng.IntN(len(knobs))
 			p.scratch[i] = p.space.Knobs[i].near(knobs[i], stepSize, p.rng)
 		}
@@ -204,21 +207,11 @@ func (p *pool) addMutants(knobs []float64, n int) {
 // stepSize draws a step length, so that coarse and fine moves are both on offer.
 func (p *pool) stepSize() float64 { return [...]float64{0.02, 0.07, 0.2, 0.5}[p.rng.IntN(4)] }
 
-// mostNovel gives the pooled setting that shares the fewest values with the
-// trials so far, which spreads the first trials like a Latin hypercube.
-func (p *pool) mostNovel(trials []*Trial) []float64 {
-	return least(p.settings, func(knobs []float64) float64 {
-		shared := 0.0
-		for _, t := range trials {
-			for i, v := range knobs {
-				d := &p.space.Knobs[i]
-				gap := d.position(v) - d.position(t.Knobs[i])
-				if (gap == 0 || d.Kind != Named && gap*gap < 0.01) &&
-					(p.space.Active == nil || p.space.Active(p.inputs, knobs, i)) {
-					shared++
-				}
-			}
-		}
-		return shared
-	})
+// narrow keeps only the settings that pass a test, if any does, and reports whether it did.
+func (p *pool) narrow(keep func(knobs []float64) bool) bool {
+	if !slices.ContainsFunc(p.settings, keep) {
+		return false
+	}
+	p.settings = slices.DeleteFunc(p.settings, func(knobs []float64) bool { return !keep(knobs) })
+	return true
 }

@@ -30,6 +30,7 @@ func benchmarks() []benchmark {
 
 		// Tuning.
 		{"tuner", benchTuner},
+		{"many-knobs", benchManyKnobs},
 		{"transfer", benchTransfer},
 		{"suggest", benchSuggest},
 		{"noise", benchNoise},

@@ -170,7 +170,7 @@ func benchTuner(e env) error {
 			fmt.Fprintf(w, "  %s\t%v\n", s.name, one)
 		}
 		if compared {
-			fmt.Fprintf(w, "surtune, mean of these\t%v\ntarget\t0.860\t0.930\t0.980\n", all)
+			fmt.Fprintf(w, "surtune, mean of these\t%v\n", all)
 			methods, curves := peerCurves(spaces, marks)
 			for _, method := range methods {
 				fmt.Fprintf(w, "%s\t%v\n", method, curves[method])
