@@ -288,3 +288,19 @@ func TestFieldInputIsAnsweredOnlyAmongItsKind(t *testing.T) {
 	}
 	a.expect(OutsideData, jagged...)
 }
+
+func TestNewerModelDoesNotJudgeAgainTheSweepThatOpenedTheGate(t *testing.T) {
+	a := newApp(t, 1, 0.05, smooth).sweep(40)
+	opened := a.s
+	for _, i := range []int{5, 20} {
+		a.history[i].Y[0] += 0.06 // as if the newer model's validation missed there
+	}
+
+	for previous, want := range map[*Surrogate]Reason{opened: Vouched, nil: OnProbation} {
+		a.s = previous
+		a.learn()
+		if got := a.s.Status(nil).Gate; got != want {
+			t.Errorf("the gate is %q, want %q", got, want)
+		}
+	}
+}

@@ -28,6 +28,8 @@ type state struct {
 	Epoch string
 	// Runs counts the observations of this epoch, and Stale those before it.
 	Runs, Stale int
+	// Proven is the length of the history when an earlier surrogate was first learned with an open gate, or 0.
+	Proven int
 
 	Model   []byte
 	ModelID string
@@ -80,6 +82,10 @@ func Learn(p Problem, history []Observation, previous *Surrogate, options models
 		previous = nil
 	}
 
+	if previous != nil {
+		st.Proven = previous.proven()
+	}
+
 	trusted := history[w.start:w.suspect]
 	samples := p.gather(trusted)
 	if err := s.train(samples, previous, options); err != nil {
@@ -98,6 +104,14 @@ func Learn(p Problem, history []Observation, previous *Surrogate, options models
 	s.summarise(samples)
 	s.replay(history, w, samples, index)
 	return s, nil
+}
+
+// proven gives the Proven of a successor of s.
+func (s *Surrogate) proven() int {
+	if st := &s.state; st.Proven == 0 && st.Ledger.hitsNeeded(false) == 0 {
+		return st.Stale + st.Runs
+	}
+	return s.state.Proven
 }
 
 // minPoints is the least number of points that a model is fitted to.

@@ -6,6 +6,9 @@ package surrogate
 // are checks by the present model's held-out predictions, since most had no
 // forecast, and together they count as one step: their order means nothing. So do
 // the calls that came before the first forecast.
+//
+// Those that have opened the gate count as hits from then on. Each new model
+// would else draw their misses afresh, and close the gate by chance in mid-search.
 func (s *Surrogate) replay(history []Observation, w changePoint, samples []*sample, index map[string]int) {
 	st := &s.state
 	p := st.Problem
@@ -31,7 +34,9 @@ func (s *Surrogate) replay(history []Observation, w changePoint, samples []*samp
 		if !ok || at < w.start {
 			continue
 		}
-		if check, miss := s.heldOutCheck(i, samples[i], o); check {
+		if at < st.Proven {
+			sweep.add(seen[i], false)
+		} else if check, miss := s.heldOutCheck(i, samples[i], o); check {
 			sweep.add(seen[i] || samples[i].hasEnoughRepeats(s.model != nil), miss)
 		}
 		seen[i] = true
@@ -65,15 +70,16 @@ func (s *Surrogate) heldOutCheck(i int, m *sample, o Observation) (check, miss b
 }
 
 // vouches is the decision of assessPrediction, for a point of which only the
-// model's spreads, in tolerances, and the neighbours are known.
+// model's spreads, in tolerances, and the neighbours are known. It spends no
+// spare risk, since a sweep seeks out the hardest points and calls do not.
 func (s *Surrogate) vouches(near []neighbour, spreads []float64) bool {
 	c := s.state.Calibration
-	local, within := make([]float64, len(spreads)), true
+	local := make([]float64, len(spreads))
 	for o := range local {
 		local[o] = spreads[o] * s.localFactor(near, o)
-		within = within && local[o]*c.Scales[o] <= 1
+		if !(local[o]*c.Scales[o] <= 1) {
+			return false
+		}
 	}
-
-	chance := c.missChance(local)
-	return s.cliffAmong(near) == "" && (chance < c.Affordable || within && chance <= s.state.Problem.Risk)
+	return s.cliffAmong(near) == "" && c.missChance(local) <= s.state.Problem.Risk
 }
