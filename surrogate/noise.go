@@ -22,6 +22,8 @@ const (
 	noiseRepeats  = 3
 	repeatFrom    = 40
 	repeatChoices = 16
+	// notableNoise is the share of a tolerance from which noise is worth repeats to measure.
+	notableNoise = 0.15
 	// medianNormal is the median size of a standard normal error.
 	medianNormal = 0.6745
 	// maxPlane is the most places in a point for which a plane is fitted.
@@ -37,9 +39,15 @@ func (s *Surrogate) confirmNoise(o int, estimate float64, samples []*sample) (no
 	case repeated && !p.tooNoisy(quietRepeats*repeats):
 		return repeats, true
 	case !p.tooNoisy(estimate), p.tooNoisy(repeats), s.neighboursScatter(o, samples):
-		return estimate, true
+		return estimate, repeated || estimate < notableNoise
 	}
 	return repeats, false
+}
+
+// NoiseMeasured reports whether some point has been run twice. Until then, what the
+// status gives as noise may be detail of a deterministic program that the model misses.
+func (s *Surrogate) NoiseMeasured() bool {
+	return s != nil && slices.ContainsFunc(s.state.Sites, func(t designPoint) bool { return t.Valid > 1 })
 }
 
 // repeatScatter gives the standard deviation of output o between runs at one

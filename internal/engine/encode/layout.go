@@ -21,7 +21,11 @@ type Layout struct {
 	Widths map[string]int
 	// Files describes those that a surrogate may write.
 	Files map[string]FileLayout
-	// Ragged has the outputs whose length differs between runs, and Failures says
+	// Curves has the outputs that are resampled to their width.
+	Curves map[string]Curve
+	// Settings picks the runs that teach, by their knobs.
+	Settings Settings
+	// Ragged has the other outputs whose length differs between runs, and Failures says
 	// whether any run failed. They only serve to word a refusal.
 	Ragged   map[string]Lengths
 	Failures bool
@@ -34,12 +38,18 @@ func (l Layout) Extends(older Layout) bool {
 			return false
 		}
 	}
-	return maps.EqualFunc(l.Files, older.Files, FileLayout.equal)
+	return maps.EqualFunc(l.Files, older.Files, FileLayout.equal) && maps.Equal(l.Curves, older.Curves) &&
+		l.Settings.Matter == older.Settings.Matter && l.Settings.Since.Equal(older.Settings.Since)
 }
 
 // LayoutOf derives the layout from the runs that a surrogate will learn from.
 func LayoutOf(s *spec.Spec, runs []record.Run) Layout {
-	l := Layout{Seen: map[string][]string{}, Widths: map[string]int{}, Files: map[string]FileLayout{}}
+	l := Layout{
+		Seen:   map[string][]string{},
+		Widths: map[string]int{},
+		Files:  map[string]FileLayout{},
+		Curves: map[string]Curve{},
+	}
 	// However many calls fail, the runs that gave a result keep their place, and with it their checks.
 	results := slices.DeleteFunc(slices.Clone(runs), Crashed)
 	if len(results) == 0 {
@@ -61,7 +71,11 @@ func LayoutOf(s *spec.Spec, runs []record.Run) Layout {
 	for _, o := range s.ToleratedOutputs() {
 		l.Widths[o.Name] = commonest(results, func(r record.Run) int { return len(r.Outputs[o.Name]) })
 	}
-	l.Ragged, l.Failures = raggedOutputs(s, runs)
+
+	valid := slices.DeleteFunc(slices.Clone(runs), func(r record.Run) bool { return s.Assess(r).Status != record.OK })
+	l.Settings, l.Failures = settingsOf(s, valid), len(valid) < len(runs)
+	l.Ragged = raggedOutputs(s, valid)
+	l.addCurves(s, valid)
 
 	return l
 }

@@ -45,7 +45,7 @@ func (t Surrogate) Observations(runs []record.Run) []surrogate.Observation {
 	var observations []surrogate.Observation
 	for _, r := range runs {
 		x, unknown := t.Point(r.Inputs)
-		if unknown != "" {
+		if unknown != "" || !t.Layout.Settings.teach(t.Spec, r) {
 			continue
 		}
 		r = t.withFileFields(r)
@@ -53,8 +53,9 @@ func (t Surrogate) Observations(runs []record.Run) []surrogate.Observation {
 		o.Valid = t.Spec.Assess(r).Status == record.OK
 		for _, out := range tolerated {
 			// A field of another length cannot be answered, just like a failed run.
-			o.Valid = o.Valid && len(r.Outputs[out.Name]) == t.Layout.Widths[out.Name]
-			o.Y = append(o.Y, r.Outputs[out.Name]...)
+			values := t.Layout.field(r, out.Name)
+			o.Valid = o.Valid && len(values) == t.Layout.Widths[out.Name]
+			o.Y = append(o.Y, values...)
 		}
 		if !o.Valid {
 			o.Y = nil

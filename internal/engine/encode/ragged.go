@@ -15,15 +15,10 @@ import (
 type Lengths struct{ Min, Max int }
 
 // raggedOutputs finds the outputs whose length differs between valid runs, as a curve's does with adaptive time
-// steps. It also reports whether some run was not valid.
-func raggedOutputs(s *spec.Spec, runs []record.Run) (ragged map[string]Lengths, failures bool) {
+// steps.
+func raggedOutputs(s *spec.Spec, valid []record.Run) map[string]Lengths {
 	ragged, tolerated := map[string]Lengths{}, s.ToleratedOutputs()
-	for _, r := range runs {
-		if s.Assess(r).Status != record.OK {
-			failures = true
-			continue
-		}
-
+	for _, r := range valid {
 		for _, o := range tolerated {
 			n := len(r.Outputs[o.Name])
 			lengths, seen := ragged[o.Name]
@@ -35,15 +30,20 @@ func raggedOutputs(s *spec.Spec, runs []record.Run) (ragged map[string]Lengths, 
 	}
 	maps.DeleteFunc(ragged, func(_ string, l Lengths) bool { return l.Min == l.Max })
 
-	return ragged, failures
+	return ragged
 }
 
 // LeftOut says which runs the surrogate cannot learn from for the length of
 // their outputs or the layout of their files, or gives "".
 func (l Layout) LeftOut() string {
-	return strings.Join(slices.DeleteFunc([]string{l.raggedFields(), l.oddFiles()}, func(s string) bool {
-		return s == ""
-	}), "; ")
+	return joinNotes(l.raggedFields(), l.oddFiles())
+}
+
+// AllLeftOut is LeftOut with the runs that do not teach for their knobs.
+func (l Layout) AllLeftOut() string { return joinNotes(l.LeftOut(), l.Settings.String()) }
+
+func joinNotes(notes ...string) string {
+	return strings.Join(slices.DeleteFunc(notes, func(s string) bool { return s == "" }), "; ")
 }
 
 func (l Layout) oddFiles() string {
@@ -90,6 +90,8 @@ func (l Layout) Reason(r surrogate.Reason) string {
 // Explain is Reason for a whole verdict.
 func (l Layout) Explain(v surrogate.Verdict) string {
 	switch {
+	case v.Reason == surrogate.Vouched:
+		return joinNotes(v.String(), l.Resampled())
 	case l.LeftOut() == "":
 		return v.String()
 	case v.Reason == surrogate.RunsFailHere:

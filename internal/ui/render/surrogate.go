@@ -47,6 +47,9 @@ func (r *Surrogate) Summary(out Sheet) {
 	if r.LeftOut != "" {
 		out.Row("left out", r.LeftOut)
 	}
+	if r.Resampled != "" {
+		out.Row("resampled", r.Resampled)
+	}
 	if r.Coverage != nil {
 		covered := fmt.Sprintf("%.0f%% of the inputs' range is within tolerance", 100**r.Coverage)
 		if r.Obstacle != "" {
@@ -56,10 +59,8 @@ func (r *Surrogate) Summary(out Sheet) {
 	}
 	for _, o := range r.Outputs {
 		line := fmt.Sprintf("%s: tolerance %s, typical error %s", o.Name, o.Size(o.Tolerance), o.Size(o.Error))
-		if o.Noise > 0 {
-			line += ", the runs' own noise " + o.Size(o.Noise)
-		}
-		if o.BelowNoise {
+		line = JoinParts("; ", line, o.NoiseNote())
+		if o.BelowNoise && o.NoiseMeasured {
 			line += "; the tolerance is below the noise, so widen it or make the runs longer"
 		}
 		if r.Model != "" {
@@ -82,6 +83,10 @@ func (r *Surrogate) Details(out Sheet) {
 	})
 	for _, reason := range reasons {
 		out.Rowf("not answered", "%s: %s", human.Count(r.Refusals[reason], "call"), reason)
+	}
+	if len(r.SensitivityWithheld) > 0 {
+		out.Rowf("sensitivity", "none for %s, until the model is good across the inputs' ranges; sweep them with more runs",
+			strings.Join(r.SensitivityWithheld, ", "))
 	}
 	if r.SensitivityCaveat != "" && len(r.Sensitivity) > len(r.Outputs) {
 		out.Row("caveat", r.SensitivityCaveat)

@@ -52,7 +52,7 @@ func alerts(s *Surrogate, gate surrogate.Status, runs []record.Run) []Alert {
 		all = append(all, Alert{GateClosed, gate.Detail})
 	}
 	for _, o := range s.Outputs {
-		if o.BelowNoise {
+		if o.BelowNoise && o.NoiseMeasured {
 			all = append(all, Alert{
 				BelowNoise, fmt.Sprintf("%s has a tolerance of %s and scatters by %s between runs; "+
 					"widen it or make the runs longer", o.Name, o.Size(o.Tolerance), o.Size(o.Noise)),

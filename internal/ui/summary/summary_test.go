@@ -104,7 +104,7 @@ func TestOnlyARiseOfFailuresIsAnAlert(t *testing.T) {
 func TestTheGatesTroublesAreAlertsButProbationIsNot(t *testing.T) {
 	var kinds []AlertKind
 	for _, a := range alerts(&Surrogate{
-		Stale: 9, Outputs: []Output{{BelowNoise: true}, {}},
+		Stale: 9, Outputs: []Output{{BelowNoise: true, NoiseMeasured: true}, {BelowNoise: true}},
 	}, surrogate.Status{Gate: surrogate.ClosedByAudits}, nil) {
 		kinds = append(kinds, a.Kind)
 	}

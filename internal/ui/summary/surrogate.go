@@ -3,6 +3,7 @@ package summary
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/surtune/surtune/internal/engine/encode"
 	"github.com/surtune/surtune/internal/engine/snapshot"
@@ -35,13 +36,17 @@ type Surrogate struct {
 	Outputs     []Output       `json:"outputs,omitempty"`
 	Refusals    map[string]int `json:"refusals,omitempty"` // real calls, by the gate's reason
 	Sensitivity []Sensitivity  `json:"sensitivity,omitempty"`
+	// SensitivityWithheld names the outputs of which the model knows too little to give Sobol indices.
+	SensitivityWithheld []string `json:"sensitivity_withheld,omitempty"`
 	// SensitivityCaveat says why the Sobol indices may mislead, if they may.
 	SensitivityCaveat string `json:"sensitivity_caveat,omitempty"`
 
 	// Obstacle is the commonest reason against an answer over the inputs' range, if any.
 	Obstacle string `json:"-"`
-	// LeftOut says which runs are not learned from for the length of a field, if any.
+	// LeftOut says which runs are not learned from for the length of a field or for their knobs, if any.
 	LeftOut string `json:"-"`
+	// Resampled says which curves an answer gives at other points than a run does, if any.
+	Resampled string `json:"resampled,omitempty"`
 	// Retained says that a newer model validated worse.
 	Retained bool `json:"-"`
 
@@ -57,6 +62,19 @@ type Output struct {
 	Error      float64 `json:"error"`
 	Noise      float64 `json:"noise"`
 	BelowNoise bool    `json:"below_noise"`
+	// NoiseMeasured says that some point was run twice. Otherwise Noise may be detail that the model misses.
+	NoiseMeasured bool `json:"noise_measured"`
+}
+
+// NoiseNote says what is known of the output's noise, or gives "" if it is slight.
+func (o Output) NoiseNote() string {
+	switch {
+	case o.NoiseMeasured && o.Noise > o.Tolerance/1000:
+		return "answers are means, about which runs scatter with a standard deviation of " + o.Size(o.Noise)
+	case !o.NoiseMeasured && o.Noise > o.Tolerance/10:
+		return o.Size(o.Noise) + " of that is noise or detail that the model misses; a point run twice would tell which"
+	}
+	return ""
 }
 
 // Size writes an error or a tolerance of the output.
@@ -87,7 +105,7 @@ func NewSurrogate(s *spec.Spec, snap *snapshot.Snapshot, gate surrogate.Status, 
 		Runs:    gate.Runs, Stale: gate.Stale, Risk: s.Risk, AuditRate: gate.AuditRate, Audits: gate.Audits,
 		Misses:        gate.Misses,
 		MissRateBound: gate.MissRateBound, surrogate: snap.Surrogate, Retained: gate.Retained,
-		LeftOut: snap.Layout.LeftOut(),
+		LeftOut: snap.Layout.AllLeftOut(), Resampled: snap.Layout.Resampled(),
 	}
 	if r.Audits > 0 {
 		r.MissRate = new(float64(r.Misses) / float64(r.Audits))
@@ -96,7 +114,7 @@ func NewSurrogate(s *spec.Spec, snap *snapshot.Snapshot, gate surrogate.Status, 
 		finite := func(x float64) float64 { return min(x, math.MaxFloat32) }
 		r.Outputs = append(r.Outputs, Output{
 			o.Name, tolerated[i].Tolerance.Amount, tolerated[i].Tolerance.Relative, finite(o.Error), finite(o.Noise),
-			o.BelowNoise,
+			o.BelowNoise, snap.Surrogate.NoiseMeasured(),
 		})
 	}
 	t := encode.Surrogate{Spec: s, Layout: snap.Layout}
@@ -134,5 +152,10 @@ func (r *Surrogate) addSensitivity(s *spec.Spec) {
 	indices, _ := r.surrogate.Sensitivities(r.space) // with too little to go on there are none
 	for _, x := range indices {
 		r.Sensitivity = append(r.Sensitivity, Sensitivity{x.Output, x.Input, x.First, x.Total})
+	}
+	for _, o := range r.Outputs {
+		if len(s.Inputs) > 1 && !slices.ContainsFunc(r.Sensitivity, func(x Sensitivity) bool { return x.Output == o.Name }) {
+			r.SensitivityWithheld = append(r.SensitivityWithheld, o.Name)
+		}
 	}
 }

@@ -43,8 +43,9 @@ function trustCard({ status: s, savings, obstacle, handle, behind }) {
 function outputsTable(outputs) {
   return table('Outputs', ['Output', 'Tolerance', 'Typical error on held-out runs', 'Noise between runs', ''], outputs.map((o) => {
     const size = (x) => (o.relative ? percent(x, 2) : number(x, 2));
-    const verdict = o.below_noise ? badge('tolerance below noise', 'bad') : o.error > o.tolerance && badge('error above tolerance', 'warn');
-    return [o.name, o.relative ? percent(o.tolerance, 4) : number(o.tolerance), size(o.error), o.noise ? size(o.noise) : 'none seen', verdict];
+    const verdict = o.below_noise && o.noise_measured ? badge('tolerance below noise', 'bad') : o.error > o.tolerance && badge('error above tolerance', 'warn');
+    const noise = o.noise ? size(o.noise) : 'none seen';
+    return [o.name, o.relative ? percent(o.tolerance, 4) : number(o.tolerance), size(o.error), o.noise_measured ? noise : 'no repeats yet', verdict];
   }));
 }
 

@@ -107,7 +107,7 @@ export function payoffCard({ payoff, repaid, savings, handle }) {
 
 export function sensitivityCard({ sensitivity, sensitivity_caveat: caveat }) {
   const title = 'Sensitivity';
-  if (!sensitivity) return card({ title }, empty('Sobol indices need a model, and inputs that have a range.'));
+  if (!sensitivity) return card({ title }, empty('Sobol indices need inputs that have a range, and a model that is good across it.'));
   const [name, menu] = outputMenu('sensitivity-output', [...new Set(sensitivity.map((s) => s.output))]);
   const rows = sensitivity.filter((s) => s.output === name).sort((a, b) => a.total - b.total).slice(-15);
   const bars = (label, key, shade) => ({
