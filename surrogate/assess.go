@@ -194,7 +194,7 @@ func (s *Surrogate) bounded(pr estimate, scales, floors []float64) Verdict {
 		return Verdict{Reason: OutsideData, Detail: "the model has no finite prediction for these inputs"}
 	}
 	v := Verdict{
-		Reason: Vouched, Detail: withinTolerance,
+		Reason: Vouched, Detail: withinTolerance + s.meansNote(),
 		Mean: slices.Clone(pr.mean), Forecast: &Forecast{Model: s.state.ModelID, Epoch: s.state.Epoch},
 	}
 	means, spreads, noises := p.split(slices.Clone(pr.mean)), p.split(slices.Clone(pr.spread)), p.split(pr.noise)
@@ -219,7 +219,7 @@ func (s *Surrogate) bounded(pr estimate, scales, floors []float64) Verdict {
 		v = v.because(BoundTooWide,
 			fmt.Sprintf("%s is known to ±%s, and its tolerance is %s", out.Name, out.format(width), out.format(1)))
 		if noise := out.inTolerances(noises[o], means[o]); p.tooNoisy(noise) {
-			v = v.because(BelowNoise, p.scatter(out, noise))
+			v = v.because(BelowNoise, s.scatter(out, noise))
 		}
 	}
 	return v
@@ -228,11 +228,6 @@ func (s *Surrogate) bounded(pr estimate, scales, floors []float64) Verdict {
 // tooNoisy reports whether noise with this standard deviation, in tolerances,
 // would make even a perfect model miss too often.
 func (p Problem) tooNoisy(noise float64) bool { return noise*p.normalScale() > 1 }
-
-func (p Problem) scatter(out Output, noise float64) string {
-	return fmt.Sprintf("%s scatters by ±%s from run to run, and its tolerance is %s", out.Name,
-		out.format(noise*p.normalScale()), out.format(1))
-}
 
 // normalScale is the bound on a standard normal error at the problem's risk.
 func (p Problem) normalScale() float64 { return stats.NormalCritical(p.Risk) }

@@ -1,6 +1,7 @@
 package surrogate
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -24,6 +25,8 @@ const (
 	repeatChoices = 16
 	// notableNoise is the share of a tolerance from which noise is worth repeats to measure.
 	notableNoise = 0.15
+	// roundOffNoise is the share below which it is not worth a word.
+	roundOffNoise = 1e-3
 	// medianNormal is the median size of a standard normal error.
 	medianNormal = 0.6745
 	// maxPlane is the most places in a point for which a plane is fitted.
@@ -48,6 +51,27 @@ func (s *Surrogate) confirmNoise(o int, estimate float64, samples []*sample) (no
 // status gives as noise may be detail of a deterministic program that the model misses.
 func (s *Surrogate) NoiseMeasured() bool {
 	return s != nil && slices.ContainsFunc(s.state.Sites, func(t designPoint) bool { return t.Valid > 1 })
+}
+
+// scatter describes noise that is too large for an output's tolerance, given in tolerances.
+func (s *Surrogate) scatter(out Output, noise float64) string {
+	size := out.format(noise * s.state.Problem.normalScale())
+	if s.NoiseMeasured() {
+		return fmt.Sprintf("%s scatters by ±%s from run to run, and its tolerance is %s", out.Name, size, out.format(1))
+	}
+	return fmt.Sprintf("%s differs by ±%s between neighbouring inputs, and its tolerance is %s; "+
+		"only a point run twice can tell noise from fine detail", out.Name, size, out.format(1))
+}
+
+// meansNote ends the reason for an answer, by saying which of its values are the means of noisy runs.
+func (s *Surrogate) meansNote() (note string) {
+	for o, status := range s.state.Outputs {
+		out := s.state.Problem.Outputs[o]
+		if noise := status.Noise / out.Tolerance; noise > roundOffNoise && s.NoiseMeasured() {
+			note += fmt.Sprintf("; %s is a mean, about which runs scatter by %s", out.Name, out.format(noise))
+		}
+	}
+	return note
 }
 
 // repeatScatter gives the standard deviation of output o between runs at one

@@ -2,6 +2,7 @@ package surrogate
 
 import (
 	"math"
+	"strings"
 	"testing"
 )
 
@@ -76,5 +77,20 @@ func TestSweepFindsNoiseByRepeatsOrByManyRuns(t *testing.T) {
 				t.Errorf("%d inputs, active %t: %d repeats, and after %d runs %+v", inputs, active, repeats, len(a.history), s)
 			}
 		}
+	}
+}
+
+func TestOnlyRepeatsShowThatRunsScatter(t *testing.T) {
+	rough := newApp(t, 2, 0.02, func(x []float64) float64 { return math.Sin(900*x[0]) * math.Cos(700*x[1]) })
+	rough.steer(60, false)
+	if detail := rough.s.Status(nil).Detail; !strings.Contains(detail, "between neighbouring inputs") {
+		t.Errorf("of a deterministic program: %q", detail)
+	}
+
+	noisy := newApp(t, 1, 0.1, nil)
+	noisy.simulate = func(x []float64) []float64 { return []float64{smooth(x) + 0.025*noisy.rng.NormFloat64()} }
+	noisy.steer(50, true)
+	if v := noisy.ask(0.5); !strings.Contains(v.Detail, "y is a mean, about which runs scatter by 0.0") {
+		t.Errorf("of a noisy program: %q", v)
 	}
 }

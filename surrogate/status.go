@@ -87,7 +87,7 @@ func (s *Surrogate) Status(later []Observation) Status {
 		status.Gate, status.Detail = Vouched, "the gate is open"
 	case noisy >= 0:
 		out := p.Outputs[noisy]
-		status.Gate, status.Detail = BelowNoise, p.scatter(out, st.Outputs[noisy].Noise/out.Tolerance)
+		status.Gate, status.Detail = BelowNoise, s.scatter(out, st.Outputs[noisy].Noise/out.Tolerance)
 	default:
 		status.Gate, status.Detail = audits.whyClosed(needed)
 	}
