@@ -23,6 +23,7 @@ func (a *attempt) contain(c *process.Command) (clearAway func()) {
 		name := "surtune-" + string(record.NewID())
 		c.Args = slices.Concat([]string{a.engine.path, "run", "--rm", "--name", name}, a.dockerOptions(c),
 			a.Spec.Container.Options, []string{a.engine.image}, c.Args)
+		c.IfKilled = a.engine.removalScript(name)
 		return func() { a.engine.remove(name) }
 	default:
 		c.Args = slices.Concat([]string{a.engine.path, "exec"}, a.apptainerOptions(c), a.Spec.Container.Options,

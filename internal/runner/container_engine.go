@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -123,6 +124,22 @@ func (e engine) remove(container string) {
 	ctx, cancel := context.WithTimeout(context.Background(), askLimit)
 	defer cancel()
 	_, _ = e.ask(ctx, "rm", "--force", container) // it may well be gone
+}
+
+// shellSetting matches a NAME=value that a shell can export.
+var shellSetting = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z_]\w*=`) })
+
+// removalScript is remove as a shell command. The variables, which say where the
+// engine's daemon or store is, stay off any command line.
+func (e engine) removalScript(container string) string {
+	var script strings.Builder
+	for _, setting := range e.env {
+		if shellSetting().MatchString(setting) {
+			// With `command`, a variable that the shell holds read-only does not end it.
+			script.WriteString(spec.Join([]string{"command", "export", setting}) + "; ")
+		}
+	}
+	return script.String() + spec.Join([]string{e.path, "rm", "--force", container})
 }
 
 // addImage takes in the container's content. An engine is asked what a tag

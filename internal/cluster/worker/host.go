@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/surtune/surtune/internal/runner/machine"
+	"github.com/surtune/surtune/internal/runner/process"
 	"github.com/surtune/surtune/internal/spec"
 	"github.com/surtune/surtune/internal/store/statedir"
 )
@@ -38,8 +39,9 @@ func ClaimCores() (release func(), sole bool) {
 	return release, true
 }
 
-// NewFolder makes a worker's folder under parent, or under TMPDIR. It removes
-// those that killed workers of this host have left, unless they hold unsent results.
+// NewFolder makes a worker's folder under parent, or under TMPDIR. If this process is killed before
+// release is called, all in it but unsent results is removed. Where that failed, as when a whole
+// batch job was killed at once, the next worker of the host removes the folder.
 func NewFolder(parent string) (dir string, release func(), err error) {
 	prefix := "surtune-worker-" + spec.Digest(statedir.Host())[:8] + "-"
 	parent, err = filepath.Abs(cmp.Or(parent, os.TempDir()))
@@ -56,8 +58,17 @@ func NewFolder(parent string) (dir string, release func(), err error) {
 	if err != nil {
 		return "", nil, fmt.Errorf("cannot make a folder for the runs: %w; give another with --dir", err)
 	}
-	release, _ = lock(dir, 0) // where nothing can be locked, nothing is removed either
-	return dir, release, nil
+
+	unlock, _ := lock(dir, 0) // where nothing can be locked, no other worker removes it either
+	spare := process.IfKilled(removalScript(dir))
+	return dir, func() { spare(); unlock() }, nil
+}
+
+// removalScript gives a shell script that removes a worker's folder, but for its unsent results.
+func removalScript(dir string) string {
+	return fmt.Sprintf(`find %[1]s -type d ! -perm -700 -exec chmod u+rwx {} \;
+find %[1]s -mindepth 1 -maxdepth 1 ! -name '%[2]s*' -exec rm -rf {} +
+rmdir %[1]s`, spec.Quote(dir), unsentPrefix)
 }
 
 func removeAbandoned(parent, prefix string) {
@@ -76,7 +87,7 @@ func removeAbandoned(parent, prefix string) {
 		if err == nil && !slices.ContainsFunc(children, func(c os.DirEntry) bool {
 			return strings.HasPrefix(c.Name(), unsentPrefix)
 		}) {
-			_ = os.RemoveAll(dir) // the next worker tries again
+			_ = statedir.RemoveFolder(dir) // the next worker tries again
 		}
 		release()
 	}

@@ -41,6 +41,10 @@ type Command struct {
 	// stopped, as a shell would.
 	LeaveRunning bool
 
+	// IfKilled, if set, is a shell command that ends the work which lies outside the program's
+	// tree. It is run, in an environment of its own, if we are killed outright during the run.
+	IfKilled string
+
 	// Prepare, if set, is called on the thread that starts the program, and may change
 	// for good what the program inherits from it. That thread ends with the program.
 	Prepare func()

@@ -1,6 +1,7 @@
 package process
 
 import (
+	"fmt"
 	"os"
 	"strconv"
 	"sync"
@@ -12,14 +13,16 @@ import (
 // It starts with the first background run, or at a foreground run's first sample.
 //
 // It sleeps until its input closes, and only then reads its list: a nameless
-// file whose first line has each run's process group and members. So a run
-// costs it nothing. Runs go on without it if it cannot be started.
+// file whose first line has each run's process group and members, and whose rest is
+// a script that clears away what they leave. So a run costs it nothing.
+// Runs go on without it if it cannot be started.
 var reaper struct {
 	sync.Mutex
 	pid   int           // 0 while there is none
 	ended chan struct{} // closed once it has been waited for
 	list  *os.File
 	runs  map[*run][]member
+	last  string // see IfKilled
 }
 
 // reaperScript takes a pattern for the runs' marks in /proc/PID/limits, if there
@@ -27,18 +30,34 @@ var reaper struct {
 const reaperScript = `trap '' HUP INT QUIT TERM USR1 USR2 ALRM XCPU
 read -r nothing
 read -r pids <&3
-[ -n "$pids" ] || exit 0
-kill -s KILL -- $pids
-[ -n "$1" ] || exit 0
+[ -z "$pids" ] || kill -s KILL -- $pids
 for round in 1 2 3 4 5; do
+	[ -n "$pids" ] && [ -n "$1" ] || break
 	pids=
 	for path in $(grep -ls "$1" /proc/[0-9]*/limits); do
 		path=${path#/proc/}
 		pids="$pids ${path%/limits}"
 	done
-	[ -n "$pids" ] || exit 0
-	kill -s KILL $pids
-done`
+	[ -z "$pids" ] || kill -s KILL $pids
+done
+eval "$(cat <&3)"`
+
+// IfKilled has a shell script run if we end before cancel is called, once our runs have been
+// killed and cleared away. There is one such script, and a later one replaces it.
+func IfKilled(script string) (cancel func()) {
+	set := func(script string) {
+		reaper.Lock()
+		defer reaper.Unlock()
+		if reaper.pid == 0 && script != "" {
+			startReaper()
+		}
+
+		reaper.last = script
+		writeReaperList()
+	}
+	set(script)
+	return func() { set("") }
+}
 
 // register lists a run for the reaper, with the members known so far.
 func (r *run) register(members []member) {
@@ -99,7 +118,17 @@ func writeReaperList() {
 			line = strconv.AppendInt(append(line, ' '), int64(m.pid), 10)
 		}
 	}
-	if _, err := reaper.list.WriteAt(append(line, '\n'), 0); err != nil {
+	line = append(line, '\n')
+
+	for r := range reaper.runs {
+		if r.IfKilled != "" {
+			line = fmt.Appendf(line, "(%s) &\n", r.IfKilled)
+		}
+	}
+	// The end of a longer list may follow the exit.
+	line = fmt.Appendf(line, "wait\n%s\nexit\n", reaper.last)
+
+	if _, err := reaper.list.WriteAt(line, 0); err != nil {
 		_ = reaper.list.Truncate(0) // it must not act on a stale list
 	}
 }
