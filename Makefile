@@ -44,14 +44,14 @@ LIBRARY = libsurtune.dylib
 LIBRARY_FLAGS = -Wl,-install_name,@rpath/$(LIBRARY)
 else
 LIBRARY = libsurtune.so
-LIBRARY_FLAGS = -Wl,-soname,$(LIBRARY),--version-script=exports.map
+LIBRARY_FLAGS = -Wl,-soname,$(LIBRARY),--version-script=$(CURDIR)/wrap/c/exports.map
 endif
 
 # With bin/, lib/ and include/ make the checkout a prefix to build against.
 lib:
 	mkdir -p include lib/pkgconfig lib/cmake/surtune
-	CGO_ENABLED=1 go build -C wrap/c -trimpath -buildmode=c-shared -ldflags '-s -w -extldflags=$(LIBRARY_FLAGS)' \
-		-o ../../lib/$(LIBRARY)
+	CGO_ENABLED=1 go build -trimpath -buildmode=c-shared -ldflags "-s -w -extldflags \"'$(LIBRARY_FLAGS)'\"" \
+		-o lib/$(LIBRARY) ./wrap/c
 	rm lib/libsurtune.h
 	cp wrap/c/surtune.h wrap/c/fortran/surtune.f90 include
 	cp wrap/c/surtune.pc lib/pkgconfig

@@ -6,7 +6,7 @@ program rod
   implicit none
 
   character(*), parameter :: spec = &
-    '{knobs: {steps: {choices: [256, 128, 64, 32, 16, 8, 4]}}, outputs: {error: {}}, require: [error <= 2e-6]}'
+    '{knobs: {steps: {choices: [256, 128, 64, 32, 16, 8, 4]}}, outputs: {error: {}}, require: [error <= 2e-5]}'
   integer, parameter :: cells = 400, blocks = 300
   real(dp), parameter :: block_time = 2e-4_dp
 

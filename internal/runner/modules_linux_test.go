@@ -1,6 +1,8 @@
 package runner
 
 import (
+	"cmp"
+	"os"
 	"os/exec"
 	"testing"
 
@@ -8,7 +10,7 @@ import (
 )
 
 func TestPartialVersionsAndDependenciesOfModulesEnterTheFingerprint(t *testing.T) {
-	const lmod = "/usr/share/lmod/lmod/libexec/lmod"
+	lmod := cmp.Or(os.Getenv("TEST_LMOD"), "/usr/share/lmod/lmod/libexec/lmod")
 	if !exists(lmod) {
 		testneed.Missing(t, "Lmod", "lmod")
 	}

@@ -11,7 +11,7 @@ import time
 import optuna
 
 
-def objective(trial):
+def objective(trial: optuna.Trial) -> float:
     reals = [trial.suggest_float(f"x{i}", 0, 1) for i in range(4)]
     integers = [trial.suggest_int(f"n{i}", 1, 64) for i in range(2)]
     names = [trial.suggest_categorical(f"c{i}", [0, 1, 2, 3]) for i in range(2)]

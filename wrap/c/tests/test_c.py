@@ -60,7 +60,7 @@ def test_the_c_example(tmp_path: Path) -> None:
 
     found = re.fullmatch(r"mean period (\S+) s; (\d+) of 100000 calls were answered\n", printed)
     assert found, printed
-    assert float(found[1]) == pytest.approx(3.093, rel=0.005)  # from real runs alone
+    assert float(found[1]) == pytest.approx(3.085, rel=0.005)  # by another integration
     assert int(found[2]) > 80000
 
 
@@ -71,7 +71,7 @@ def test_the_fortran_example(tmp_path: Path) -> None:
 
     found = re.fullmatch(r"peak (\S+); steps (\d+), against (\d+)\n", run("./rod", cwd=tmp_path))
     assert found
-    assert float(found[1]) == pytest.approx(0.2790, abs=0.0005)  # at the default step
+    assert float(found[1]) == pytest.approx(0.2791, abs=0.0005)  # by the cosine series
     assert int(found[2]) < int(found[3]) / 2
 
 

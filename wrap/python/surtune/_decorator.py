@@ -69,7 +69,7 @@ def wrap(
         _check_parameters(app_name, parameters, inputs or {}, knobs or {})
 
         ordered = _declare(parameters, inputs or {})
-        spec = {"inputs": ordered, "knobs": _declare(parameters, knobs or {}), **keys}
+        spec = {"inputs": ordered, "knobs": _declare(parameters, knobs or {})} | keys
         text = json.dumps({key: value for key, value in spec.items() if value is not None}, default=_plain)
         return Function(function, app_name, str(version), text, list(ordered))
 

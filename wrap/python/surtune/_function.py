@@ -105,7 +105,7 @@ class Function(Wrapped, Generic[Result]):
         """Opens the app, if the form of its results is known."""
         with self._lock:
             self._form = self._form if self._handle else Form.load(self._describe())
-            return self._form and self._reopen(self._subject, self._form.shapes)
+            return None if self._form is None else self._reopen(self._subject, self._form.shapes)
 
     def _open(self, at: Mapping[str, Value] | None = None) -> Handle:
         """Opens the app. If the form of its results is not yet known, a call at typical inputs shows it."""

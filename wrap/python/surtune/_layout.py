@@ -5,6 +5,7 @@ import json
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from os import PathLike
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from . import _library
@@ -35,7 +36,7 @@ class Variable:
             if value not in self.choices:
                 raise BadCall(f"{self.name} is {value!r}, which is none of {self.choices}")
             return self.choices.index(value)
-        if isinstance(value, str) or not hasattr(value, "__float__") or getattr(value, "size", 1) != 1:
+        if isinstance(value, str | PathLike) or not hasattr(value, "__float__") or getattr(value, "size", 1) != 1:
             raise BadCall(f"{self.name} must be one number, not {value!r}; for many calls, use map")
         return float(value)
 
@@ -110,7 +111,8 @@ class Layout:
         if not self._plain or len(args) + len(named) != len(self._names):
             return None
         try:
-            return self.new_inputs(*map(named.__getitem__, self._names)) if named else self.new_inputs(*args)
+            values = map(named.__getitem__, self._names) if named else args
+            return self.new_inputs(*values)  # type: ignore[misc]  # it refuses what is no number
         except (KeyError, TypeError):
             return None
 

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Sequence
 from ctypes import POINTER, c_char_p, c_double, c_int, c_int64, c_void_p
 from pathlib import Path
+from typing import cast
 
 from ._errors import BadCall, Error, Refused
 
@@ -79,7 +80,7 @@ def load() -> ctypes.CDLL:
         (lib.surtune_job_report, c_int, (c_int64, array, c_double, c_char_p)),
         (lib.surtune_job_end, c_int, (c_int64, array, array, POINTER(c_int))),
     ):
-        function.restype, function.argtypes = result, arguments
+        function.restype, function.argtypes = result, cast("Sequence[type[c_int]]", arguments)
     return lib
 
 

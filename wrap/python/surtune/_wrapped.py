@@ -175,7 +175,7 @@ class Wrapped(abc.ABC):
         records: list[_command.Record] = [json.loads(line) for line in self._history().splitlines()]
         rows = []
         for r in records:
-            values = {**r["inputs"], **r["knobs"], **_command.quantities(r["outputs"])}
+            values = r["inputs"] | r["knobs"] | _command.quantities(r["outputs"])
             facts = {key: r.get(key) for key in ("id", "source", "status", "purpose", "seconds")}
             facts.update(started=pandas.Timestamp(r.get("started")), count=r.get("count", 1))
             rows.append({**{key + "_" * (key in values): fact for key, fact in facts.items()}, **values})

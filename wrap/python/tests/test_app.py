@@ -30,13 +30,13 @@ def test_answers_stay_in_the_process_and_end_when_the_deck_changes() -> None:
         runs = app.map(pandas.DataFrame({"x": xs, "side": "right"}))
         assert [run.outputs["y"] for run in runs] == pytest.approx(3 * xs + 1, abs=0.05)
         assert runs[-1].outputs["pair"] == pytest.approx(numpy.array([xs[-1], 2 - xs[-1]]), abs=0.05)
-        assert app.gradient(x=0.5)["y"] == pytest.approx({"x": 3}, abs=0.3)
 
         # An answer of the library's is counted, where the command's would have a record with its inputs.
         history = app.runs()
         counted = history[(history.source == "surrogate") & history.x.isna()]["count"].sum()
         assert counted > 50
         assert history["count"].sum() == 200
+        assert app.gradient(x=0.5)["y"] == pytest.approx({"x": 3}, abs=0.3)
 
         Path("line.awk").write_text(PROGRAM % 4)
         run = app(0.5)
