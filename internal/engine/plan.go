@@ -77,6 +77,7 @@ func (a App) gate(p *Plan, call Call, k knowledge, draw float64) {
 	if why := a.mustRun(call); why != "" {
 		// The run still tests the surrogate, though it is no random audit.
 		if len(call.Knobs) == 0 {
+			k.served = nil // it does so even as the twin of an answer
 			a.forecast(p, k, neverAudit)
 		}
 		p.Verdict, d.Refusal, d.Gate = surrogate.Verdict{}, "a real run was asked for", why

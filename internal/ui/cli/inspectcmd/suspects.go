@@ -20,6 +20,10 @@ func listSuspects(c *cli.Context, last int) error {
 	if err := t.TakesNoValues(c); err != nil {
 		return err
 	}
+	if err := t.Identify(); err != nil {
+		t.Fingerprint = ""
+		render.Notice(c, "%v; listing only the answers that came just before a missed check", err)
+	}
 
 	suspects, _, err := t.Learner(c).Suspects()
 	if err != nil || len(suspects) == 0 {

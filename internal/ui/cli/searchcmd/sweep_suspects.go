@@ -2,6 +2,7 @@ package searchcmd
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -40,7 +41,7 @@ func sweepSuspects(c *cli.Context, t *command.Target) error {
 		return spec.BadCall("--suspect runs just the suspect answers' calls, " +
 			"so it does not go with --from, -n, --even or --until-accurate")
 	}
-	if err := t.TakesNoValues(c); err != nil {
+	if err := errors.Join(t.TakesNoValues(c), t.Identify()); err != nil {
 		return err
 	}
 
