@@ -3,6 +3,8 @@ package wrap
 import (
 	"errors"
 	"math"
+	"slices"
+	"sync/atomic"
 	"unsafe"
 
 	"gonum.org/v1/gonum/floats"
@@ -10,13 +12,20 @@ import (
 	"github.com/surtune/surtune/internal/engine"
 	"github.com/surtune/surtune/internal/engine/snapshot"
 	"github.com/surtune/surtune/internal/spec"
+	"github.com/surtune/surtune/internal/store/record"
 	"github.com/surtune/surtune/internal/store/statedir"
 	"github.com/surtune/surtune/surrogate"
 	"github.com/surtune/surtune/wrap/internal/hook"
 )
 
 // rowProgram implements hook.RowProgram, with a Func that is never asked to run.
-type rowProgram struct{ rowFunc }
+type rowProgram struct {
+	rowFunc
+	answers atomic.Int64 // up to distilAfter
+}
+
+// distilAfter answers show that the caller makes enough for their time to matter.
+const distilAfter = 32
 
 func newRowProgram(of engine.App, lengths []int) (hook.RowProgram, error) {
 	s, err := rowShape(of.Spec, lengths)
@@ -31,34 +40,51 @@ func newRowProgram(of engine.App, lengths []int) (hook.RowProgram, error) {
 	a := &app{App: of, off: statedir.SwitchedOff()}
 	a.start()
 	s.knobs = nil // each run chooses its own
-	return rowProgram{rowFunc{newFunc[hook.Row, hook.Row, hook.Row](a, s, nil)}}, nil
+	return &rowProgram{rowFunc: rowFunc{Func: newFunc[hook.Row, hook.Row, hook.Row](a, s, nil)}}, nil
 }
 
 // Answer implements hook.RowProgram.
-func (p rowProgram) Answer(in, out, bounds hook.Row) *hook.Referral {
-	d := p.scratches.Get().(*scratch)
-	defer p.scratches.Put(d)
+func (p *rowProgram) Answer(in, out, bounds hook.Row) *hook.Referral {
+	d := p.takeScratch()
+	defer p.returnScratch(d)
 	refusal := p.tryAnswer(d, &in, &out, &bounds)
-	switch {
-	case refusal == nil:
-		return nil
-	case refusal.Action() != surrogate.Audit:
-		return &hook.Referral{Done: p.Refresh}
+	if refusal != nil {
+		return p.refer(slices.Clone(in), *refusal)
 	}
 
-	p.gate.auditing.Add(1)
-	return &hook.Referral{Audit: true, Done: func() {
+	if p.answers.Load() < distilAfter && p.answers.Add(1) == distilAfter && p.app.syncer == nil {
+		_ = p.app.State.Library().Claim() // it may be there already
+		p.refresher.retraining.Request(p.refresher.learning())
+	}
+	return nil
+}
+
+func (p *rowProgram) refer(in hook.Row, verdict surrogate.Verdict) *hook.Referral {
+	audit := verdict.Action() == surrogate.Audit
+	if audit {
+		p.gate.auditing.Add(1)
+	}
+
+	return &hook.Referral{Audit: audit, Done: func(status record.Status, out hook.Row) {
+		p.test(&in, &out, &attempt[hook.Row]{setting: &setting[hook.Row]{}, verdict: verdict, status: status})
 		p.Refresh()
-		p.gate.auditing.Add(-1)
+		if audit {
+			p.gate.auditing.Add(-1)
+		}
 	}}
 }
 
 // gradientStep is the share of an input's range, or on a log scale of its value, over which slopes are taken.
 const gradientStep = 1e-4
 
-// Gradient implements hook.RowProgram. A program's model is not distilled, so it takes differences of predictions.
-func (p rowProgram) Gradient(in, weights hook.Row) (value, gradient hook.Row, err error) {
-	g, d := p.gate.current.Load(), p.scratches.Get().(*scratch)
+// Gradient implements hook.RowProgram. Until the model is distilled, it takes differences of predictions.
+func (p *rowProgram) Gradient(in, weights hook.Row) (value, gradient hook.Row, err error) {
+	g := p.gate.current.Load()
+	if g == nil || g.Surrogate().Distilled() != nil {
+		return p.Func.Gradient(in, weights)
+	}
+
+	d := p.scratches.Get().(*scratch)
 	defer p.scratches.Put(d)
 	var bound hook.Row
 	if err := p.lookupAt(g, d, &in, &value, &bound); err != nil {
@@ -95,7 +121,7 @@ func (p rowProgram) Gradient(in, weights hook.Row) (value, gradient hook.Row, er
 }
 
 // Refresh implements hook.RowProgram.
-func (p rowProgram) Refresh() {
+func (p *rowProgram) Refresh() {
 	if p.app.off {
 		return
 	}

@@ -55,7 +55,7 @@ func startRefresher(a *app, s *shape, g *gate, adopt func(*engine.Chooser)) *ref
 		return r
 	}
 
-	if a.syncer == nil && a.InProcess() { // a program's runs set off their own learner
+	if a.syncer == nil {
 		r.learn = hook.Learn
 	}
 	r.refresh(true)
@@ -100,7 +100,7 @@ func (r *refresher) poll() {
 // learning is the job that learns the models and swaps them in. It runs under mu.
 func (r *refresher) learning() retrain.Job {
 	return retrain.Job{
-		Due: func() bool { return r.learn != nil && r.app.Load().LearningDue() },
+		Due: r.due,
 		Learn: func() error {
 			err := r.learn(r.app.App, func(message string) { r.app.warn(message, "%s", message) })
 			if r.refresh(false) {
@@ -109,6 +109,16 @@ func (r *refresher) learning() retrain.Job {
 			return err
 		},
 	}
+}
+
+func (r *refresher) due() bool {
+	switch {
+	case r.learn == nil:
+		return false
+	case r.app.InProcess():
+		return r.app.Load().LearningDue()
+	}
+	return r.app.Load().DistillingDue() // a program's runs set off a learner of their own
 }
 
 // refresh takes in what has changed in the state folder. The gate has seen this

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/surtune/surtune/internal/spec"
@@ -19,6 +20,22 @@ func init() { hook.NewFunc, hook.NewBlocks, hook.NewProgram = newRowFunc, newRow
 // rowFunc implements hook.RowFunc.
 type rowFunc struct {
 	*Func[hook.Row, hook.Row, hook.Row]
+	// latest is the scratch of the last call, unless it is in use. It remembers that call, so that the
+	// next is served alike if it is close. A pool would not give it back to a thread that enters Go anew.
+	latest atomic.Pointer[scratch]
+}
+
+func (f *rowFunc) takeScratch() *scratch {
+	if d := f.latest.Swap(nil); d != nil {
+		return d
+	}
+	return f.scratches.Get().(*scratch)
+}
+
+func (f *rowFunc) returnScratch(d *scratch) {
+	if older := f.latest.Swap(d); older != nil {
+		f.scratches.Put(older)
+	}
 }
 
 func newRowFunc(d hook.Declaration, run hook.RowRun) (hook.RowFunc, error) {
@@ -29,7 +46,7 @@ func newRowFunc(d hook.Declaration, run hook.RowRun) (hook.RowFunc, error) {
 
 	a := open(Config{Version: d.Version}, s)
 	a.source = d.Source
-	return rowFunc{newFunc(a, s, timedFunc[hook.Row, hook.Row, hook.Row](run))}, nil
+	return &rowFunc{Func: newFunc(a, s, timedFunc[hook.Row, hook.Row, hook.Row](run))}, nil
 }
 
 func newRowBlocks(d hook.Declaration, in hook.Row) (hook.RowBlocks, error) {
@@ -43,23 +60,23 @@ func newRowBlocks(d hook.Declaration, in hook.Row) (hook.RowBlocks, error) {
 }
 
 // Answer implements hook.RowFunc.
-func (f rowFunc) Answer(in, out, bounds hook.Row) func(context.Context) (hook.Row, error) {
-	d := f.scratches.Get().(*scratch)
+func (f *rowFunc) Answer(in, out, bounds hook.Row) func(context.Context) (hook.Row, error) {
+	d := f.takeScratch()
 	refusal := f.tryAnswer(d, &in, &out, &bounds)
 	if refusal == nil {
-		f.scratches.Put(d)
+		f.returnScratch(d)
 		return nil
 	}
 
 	own := slices.Clone(in)
 	return func(ctx context.Context) (hook.Row, error) {
-		defer f.scratches.Put(d)
+		defer f.returnScratch(d)
 		return f.real(ctx, d, &own, *refusal)
 	}
 }
 
 // Flush implements hook.RowFunc.
-func (f rowFunc) Flush() error { return f.app.journal.flush() }
+func (f *rowFunc) Flush() error { return f.app.journal.flush() }
 
 func functionShape(d hook.Declaration) (*shape, error) {
 	for _, v := range slices.Concat(d.Spec.Inputs, d.Spec.Knobs) {

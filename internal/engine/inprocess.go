@@ -24,8 +24,11 @@ func InProcessFingerprint(s *spec.Spec, version string) string {
 	return inProcessMark + spec.Digest(version, s.Recipe())
 }
 
-// InProcess reports whether the app is a function, whose surrogate is worth distilling.
+// InProcess reports whether the app is a function.
 func (a App) InProcess() bool { return strings.HasPrefix(a.Fingerprint, inProcessMark) }
+
+// Distils reports whether the app's surrogate is worth distilling, since its answers start no process.
+func (a App) Distils() bool { return a.InProcess() || a.State.Library().Exists() }
 
 // View is what was known about an app at one moment.
 type View struct {
@@ -38,6 +41,11 @@ func (a App) Load() View { return View{a, a.load(nil)} }
 
 // LearningDue reports whether the models have fallen behind the journal.
 func (v View) LearningDue() bool { return v.app.due(v.k, record.Run{}) }
+
+// DistillingDue reports whether the surrogate was learned before it was worth distilling.
+func (v View) DistillingDue() bool {
+	return v.k.snapshot != nil && !v.k.snapshot.Distils && v.app.Distils()
+}
 
 // Gate gives the gate after all known runs, or nil and the reason why there is none.
 func (v View) Gate() (gate *surrogate.Gate, missing string) {

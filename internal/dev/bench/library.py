@@ -47,6 +47,8 @@ with surtune.App("formula.yaml") as app, function:
     function.sweep(200)
     command = median_answer(by_command, 100)
     print(f"4 inputs, 3 outputs, 200 runs: an answer of the command takes {command * 1e3:.1f} ms")
+    median_answer(lambda inputs: app(**inputs).source, 100)
+    app.close()  # which waits until its model is distilled
     for name, serve in (("App", app), ("wrap", function.run)):
         took = median_answer(lambda inputs, serve=serve: serve(**inputs).source, 3000)
         print(f"Python's {name}: {took * 1e6:.1f} µs, {command / took:.0f}x less")

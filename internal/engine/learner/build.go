@@ -66,11 +66,11 @@ func (l *Learner) learnSurrogate(snap *snapshot.Snapshot, runs []record.Run, pre
 	for i, r := range training {
 		ids[i] = string(r.ID)
 	}
-	snap.Taught, snap.Thorough = spec.Digest(ids...), l.Thorough
+	snap.Taught, snap.Thorough, snap.Distils = spec.Digest(ids...), l.Thorough, l.App.Distils()
 	var current *surrogate.Surrogate
 	if previous != nil && snap.Layout.Extends(previous.Layout) {
 		current = previous.Surrogate
-		if previous.Taught == snap.Taught && (previous.Thorough || !l.Thorough) {
+		if previous.Taught == snap.Taught && (previous.Thorough || !l.Thorough) && previous.Distils == snap.Distils {
 			snap.Surrogate, snap.Thorough = current, previous.Thorough
 			return nil
 		}
@@ -85,7 +85,7 @@ func (l *Learner) learnSurrogate(snap *snapshot.Snapshot, runs []record.Run, pre
 	problem := t.Problem()
 	problem.NoAudits = s.Audit == 0
 	snap.Surrogate, err = surrogate.Learn(problem, t.Observations(training), current, options)
-	if err != nil || !l.App.InProcess() {
+	if err != nil || !snap.Distils {
 		return err
 	}
 	snap.Surrogate, err = snap.Surrogate.Distil(options.Network)

@@ -45,6 +45,7 @@ type Snapshot struct {
 	Surrogate *surrogate.Surrogate // nil if the spec states no tolerance
 	Taught    string               // a digest of the runs that the surrogate was learned from
 	Thorough  bool                 // its model was chosen with full effort
+	Distils   bool                 // it was distilled, if it can be
 
 	Policies []Policy
 

@@ -90,7 +90,7 @@ func (p *program) Call(in, out, bounds hook.Row) (*Job, error) {
 		return nil, v.fault
 	}
 
-	referral := &hook.Referral{Done: func() {}}
+	referral := &hook.Referral{Done: func(record.Status, hook.Row) {}}
 	if v.refusal(in) == "" {
 		referral = v.answers.Answer(in, out, bounds)
 	}
@@ -103,8 +103,9 @@ func (p *program) Call(in, out, bounds hook.Row) (*Job, error) {
 		args = append(args, "--drawn-for-audit")
 	}
 	return start(func(ctx context.Context) (Result, error) {
-		defer referral.Done()
-		return p.run(ctx, args)
+		result, err := p.run(ctx, args)
+		referral.Done(statusOf(result, err), result.Outputs)
+		return result, err
 	}), nil
 }
 
@@ -138,6 +139,18 @@ func (p *program) run(ctx context.Context, args []string) (Result, error) {
 		err = statusError(run)
 	}
 	return result, err
+}
+
+// statusOf says what a call that the command has served shows of the program.
+func statusOf(result Result, err error) record.Status {
+	switch code := CodeOf(err); {
+	case result.Source != record.FromRun:
+	case code == OK:
+		return record.OK
+	case code == Failed || code == Invalid:
+		return record.Failed
+	}
+	return record.Lost
 }
 
 func statusError(run record.Run) error {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/surtune/surtune/internal/engine"
 	"github.com/surtune/surtune/internal/spec"
+	"github.com/surtune/surtune/internal/store/record"
 )
 
 // Row holds inputs, knobs or outputs in the order of the spec, with the numbers of a
@@ -59,8 +60,9 @@ type RowProgram interface {
 type Referral struct {
 	// Audit says that it was drawn for an audit.
 	Audit bool
-	// Done must be called once the call has been served.
-	Done func()
+	// Done must be called once the call has been served: with the status and the
+	// outputs of its run, or with record.Lost if none was made.
+	Done func(status record.Status, out Row)
 }
 
 // Package wrap sets these.
