@@ -21,7 +21,7 @@ type Surrogate struct {
 
 // Problem states the spec as the surrogate needs it.
 func (t Surrogate) Problem() surrogate.Problem {
-	p := surrogate.Problem{Risk: t.Spec.Risk, Audit: t.Spec.Audit}
+	p := surrogate.Problem{Risk: t.Spec.Risk, Audit: t.Spec.Audit, NoAudits: t.Spec.Audit == 0}
 	for _, v := range t.Spec.Inputs {
 		in := surrogate.Input{Name: v.Name, Min: v.Min, Max: v.Max, Log: v.Log, Integer: v.Shape == spec.Integer}
 		switch {

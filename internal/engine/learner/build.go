@@ -82,9 +82,7 @@ func (l *Learner) learnSurrogate(snap *snapshot.Snapshot, runs []record.Run, pre
 		defer gpus.Close()
 		options.Network, options.Effort = gpus, models.Thorough
 	}
-	problem := t.Problem()
-	problem.NoAudits = s.Audit == 0
-	snap.Surrogate, err = surrogate.Learn(problem, t.Observations(training), current, options)
+	snap.Surrogate, err = surrogate.Learn(t.Problem(), t.Observations(training), current, options)
 	if err != nil || !snap.Distils {
 		return err
 	}
