@@ -11,12 +11,15 @@ import (
 // concurrent use, and it keeps the slices in what it is given.
 type Board struct {
 	queues  []*queue
+	users   []*user
 	groups  []*group
 	workers map[WorkerID]*worker
 	jobs    map[JobID]*job
 	lanes   map[laneKey]*lane
 	names   names
 	total   amounts
+
+	queueTallies, userTallies []*tally
 
 	now        float64
 	submitted  int64
@@ -159,7 +162,7 @@ func (b *Board) admit(given Job) *job {
 	}
 	j.Options = slices.Clone(j.Options)
 	j.refresh()
-	j.queue = b.queueNamed(j.Queue)
+	j.queue, j.user = b.queueNamed(j.Queue), b.userNamed(j.User)
 	if j.queue == nil {
 		j.queue = b.addQueue(Queue{Name: j.Queue})
 	}
@@ -182,7 +185,7 @@ func (b *Board) Remove(id JobID) {
 	w := j.worker
 	w.count(j, +1)
 	w.jobs = without(w.jobs, j)
-	j.queue.held.add(j.use, -1)
+	j.charge(-1)
 	if j.start != 0 { // else it was restored with no start, before any Place
 		b.ended = append(b.ended, j.start)
 	}
@@ -201,8 +204,8 @@ func (b *Board) begin(j *job, w *worker, p Placement) {
 	if !p.Start.IsZero() {
 		j.start = instant(p.Start)
 	}
-	j.use = b.names.needed(&j.Options[p.Option].Need)
-	j.queue.held.add(j.use, 1)
+	j.use, j.onShared = b.names.needed(&j.Options[p.Option].Need), w.offer.Owner == ""
+	j.charge(+1)
 	w.jobs = append(w.jobs, j)
 	w.count(j, -1)
 	if w.group != nil {

@@ -53,6 +53,8 @@ func (b *Board) Why(id JobID) string {
 			return err.Error()
 		case len(b.groups) == 0:
 			return "no worker has joined"
+		case !b.anyOpenTo(j.User, nil):
+			return "no worker is shared, and " + j.User + " has started none"
 		}
 		return "every worker that could hold it expires too soon"
 	}
@@ -74,7 +76,7 @@ func (b *Board) Why(id JobID) string {
 	}
 	for _, other := range b.queues {
 		for _, w := range other.reserved {
-			if w.group.serves(j, i) && w.free.fits(&o.Need) {
+			if w.group.serves(j, i) && !j.avoids(w) && w.free.fits(&o.Need) {
 				return text + "; worker " + string(w.id) + " is being kept for " + string(w.reservation.lane.head().ID)
 			}
 		}

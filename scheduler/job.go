@@ -16,7 +16,9 @@ type WorkerID string
 type Job struct {
 	ID       JobID  `json:"id"`
 	Queue    string `json:"queue,omitempty"`    // "" is DefaultQueue
-	Priority int    `json:"priority,omitempty"` // higher goes first, within its queue
+	Priority int    `json:"priority,omitempty"` // higher goes first, within its queue and user
+	// User owns it. The users of a queue get equal shares of the workers that have no owner.
+	User string `json:"user,omitempty"`
 	// Retry puts the job ahead of others of its priority, since it has waited once already.
 	Retry   bool     `json:"retry,omitempty"`
 	Options []Option `json:"options"`
@@ -49,6 +51,7 @@ type Placement struct {
 type job struct {
 	Job
 	queue    *queue
+	user     *user
 	sequence int64 // the order of arrival
 	shape    string
 	at       int // its index in the heap that holds it
@@ -60,12 +63,13 @@ type job struct {
 	stuck  bool    // it did not start, when so many openings had been seen
 	seen   int
 
-	worker *worker
-	pool   *pool
-	placed Placement
-	start  float64
-	use    amounts
-	stays  bool // it is not expected to end before its worker's reservation falls due
+	worker   *worker
+	pool     *pool
+	placed   Placement
+	start    float64
+	use      amounts
+	onShared bool // its worker has no owner
+	stays    bool // it is not expected to end before its worker's reservation falls due
 }
 
 // refresh takes up the latest predictions.
@@ -100,7 +104,9 @@ func (j *Job) suits(i int, kind string) bool {
 	return kind == "" || !slices.ContainsFunc(j.Options, func(o Option) bool { return o.Kind == kind })
 }
 
-func (j *Job) avoids(w *worker) bool { return slices.Contains(j.Avoid, w.id) }
+func (j *Job) avoids(w *worker) bool {
+	return !w.offer.OpenTo(j.User) || slices.Contains(j.Avoid, w.id)
+}
 
 // span gives how long a run will hold its grant, or 0 if nothing says.
 func (o *Option) span() float64 {

@@ -21,6 +21,7 @@ type lane struct {
 
 type laneKey struct {
 	queue  *queue
+	user   *user
 	shape  string
 	route  int // the option that its jobs wait for, or one of the two below
 	length int // the predicted time, in powers of 4
@@ -84,7 +85,7 @@ func (b *Board) enqueue(j *job, route int) {
 	if route == undecided && len(j.Options) == 1 {
 		route = 0
 	}
-	key := laneKey{queue: j.queue, shape: j.shape, route: route, length: math.MinInt}
+	key := laneKey{queue: j.queue, user: j.user, shape: j.shape, route: route, length: math.MinInt}
 	length := j.quickest()
 	if route >= 0 {
 		length = j.Options[route].span()
@@ -113,6 +114,7 @@ func (b *Board) enqueue(j *job, route int) {
 		l.last = entry{key: e.key, sequence: e.sequence}
 	}
 	j.queue.waiting++
+	j.user.waiting++
 	b.weigh(j)
 }
 
@@ -147,6 +149,7 @@ func (b *Board) dequeue(j *job) {
 	}
 	j.lane = nil
 	j.queue.waiting--
+	j.user.waiting--
 	if l.route == undecided {
 		j.queue.undecided--
 	}

@@ -65,7 +65,7 @@ func (b *Board) leastServed() *queue {
 		if len(q.open) == 0 {
 			continue
 		}
-		if best == nil || q.served < best.served || q.served == best.served && q.Weight > best.Weight {
+		if best == nil || b.goesBefore(q, best) {
 			best = q
 		}
 	}
@@ -107,7 +107,7 @@ func (b *Board) advance(q *queue, now time.Time) *job {
 
 func (q *queue) reopen(l *lane) {
 	if len(l.jobs) > 0 {
-		at, _ := slices.BinarySearchFunc(q.open, l, rank)
+		at, _ := slices.BinarySearchFunc(q.open, l, turn)
 		q.open = slices.Insert(q.open, at, l)
 	}
 }

@@ -10,7 +10,7 @@ import (
 
 // Possible says why no worker could ever hold a job: neither those present, nor one with
 // a promised offer. A promised offer with no Kind may turn out to be of any. While there is
-// no worker and no promise, any sound job within its queue's caps is possible.
+// no worker and no promise for its user, any sound job within its queue's caps is possible.
 func (b *Board) Possible(j Job, promised ...Offer) error {
 	q := b.queueNamed(j.Queue)
 	if (q == nil || !q.declared && q.Name != DefaultQueue) && b.queues[0].declared {
@@ -71,13 +71,13 @@ func (b *Board) impossible(j *Job, i int, q *queue, promised []Offer) string {
 			return fmt.Sprintf("that is above the cap on %s of queue %q", b.names.word(r), q.Name)
 		}
 	}
-	if len(b.groups) == 0 && len(promised) == 0 {
+	if !b.anyOpenTo(j.User, promised) {
 		return ""
 	}
 	var offers []*Offer
 	var avoided []string
 	for k := range promised {
-		if o := &promised[k]; o.Kind == "" || j.suits(i, o.Kind) {
+		if o := &promised[k]; o.OpenTo(j.User) && (o.Kind == "" || j.suits(i, o.Kind)) {
 			if o.Holds(*n) {
 				return ""
 			}
@@ -89,7 +89,7 @@ func (b *Board) impossible(j *Job, i int, q *queue, promised []Offer) string {
 			continue
 		}
 		for _, w := range g.workers {
-			if w == nil {
+			if w == nil || !w.offer.OpenTo(j.User) {
 				continue
 			}
 			if w.whole.fits(n) {

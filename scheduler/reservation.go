@@ -38,7 +38,8 @@ func (w *worker) admits(j *job, o *Option, now float64) bool {
 		return true
 	}
 	head := r.lane.head()
-	if j == head || j.queue == head.queue && j.Priority > head.Priority || r.canBackfill(o, now) {
+	outranks := j.queue == head.queue && j.user == head.user && j.Priority > head.Priority
+	if j == head || outranks || r.canBackfill(o, now) {
 		return true
 	}
 	if r.later.cores < max(o.Need.Cores, 1)+max(r.wants().Need.Cores, 1) ||

@@ -34,6 +34,8 @@ type Offer struct {
 	Nodes   int      `json:"nodes,omitempty"` // of its batch job, if more than one
 	// Expires is when its batch job ends; zero if never.
 	Expires time.Time `json:"expires,omitzero"`
+	// Owner, if set, is the one user whose jobs it takes.
+	Owner string `json:"owner,omitempty"`
 }
 
 // Device is a GPU or a MIG instance.

@@ -19,13 +19,19 @@ type Share struct {
 func (b *Board) Shares() []Share {
 	var list []Share
 	for _, q := range b.queues {
-		s := Share{Queue: q.Name, Weight: q.Weight, Waiting: q.waiting, Running: int(q.held.of(ofRuns))}
-		for r := ofCores; int(r) < len(b.total); r++ {
-			s.Share = max(s.Share, b.share(q, r))
-		}
-		list = append(list, s)
+		list = append(list, Share{
+			Queue: q.Name, Weight: q.Weight, Share: b.dominantShare(q.held),
+			Waiting: q.waiting, Running: int(q.held.of(ofRuns)),
+		})
 	}
 	return list
+}
+
+func (b *Board) dominantShare(held amounts) (most float64) {
+	for r := ofCores; int(r) < len(b.total); r++ {
+		most = max(most, b.share(held, r))
+	}
+	return most
 }
 
 // Demand stands for waiting jobs that are alike.
@@ -33,6 +39,7 @@ type Demand struct {
 	// Options are those of the first of the jobs, quickest first.
 	Options []Option
 	Jobs    int
+	User    string
 }
 
 // Demands lists what more workers could start. It leaves out the jobs that their
@@ -59,7 +66,7 @@ func (b *Board) Demands() []Demand {
 				}
 			}
 			taken.add(each, count)
-			list = append(list, Demand{Options: options, Jobs: int(count)})
+			list = append(list, Demand{Options: options, Jobs: int(count), User: l.user.name})
 		}
 	}
 	return list

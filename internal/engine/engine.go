@@ -30,6 +30,8 @@ type App struct {
 	Machine     record.Machine
 	// Stdin is the digest of what each run of a campaign reads on stdin, if any.
 	Stdin string
+	// User is who calls, in a server that knows that from their credentials.
+	User string
 	// Loaded, if set, lets the calls of one process share a snapshot.
 	Loaded *snapshot.Cache
 	// Remote is the server's file store, if there is a server.
@@ -40,7 +42,7 @@ type App struct {
 func (a App) NewRun(purpose record.Purpose, inputs record.Values) record.Run {
 	run := record.New(a.Spec.Name, purpose, inputs)
 	run.Fingerprint, run.Machine, run.Started = a.Fingerprint, a.Machine, time.Now().UTC()
-	run.Stdin = a.Stdin
+	run.Stdin, run.User = a.Stdin, a.User
 	return run
 }
 

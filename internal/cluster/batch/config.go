@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/surtune/surtune/internal/cluster/credentials"
 	"github.com/surtune/surtune/scheduler"
 )
 
@@ -14,6 +15,9 @@ import (
 type Config struct {
 	Clusters []*Cluster
 	Queues   []scheduler.Queue
+	// Share, if set, is the access file with which the pilots join, as shared workers.
+	// Otherwise they are the administrator's own.
+	Share string
 }
 
 // Cluster is a batch system, and the one size of worker that is asked of it.
@@ -46,6 +50,9 @@ func (c Config) Offers() []scheduler.Offer {
 	var offers []scheduler.Offer
 	for _, cluster := range c.Clusters {
 		largest := cluster.offer(cluster.size)
+		if c.Share == "" {
+			largest.Owner = credentials.Label("")
+		}
 		for nodes := range cluster.maxNodes {
 			if nodes > 0 {
 				largest.Nodes = nodes + 1

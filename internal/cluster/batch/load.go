@@ -53,7 +53,8 @@ func parse(path string, data []byte) (Config, error) {
 	case version > fileVersion:
 		p.Failf(root, "version %d is for a newer surtune; upgrade this one", version)
 	}
-	top := p.Mapping(root, "the file", "version", "clusters", "queues")
+	top := p.Mapping(root, "the file", "version", "clusters", "queues", "share")
+	config.Share = p.path(top, "share")
 	for _, pair := range p.entries(top.Get("clusters"), "clusters") {
 		config.Clusters = append(config.Clusters, p.cluster(pair))
 	}

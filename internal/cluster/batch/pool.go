@@ -16,8 +16,9 @@ import (
 // Site is the server that the pilots work for.
 type Site struct {
 	Server     string // its ID
-	Access     string // the absolute path of its access file
-	Program    string // and of surtune
+	Access     string // the absolute path of the pilots' access file
+	Shared     bool   // the pilots take everyone's jobs
+	Program    string // the absolute path of surtune
 	PilotsFile string // the file that lists the pilots
 	// Demands gives the waiting runs, and the pilots whose workers are with the server.
 	Demands func() ([]scheduler.Demand, []string)

@@ -41,6 +41,9 @@ func (j batchJob) workerWords(program string) []string {
 	} else {
 		words = append(words, "--idle", c.idle.String())
 	}
+	if j.site.Shared {
+		words = append(words, "--shared")
+	}
 	if j.Memory > 0 {
 		words = append(words, "--memory", strconv.FormatInt(j.Memory, 10))
 	}

@@ -5,9 +5,11 @@ package client
 import (
 	"context"
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
+	"github.com/surtune/surtune/internal/cluster/credentials"
 	"github.com/surtune/surtune/internal/cluster/protocol"
 	"github.com/surtune/surtune/internal/cluster/replica"
 	"github.com/surtune/surtune/internal/cluster/transport"
@@ -77,6 +79,9 @@ func Open(ctx context.Context, o Options) (_ *Client, err error) {
 	if err != nil {
 		return nil, err
 	}
+	if !c.conn.User.MayRun() {
+		return nil, credentials.ErrReadOnly
+	}
 	if err := transport.Subscribe(c.conn, protocol.ResultsFor(c.id), c.receive); err != nil {
 		return nil, err
 	}
@@ -130,7 +135,7 @@ func (c *Client) notice(message string) {
 	}
 }
 
-// Offers lists what the present workers have, and what clusters can bring.
+// Offers lists what the present workers have, and what clusters can bring, for this user's jobs.
 // Without a server, call it only once every app is registered.
 func (c *Client) Offers(ctx context.Context) (present, promised []scheduler.Offer, err error) {
 	if !c.Remote() {
@@ -154,7 +159,8 @@ func (c *Client) Offers(ctx context.Context) (present, promised []scheduler.Offe
 	for _, w := range status.Workers {
 		present = append(present, w.Offer)
 	}
-	return present, status.Promised, err
+	closed := func(o scheduler.Offer) bool { return !o.OpenTo(credentials.Label(c.conn.User.Name)) }
+	return slices.DeleteFunc(present, closed), slices.DeleteFunc(slices.Clone(status.Promised), closed), err
 }
 
 // forget makes the next call of Offers ask again.

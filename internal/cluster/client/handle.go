@@ -223,6 +223,9 @@ func (c *Client) recover() {
 			return
 		case <-time.After(recheck):
 		}
+		if c.conn.Closed() {
+			c.endAll(transport.ErrClosed)
+		}
 		missing := c.stillOpen(nil)
 		if len(missing) == 0 {
 			continue
@@ -248,6 +251,14 @@ func (c *Client) recover() {
 			}
 		}
 		c.mu.Unlock()
+	}
+}
+
+func (c *Client) endAll(err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, h := range c.handles {
+		h.end(protocol.Result{}, err)
 	}
 }
 

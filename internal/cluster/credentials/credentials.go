@@ -1,4 +1,5 @@
-// Package credentials reads and writes the file with which clients and workers reach a server.
+// Package credentials reads and writes the file with which clients and workers reach a server,
+// and keeps that server's identity and users.
 package credentials
 
 import (
@@ -24,11 +25,15 @@ const (
 	maxSize = 1 << 20
 )
 
-// File is all that it takes to use a server, and so to run code on its workers.
+// File is all that it takes to use a server as one user.
 type File struct {
 	Format int    `json:"format"`
 	Server string `json:"server"` // its ID, which is no secret
 	NATS   NATS   `json:"nats"`
+
+	// User and Role are empty in the administrator's file.
+	User string `json:"user,omitempty"`
+	Role Role   `json:"role,omitempty"`
 
 	HTTP  string `json:"http,omitempty"` // the address of the JSON API and of UM-Bridge
 	Token string `json:"token"`          // for HTTP

@@ -65,7 +65,7 @@ type Dispatcher struct {
 	out sender
 	now func() time.Time
 
-	stop    func()
+	links   *links // nil unless it was made by Start
 	closing chan struct{}
 	wake    chan struct{}
 	loops   sync.WaitGroup

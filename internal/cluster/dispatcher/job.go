@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/surtune/surtune/internal/cluster/credentials"
 	"github.com/surtune/surtune/internal/cluster/jobstore"
 	"github.com/surtune/surtune/internal/cluster/protocol"
 	"github.com/surtune/surtune/internal/runner/machine"
@@ -30,7 +31,10 @@ func (j *job) attempt() protocol.Attempt { return protocol.Attempt{ID: j.Run.ID,
 // listed gives the job as the board sees it. For each device it has an option
 // on each kind of worker, so that each has a predicted time of its own.
 func (d *Dispatcher) listed(j *job) scheduler.Job {
-	listed := scheduler.Job{ID: j.id(), Queue: j.Run.Queue, Priority: j.Priority, Retry: j.Attempts > 0, Avoid: j.avoid}
+	listed := scheduler.Job{
+		ID: j.id(), Queue: j.Run.Queue, User: credentials.Label(j.Run.User),
+		Priority: j.Priority, Retry: j.Attempts > 0, Avoid: j.avoid,
+	}
 	j.listedAs = nil
 	add := func(kind string, option int) {
 		j.listedAs = append(j.listedAs, option)

@@ -28,6 +28,7 @@ func (d *Dispatcher) Status(f protocol.Filter) protocol.Status {
 		Workers:  []protocol.WorkerStatus{},
 		Queues:   []protocol.QueueStatus{},
 		Jobs:     []protocol.JobStatus{},
+		Users:    d.board.UserShares(),
 		Promised: d.Promised,
 	}
 	for _, w := range d.workers {
@@ -66,7 +67,7 @@ func (d *Dispatcher) Status(f protocol.Filter) protocol.Status {
 
 func (d *Dispatcher) statusOf(j *job) protocol.JobStatus {
 	s := protocol.JobStatus{
-		ID: j.Run.ID, App: j.Run.App, State: protocol.Running, Inputs: j.Run.Inputs, Queue: j.queue(),
+		ID: j.Run.ID, App: j.Run.App, State: protocol.Running, Inputs: j.Run.Inputs, Queue: j.queue(), User: j.Run.User,
 		Priority: j.Priority, Attempt: j.Attempts, Submitted: j.Submitted, Reason: "its run is being stored",
 	}
 	switch l := j.Lease; {
@@ -78,7 +79,7 @@ func (d *Dispatcher) statusOf(j *job) protocol.JobStatus {
 	return s
 }
 
-// Demands gives what more workers could start, and the pilots of those that are here.
+// Demands gives what more pilots could start, and the pilots of those that are here.
 func (d *Dispatcher) Demands() (demands []scheduler.Demand, pilots []string) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -87,7 +88,9 @@ func (d *Dispatcher) Demands() (demands []scheduler.Demand, pilots []string) {
 			pilots = append(pilots, w.Pilot)
 		}
 	}
-	return d.board.Demands(), pilots
+	return slices.DeleteFunc(d.board.Demands(), func(demand scheduler.Demand) bool {
+		return slices.ContainsFunc(d.Promised, func(o scheduler.Offer) bool { return !o.OpenTo(demand.User) })
+	}), pilots
 }
 
 // Totals counts what the dispatcher has done since it started.

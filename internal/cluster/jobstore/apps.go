@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path"
 	"syscall"
 
 	bolt "go.etcd.io/bbolt"
@@ -23,14 +24,19 @@ func classify(err error) error {
 	return fmt.Errorf("%w: %w", ErrDamaged, err)
 }
 
-// Register stores a registration, as the latest of its history.
+// Register stores a registration, as its user's latest of its history.
 func (f *File) Register(id protocol.AppID, history string, e protocol.Registration) error {
 	data, err := encode(e)
 	if err != nil {
 		return err
 	}
+
+	key := []byte(path.Join(history, e.User))
+	if e.Copy {
+		key = append(key, "/copy"...)
+	}
 	return f.update(func(tx *bolt.Tx) error {
-		return cmp.Or(tx.Bucket(appsBucket).Put([]byte(id), data), tx.Bucket(latestBucket).Put([]byte(history), []byte(id)))
+		return cmp.Or(tx.Bucket(appsBucket).Put([]byte(id), data), tx.Bucket(latestBucket).Put(key, []byte(id)))
 	})
 }
 
@@ -47,7 +53,7 @@ func (f *File) Registration(id protocol.AppID) (e protocol.Registration, err err
 	return e, err
 }
 
-// Latest gives the app that was last registered for each history, in the order of their keys.
+// Latest gives the app that was last registered for each history by each user, in the order of their keys.
 func (f *File) Latest() (ids []protocol.AppID, err error) {
 	err = f.view(func(tx *bolt.Tx) error {
 		return tx.Bucket(latestBucket).ForEach(func(_, id []byte) error {

@@ -2,6 +2,7 @@
 package natsserver
 
 import (
+	"crypto/rand"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -24,7 +25,8 @@ const (
 // Server is a running NATS server.
 type Server struct {
 	server  *server.Server
-	token   string
+	auth    *authenticator
+	token   string // of this process's own connections
 	scratch string
 	log     *fatalLog
 }
@@ -46,22 +48,24 @@ func Private() (*Server, error) {
 type Listening struct {
 	Host  string
 	Port  int // 0 for any
-	Token string
+	Admit Admit
 	TLS   *tls.Config
 	Dir   string // of its object store; the caller must hold a lock on it
 }
 
-// Listen starts a server that admits only TLS clients with the token.
+// Listen starts a server that admits only TLS clients with a token.
 func Listen(l Listening) (*Server, error) {
-	if l.Token == "" || l.TLS == nil {
-		return nil, errors.New("a NATS server that listens needs a token and a certificate")
+	if l.Admit == nil || l.TLS == nil {
+		return nil, errors.New("a NATS server that listens needs a check of tokens and a certificate")
 	}
 	if l.Port == 0 {
 		l.Port = server.RANDOM_PORT
 	}
-	s := &Server{token: l.Token}
+	s := &Server{token: rand.Text()}
+	s.auth = &authenticator{owner: s, admit: l.Admit}
 	return s, s.start(&server.Options{
-		Host: l.Host, Port: l.Port, Authorization: l.Token, AuthTimeout: 30, TLSConfig: l.TLS, TLSTimeout: 30,
+		Host: l.Host, Port: l.Port, CustomClientAuthentication: s.auth, AuthTimeout: 30,
+		TLSConfig: l.TLS, TLSTimeout: 30,
 		StoreDir: l.Dir, SyncAlways: true, JetStreamMaxStore: 1 << 60, WriteDeadline: time.Minute,
 	})
 }
@@ -109,8 +113,12 @@ func (s *Server) Port() int {
 }
 
 // Connect opens a connection within this process.
-func (s *Server) Connect() (*nats.Conn, error) {
-	return nats.Connect("", nats.InProcessServer(s.server), nats.Token(s.token), nats.MaxReconnects(-1),
+func (s *Server) Connect() (*nats.Conn, error) { return s.ConnectTo("") }
+
+// ConnectTo is Connect, to an account.
+func (s *Server) ConnectTo(account string) (*nats.Conn, error) {
+	return nats.Connect("", nats.InProcessServer(s.server), nats.Token(s.token), nats.UserInfo(account, ""),
+		nats.MaxReconnects(-1),
 		nats.Timeout(stallLimit), nats.PingInterval(stallLimit), nats.FlusherTimeout(stallLimit))
 }
 

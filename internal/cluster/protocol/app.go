@@ -23,6 +23,10 @@ type Registration struct {
 	// Command, if set, holds words that the user typed in Dir. No file travels with those.
 	Command []string `json:"command,omitempty"`
 	Dir     string   `json:"dir,omitempty"`
+	// User is set by the server. The files are in that user's object store.
+	User string `json:"user,omitempty"`
+	// Copy marks an app of the administrator's that the server has copied for the user's calls over HTTP.
+	Copy bool `json:"copy,omitempty"`
 }
 
 // Registered answers a registration.

@@ -30,6 +30,8 @@ const (
 	Learn      Route[LearnRequest, Nothing]    = "learn"
 	Find       Route[Search, []Found]          = "find"
 	Propagated Route[Propagation, Nothing]     = "propagated"
+	// Tail passes a request for the end of a running job's streams to its worker, whoever owns that.
+	Tail Route[ID, []byte] = "tail"
 )
 
 // What workers send.

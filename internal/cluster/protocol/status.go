@@ -9,8 +9,9 @@ import (
 
 // Status is what the server says of itself, as `queue --json` prints it.
 type Status struct {
-	Workers []WorkerStatus `json:"workers"`
-	Queues  []QueueStatus  `json:"queues"`
+	Workers []WorkerStatus        `json:"workers"`
+	Queues  []QueueStatus         `json:"queues"`
+	Users   []scheduler.UserShare `json:"users,omitempty"`
 	// Jobs holds those that run, then the oldest of those that wait.
 	Jobs []JobStatus `json:"jobs"`
 	// Promised holds what the clusters can bring.
@@ -52,6 +53,7 @@ type JobStatus struct {
 	State     JobState        `json:"state"`
 	Inputs    record.Values   `json:"inputs"`
 	Queue     string          `json:"queue"`
+	User      string          `json:"user,omitempty"` // empty for the administrator
 	Priority  int             `json:"priority,omitempty"`
 	Attempt   int             `json:"attempt,omitempty"`
 	Submitted time.Time       `json:"submitted"`

@@ -18,6 +18,8 @@ type Report struct {
 	Name   string          `json:"name"`
 	Pilot  string          `json:"pilot,omitempty"`
 	Offer  scheduler.Offer `json:"offer"`
+	// Shared asks for everyone's jobs, and not only those of its owner.
+	Shared bool `json:"shared,omitempty"`
 	// Remaining is the seconds until the worker must end, or 0. Clocks differ, so it is no date.
 	Remaining float64 `json:"remaining,omitempty"`
 	Held      []Held  `json:"held,omitempty"`

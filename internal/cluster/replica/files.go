@@ -10,7 +10,7 @@ import (
 
 // Files gives the server's file store for one call, or nil if the server does not answer in time.
 func (s *Server) Files(app engine.App) filestore.Remote {
-	if s.lately(app.State.Stalled()) {
+	if s.readOnly || s.lately(app.State.Stalled()) {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), s.callTimeout)

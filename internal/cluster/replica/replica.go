@@ -25,7 +25,9 @@ import (
 
 // Server is the server that SURTUNE_SERVER names. It is safe for concurrent use.
 type Server struct {
-	path, id    string
+	path, id string
+	// readOnly says that the server takes no runs from these credentials, so the outbox waits.
+	readOnly    bool
 	now         func() time.Time
 	callTimeout time.Duration
 
@@ -44,7 +46,9 @@ func Named() (*Server, error) {
 		return nil, err
 	}
 	path, err = filepath.Abs(path)
-	return &Server{path: path, id: file.Server, now: time.Now, callTimeout: CallTimeout}, err
+	return &Server{
+		path: path, id: file.Server, readOnly: !file.Holder().MayRun(), now: time.Now, callTimeout: CallTimeout,
+	}, err
 }
 
 // Over is the server at the other end of a connection.

@@ -94,6 +94,10 @@ func (s *Server) exchange(ctx context.Context, app engine.App, whole bool) error
 func (s *Server) send(
 	ctx context.Context, entry catalog.Entry, j journal.Journal, names []string,
 ) (whole []string, err error) {
+	if s.readOnly {
+		return nil, nil
+	}
+
 	var runs []record.Run
 	for i, name := range names {
 		file, err := j.Read(name)
@@ -177,7 +181,7 @@ func (s *Server) fetch(ctx context.Context, app engine.App, whole bool) ([]strin
 func (s *Server) adopt(ctx context.Context, app engine.App, whole bool) error {
 	own := statedir.App{Root: app.State.Root, Name: app.Spec.Name}.Journal()
 	names, err := own.List()
-	if err != nil || len(names) == 0 {
+	if err != nil || len(names) == 0 || s.readOnly {
 		return err
 	}
 	data, _ := os.ReadFile(app.State.Adopted()) // without it, the server passes over what it has

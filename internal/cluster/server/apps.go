@@ -5,10 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/surtune/surtune/internal/cluster/client"
+	"github.com/surtune/surtune/internal/cluster/credentials"
 	"github.com/surtune/surtune/internal/cluster/protocol"
 	"github.com/surtune/surtune/internal/engine"
 	"github.com/surtune/surtune/internal/engine/catalog"
@@ -27,11 +29,18 @@ const cachedApps = 1024
 type registered struct {
 	serverApp
 	id     protocol.AppID
+	user   string
+	copied bool
 	typed  bool
 	seeded bool
 }
 
-func (s *Server) register(e protocol.Registration) (protocol.Registered, error) {
+func (s *Server) register(u credentials.User, e protocol.Registration) (protocol.Registered, error) {
+	e.User, e.Copy = u.Name, false
+	return s.keep(e)
+}
+
+func (s *Server) keep(e protocol.Registration) (protocol.Registered, error) {
 	served, err := s.appOf(e.Entry)
 	if err != nil {
 		return protocol.Registered{}, err
@@ -49,7 +58,7 @@ func (s *Server) register(e protocol.Registration) (protocol.Registered, error) 
 func (s *Server) Register(ctx context.Context, app engine.App, runner runner.Runner) error {
 	e, err := client.Registration(ctx, s.conn, app, runner)
 	if err == nil {
-		_, err = s.register(e)
+		_, err = s.keep(e)
 	}
 	if err != nil {
 		return err
@@ -60,7 +69,7 @@ func (s *Server) Register(ctx context.Context, app engine.App, runner runner.Run
 	}
 	runs = slices.DeleteFunc(runs, func(r record.Run) bool { return s.file.Has(r.ID) })
 	if err == nil {
-		_, err = s.store(protocol.Delivery{Entry: e.Entry, Runs: runs})
+		_, err = s.store(credentials.Admin(), protocol.Delivery{Entry: e.Entry, Runs: runs})
 	}
 	if err != nil {
 		return err
@@ -80,7 +89,7 @@ func (s *Server) lookUp(id protocol.AppID) (*registered, error) {
 	if err != nil {
 		return nil, err
 	}
-	app = &registered{id: id, typed: e.Command != nil, seeded: e.Seeded}
+	app = &registered{id: id, user: e.User, copied: e.Copy, typed: e.Command != nil, seeded: e.Seeded}
 	app.serverApp, err = s.appOf(e.Entry)
 	if err != nil {
 		return nil, err
@@ -110,18 +119,34 @@ type App struct {
 	Spec *spec.Spec
 
 	server     *Server
+	caller     credentials.User
 	registered *registered
 }
 
-// Apps lists the apps that have a spec, by name.
-func (s *Server) Apps() (apps []App, err error) {
+// callable gives, by history, a user's latest app that has a spec, or else the
+// administrator's. Any other's would run that one's code on the user's workers.
+func (s *Server) callable(user string) (map[string]*registered, error) {
 	ids, err := s.file.Latest()
-	bearers := map[string]int{}
+	apps := map[string]*registered{}
 	for _, id := range ids {
-		if app, err := s.lookUp(id); err == nil && !app.typed {
-			apps = append(apps, App{Name: app.Spec.Name, Key: app.Key(), Spec: app.Spec, server: s, registered: app})
-			bearers[app.Spec.Name]++
+		app, err := s.lookUp(id)
+		if err != nil || app.typed || app.copied {
+			continue
 		}
+		if app.user == user || app.user == "" && apps[app.Key()] == nil {
+			apps[app.Key()] = app
+		}
+	}
+	return apps, err
+}
+
+// Apps lists the apps that a user can call, by name.
+func (s *Server) Apps(u credentials.User) (apps []App, err error) {
+	callable, err := s.callable(u.Name)
+	bearers := map[string]int{}
+	for key, app := range callable {
+		apps = append(apps, App{Name: app.Spec.Name, Key: key, Spec: app.Spec, server: s, caller: u, registered: app})
+		bearers[app.Spec.Name]++
 	}
 	for i, app := range apps {
 		if bearers[app.Name] > 1 {
@@ -147,7 +172,16 @@ func (a App) Preview() engine.Preview {
 	return served.Preview()
 }
 
-func (a App) ready(call *engine.Call) *client.App {
+func (a App) ready(ctx context.Context, call *engine.Call) (*client.App, error) {
+	if !a.caller.MayRun() {
+		return nil, credentials.ErrReadOnly
+	}
+	account := a.server.accountOf(a.caller.Name)
+	id, err := account.own(ctx, a.registered)
+	if err != nil {
+		return nil, err
+	}
+
 	for _, v := range a.Spec.Inputs {
 		// The server has no view of the workers' files.
 		if v.Shape == spec.Free && call.Inputs[v.Name].Kind == record.KindText && call.MustRun == "" {
@@ -158,7 +192,8 @@ func (a App) ready(call *engine.Call) *client.App {
 	served := a.registered.serverApp
 	served.Fingerprint = served.version()
 	served.requestRetraining()
-	return a.server.client.Within(served.App, a.registered.id)
+	served.User = a.caller.Name
+	return account.client.Within(served.App, id), nil
 }
 
 // cache gives the cache for a call, or nil.
@@ -167,18 +202,29 @@ func (a App) cache(call engine.Call) *cache.Cache {
 	if !a.Spec.Cache || len(a.Spec.Keep) > 0 || call.MustRun != "" {
 		return nil
 	}
-	return &cache.Cache{Spec: a.Spec, Files: filestore.At(a.server.Root), Seeded: a.registered.seeded}
+
+	files := filestore.At(a.server.Root)
+	if !a.caller.IsAdmin() {
+		files.Dir = a.server.path(filepath.Join("files", a.caller.Name))
+	}
+	return &cache.Cache{Spec: a.Spec, Files: files, Seeded: a.registered.seeded}
 }
 
 // Call serves one wrapped call, and returns once it is stored. When ctx ends, its run is stopped.
 func (a App) Call(ctx context.Context, call engine.Call) (record.Run, error) {
-	app := a.ready(&call)
+	app, err := a.ready(ctx, &call)
+	if err != nil {
+		return record.Run{}, err
+	}
 	return app.Call(ctx, call)
 }
 
 // Submit is Call, but returns once a real run is in the queue. Such a run has no status yet.
 func (a App) Submit(ctx context.Context, call engine.Call) (record.Run, error) {
-	app := a.ready(&call)
+	app, err := a.ready(ctx, &call)
+	if err != nil {
+		return record.Run{}, err
+	}
 	run, _, err := app.Submit(ctx, call)
 	return run, err
 }

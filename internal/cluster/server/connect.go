@@ -53,7 +53,7 @@ func (s *Server) embed(context.Context) (*nats.Conn, error) {
 	l := natsserver.Listening{
 		Host:  s.Host,
 		Port:  cmp.Or(s.Port, s.Identity.NATSPort),
-		Token: s.Identity.Token,
+		Admit: s.admit,
 		TLS:   config,
 		Dir:   s.path("nats"),
 	}
@@ -67,7 +67,7 @@ func (s *Server) embed(context.Context) (*nats.Conn, error) {
 		return nil, err
 	}
 	s.closers = append(s.closers, b.Close)
-	s.Identity.NATSPort, s.Broken = b.Port(), b.Broken()
+	s.embedded, s.Identity.NATSPort, s.Broken = b, b.Port(), b.Broken()
 	s.NATS = credentials.NATS{
 		URL:   "tls://" + net.JoinHostPort(s.Advertise, strconv.Itoa(b.Port())),
 		Token: s.Identity.Token, Authority: s.Identity.Certificate, Name: credentials.CertificateName,

@@ -12,7 +12,7 @@ import (
 // evictEvery is how often the file store is brought within its limit, and how long a new file is safe.
 const evictEvery = 10 * time.Minute
 
-// startEvicting keeps the file store within its limit until stop is called.
+// startEvicting keeps each user's file store within its limit until stop is called.
 func (s *Server) startEvicting(ctx context.Context) (stop func()) {
 	limit, err := filestore.UsersLimit()
 	if err != nil {
@@ -28,8 +28,10 @@ func (s *Server) startEvicting(ctx context.Context) (stop func()) {
 			case <-ctx.Done():
 				return
 			case now := <-time.After(evictEvery):
-				if err := transfer.Evict(ctx, s.conn, limit, now.Add(-evictEvery)); err != nil && ctx.Err() == nil {
-					s.Log("cannot evict stored files: %v", err)
+				for _, a := range s.allAccounts() {
+					if err := transfer.Evict(ctx, a.conn, limit, now.Add(-evictEvery)); err != nil && ctx.Err() == nil {
+						s.Log("cannot evict stored files: %v", err)
+					}
 				}
 			}
 		}

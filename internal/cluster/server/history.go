@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/surtune/surtune/internal/cluster/credentials"
 	"github.com/surtune/surtune/internal/cluster/protocol"
 	"github.com/surtune/surtune/internal/engine"
 	"github.com/surtune/surtune/internal/engine/catalog"
@@ -118,7 +119,7 @@ func logOf(app statedir.App, run record.Run) string {
 	return filepath.Join(app.LogsFor(run.Status), spec.SafeName(string(run.ID))+".log")
 }
 
-func (s *Server) store(d protocol.Delivery) (protocol.Nothing, error) {
+func (s *Server) store(u credentials.User, d protocol.Delivery) (protocol.Nothing, error) {
 	a, err := s.appOf(d.Entry)
 	if err != nil {
 		return protocol.Nothing{}, err
@@ -129,7 +130,7 @@ func (s *Server) store(d protocol.Delivery) (protocol.Nothing, error) {
 	if _, err := os.Stat(a.state.Entry()); err != nil {
 		_ = catalog.Save(a.App) // the learner tries again
 	}
-	return protocol.Nothing{}, s.Dispatcher.Deliver(a, d.Runs)
+	return protocol.Nothing{}, s.Dispatcher.DeliverAs(u, a, d.Runs)
 }
 
 func (s *Server) list(q protocol.ListRequest) (l protocol.Listing, err error) {
@@ -178,8 +179,23 @@ func (s *Server) keepPropagation(p protocol.Propagation) (protocol.Nothing, erro
 	return protocol.Nothing{}, err
 }
 
-// Find gives the stored runs whose IDs start with those asked for: at most two for each.
-func (s *Server) Find(q protocol.Search) (found []protocol.Found, err error) {
+func (s *Server) runsOf(key string, q index.Query) ([]record.Run, error) {
+	a := serverApp{App: engine.App{State: statedir.App{Root: s.Root, Name: key}}, server: s}
+	return a.learner().Runs(q)
+}
+
+// Find gives the stored runs whose IDs start with a prefix: at most two.
+func (s *Server) Find(prefix protocol.ID) (runs []record.Run, err error) {
+	found, err := s.find(credentials.User{}, protocol.Search{IDs: []protocol.ID{prefix}})
+	for _, f := range found {
+		runs = append(runs, f.Run)
+	}
+	return runs, err
+}
+
+// find gives the stored runs whose IDs start with those asked for: at most two for each.
+// Anyone may read a run, but only its owner and the administrator its log.
+func (s *Server) find(u credentials.User, q protocol.Search) (found []protocol.Found, err error) {
 	wanted := map[string][]record.ID{}
 	for _, prefix := range q.IDs {
 		matches, err := s.file.Find(prefix, 2)
@@ -191,15 +207,17 @@ func (s *Server) Find(q protocol.Search) (found []protocol.Found, err error) {
 		}
 	}
 	for key, ids := range wanted {
-		a := serverApp{App: engine.App{State: statedir.App{Root: s.Root, Name: key}}, server: s}
-		runs, err := a.learner().Runs(index.Query{IDs: ids})
+		runs, err := s.runsOf(key, index.Query{IDs: ids})
 		if err != nil {
 			return nil, err
 		}
 		for _, run := range runs {
 			f := protocol.Found{Run: run}
+			if q.Logs && !u.Controls(run.User) {
+				return nil, credentials.NotOwner(string(run.ID), run.User)
+			}
 			if q.Logs {
-				f.Log, _ = os.ReadFile(logOf(a.State, run)) // there may be none, or none any more
+				f.Log, _ = os.ReadFile(logOf(statedir.App{Root: s.Root, Name: key}, run)) // there may be none, or none any more
 			}
 			found = append(found, f)
 		}

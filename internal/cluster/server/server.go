@@ -14,12 +14,11 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/surtune/surtune/internal/cluster/client"
 	"github.com/surtune/surtune/internal/cluster/credentials"
 	"github.com/surtune/surtune/internal/cluster/dispatcher"
 	"github.com/surtune/surtune/internal/cluster/jobstore"
+	"github.com/surtune/surtune/internal/cluster/natsserver"
 	"github.com/surtune/surtune/internal/cluster/protocol"
-	"github.com/surtune/surtune/internal/cluster/replica"
 	"github.com/surtune/surtune/internal/cluster/transport"
 	"github.com/surtune/surtune/internal/engine/catalog"
 	"github.com/surtune/surtune/internal/store/atomicfile"
@@ -51,26 +50,33 @@ type Config struct {
 type Server struct {
 	Config
 	Identity   credentials.Identity
+	Users      *credentials.Roster
 	NATS       credentials.NATS // how clients get in
 	Dispatcher *dispatcher.Dispatcher
 	// Broken tells when the server must be started again, since its object store has failed.
 	Broken <-chan error
 
-	conn    *transport.Conn
-	file    *jobstore.File
-	client  *client.Client
-	closers []func()
+	embedded *natsserver.Server // nil with an external one
+	conn     *transport.Conn    // the administrator's
+	file     *jobstore.File
+	closers  []func()
 	// retraining is held while an app is learned unasked.
 	retraining sync.Mutex
+	// admitting is held while a user is added or revoked.
+	admitting sync.Mutex
 
 	mu         sync.Mutex
+	accounts   map[string]*account // by user
 	histories  map[string]*history
 	registered map[protocol.AppID]*registered
 }
 
 // Start starts a server. Call Close when done.
 func Start(ctx context.Context, config Config) (_ *Server, err error) {
-	s := &Server{Config: config, histories: map[string]*history{}, registered: map[protocol.AppID]*registered{}}
+	s := &Server{
+		Config: config, accounts: map[string]*account{},
+		histories: map[string]*history{}, registered: map[protocol.AppID]*registered{},
+	}
 	defer func() {
 		if err != nil {
 			s.Close()
@@ -80,6 +86,10 @@ func Start(ctx context.Context, config Config) (_ *Server, err error) {
 		return nil, err
 	}
 	s.Identity, err = credentials.LoadIdentity(s.path("identity.json"), s.Advertise, statedir.Host())
+	if err != nil {
+		return nil, err
+	}
+	s.Users, err = credentials.LoadRoster(s.path("users.json"), s.Identity)
 	if err != nil {
 		return nil, err
 	}
@@ -103,24 +113,8 @@ func Start(ctx context.Context, config Config) (_ *Server, err error) {
 	if err != nil {
 		return nil, err
 	}
-	s.closers = append(s.closers, s.Dispatcher.Close)
-	s.client, err = client.Open(ctx, client.Options{Server: replica.Over(s.conn)})
-	if err != nil {
-		return nil, err
-	}
-	s.closers = append(s.closers, s.client.Close)
-	err = errors.Join(
-		transport.Handle(s.conn, protocol.Register, s.register),
-		transport.Handle(s.conn, protocol.Recall, s.file.Registration),
-		transport.Handle(s.conn, protocol.Store, s.store),
-		transport.Handle(s.conn, protocol.List, s.list),
-		transport.Handle(s.conn, protocol.Read, s.read),
-		transport.Handle(s.conn, protocol.Learn, s.learn),
-		transport.Handle(s.conn, protocol.Propagated, s.keepPropagation),
-		transport.Handle(s.conn, protocol.Find, s.Find),
-		s.conn.Flush(time.Minute),
-	)
-	return s, err
+	s.closers = append(s.closers, s.closeAccounts, s.Dispatcher.Close, s.closeClients)
+	return s, s.openAccounts(ctx)
 }
 
 // Close stops the server. Its workers go on, and report when it is back.

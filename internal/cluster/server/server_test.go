@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/surtune/surtune/internal/cluster/credentials"
 	"github.com/surtune/surtune/internal/cluster/protocol"
 	"github.com/surtune/surtune/internal/cluster/server"
 	"github.com/surtune/surtune/internal/cluster/transport"
@@ -53,7 +54,7 @@ func goodRun(app engine.App) record.Run {
 func TestSubmittedJobOutlivesARestartAndKeepsItsLog(t *testing.T) {
 	s, _ := start(t)
 	call := engine.Call{Inputs: record.Values{"x": record.Number(2)}, Random: rand.New(rand.NewPCG(1, 2))}
-	run := must(must(s.Apps())(t)[0].Submit(t.Context(), call))(t)
+	run := must(must(s.Apps(credentials.Admin()))(t)[0].Submit(t.Context(), call))(t)
 	s.Stop()
 
 	again := testserver.Start(t, s.Root)
@@ -63,8 +64,9 @@ func TestSubmittedJobOutlivesARestartAndKeepsItsLog(t *testing.T) {
 	again.AddWorker(func(_ context.Context, _ *record.Run, log io.Writer) { _, _ = io.WriteString(log, "y 2") })
 
 	var found []protocol.Found
+	conn, search := again.Dial(), protocol.Search{IDs: []protocol.ID{run.ID[:8]}, Logs: true}
 	testserver.Await(t, func() bool {
-		found = must(again.Find(protocol.Search{IDs: []protocol.ID{run.ID[:8]}, Logs: true}))(t)
+		found = must(transport.Request(t.Context(), conn, protocol.Find, search))(t)
 		return len(found) > 0
 	})
 	if got := found[0]; got.Run.ID != run.ID || got.Run.Status != record.OK || string(got.Log) != "y 2" {
@@ -86,7 +88,7 @@ func TestDamagedQueueIsSetAsideAndStoredRunsAreStillKnown(t *testing.T) {
 	}
 
 	must(0, deliver(t, s, app, run))(t)
-	if found := must(s.Find(protocol.Search{IDs: []protocol.ID{run.ID}}))(t); len(found) != 1 {
+	if found := must(s.Find(run.ID))(t); len(found) != 1 {
 		t.Errorf("found %+v", found)
 	}
 	if stored := s.Dispatcher.Totals().Runs; len(stored) > 0 {

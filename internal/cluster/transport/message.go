@@ -59,6 +59,8 @@ func unpack[M any](ctx context.Context, c *Conn, header nats.Header, data []byte
 
 func unreachable(err error) error {
 	switch {
+	case errors.Is(err, nats.ErrConnectionClosed):
+		return ErrClosed
 	case errors.Is(err, nats.ErrNoResponders):
 		return fmt.Errorf("%w; check that `surtune serve` runs", ErrUnreachable)
 	case errors.Is(err, nats.ErrReconnectBufExceeded):
@@ -69,6 +71,10 @@ func unreachable(err error) error {
 
 // Request makes a request. Failures of the connection are ErrUnreachable.
 func Request[Q, A any](ctx context.Context, c *Conn, route protocol.Route[Q, A], request Q) (reply A, err error) {
+	if err := c.permits(string(route)); err != nil {
+		return reply, err
+	}
+
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	// The reply would never come: the server that has the request may be gone.

@@ -23,6 +23,11 @@ var ErrUnreachable = errors.New("the server does not answer")
 // Conn is safe for concurrent use.
 type Conn struct {
 	Server string // the server's ID
+	// User is who the access file says that its holder is.
+	User credentials.User
+
+	path   string // of the access file
+	visits visits
 	conn   *nats.Conn
 	stream jetstream.JetStream
 	stores stores
@@ -31,18 +36,21 @@ type Conn struct {
 // Over wraps an open NATS connection.
 func Over(conn *nats.Conn, server string) (*Conn, error) {
 	stream, err := jetstream.New(conn, jetstream.WithDefaultTimeout(time.Minute))
-	return &Conn{Server: server, conn: conn, stream: stream}, err
+	return &Conn{
+		Server: server, User: credentials.Admin(), conn: conn, stream: stream, visits: visits{open: map[string]*Conn{}},
+	}, err
 }
 
 // Dial connects to the server of an access file, within ctx's deadline if it
 // has one. A connection that is cut mends itself, even if the server comes back on
 // another port.
-func Dial(ctx context.Context, path string) (*Conn, error) {
+func Dial(ctx context.Context, path string) (*Conn, error) { return dial(ctx, path) }
+
+func dial(ctx context.Context, path string, more ...nats.Option) (*Conn, error) {
 	file, err := credentials.Load(path)
 	if err != nil {
 		return nil, err
 	}
-	var more []nats.Option
 	if file.NATS.Name == credentials.CertificateName {
 		more = append(more, nats.SetCustomDialer(follower{path, file.Server, timeoutOf(ctx)}), nats.SkipHostLookup())
 	}
@@ -50,7 +58,10 @@ func Dial(ctx context.Context, path string) (*Conn, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return Over(conn, file.Server)
+
+	c, err := Over(conn, file.Server)
+	c.User, c.path = file.Holder(), path
+	return c, err
 }
 
 func timeoutOf(ctx context.Context) time.Duration {
@@ -120,9 +131,14 @@ func (c *Conn) Connected() bool { return c.conn.IsConnected() }
 func (c *Conn) Flush(timeout time.Duration) error { return c.conn.FlushTimeout(timeout) }
 
 // Close drops the connection.
-func (c *Conn) Close() { c.conn.Close() }
+func (c *Conn) Close() {
+	c.conn.Close()
+	c.visits.close()
+}
 
 // name gives a stream or bucket a name that no other server on a shared cluster has.
 func (c *Conn) name(what string) string { return "surtune-" + c.Server + "-" + what }
 
-func (c *Conn) subject(name string) string { return "surtune." + c.Server + "." + name }
+func (c *Conn) subject(name string) string { return subjectOf(c.Server, name) }
+
+func subjectOf(server, name string) string { return "surtune." + server + "." + name }

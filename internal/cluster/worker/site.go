@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -33,6 +34,8 @@ type Site struct {
 	Offer func() scheduler.Offer
 	// Unbound leaves runs free to use any core.
 	Unbound bool
+	// asideDir, if set, takes the kept files that did not reach the server, in place of Dir.
+	asideDir string
 
 	once    sync.Once
 	hasher  *fingerprint.Hasher
@@ -119,8 +122,8 @@ func (s *Site) sendResults(ctx context.Context, outcome *protocol.Outcome, home 
 		return
 	}
 	// Out of the app's folder, which may be evicted.
-	if aside := filepath.Join(s.Dir, fmt.Sprintf("%s%s-%d", unsentPrefix, run.ID, run.Attempt)); os.Rename(here,
-		aside) == nil {
+	aside := filepath.Join(cmp.Or(s.asideDir, s.Dir), fmt.Sprintf("%s%s-%d", unsentPrefix, run.ID, run.Attempt))
+	if os.Rename(here, aside) == nil {
 		here = aside
 	}
 	s.mu.Lock()

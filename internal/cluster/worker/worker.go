@@ -21,6 +21,7 @@ const shutdownGrace = 20 * time.Second
 type Worker struct {
 	Conn        *transport.Conn
 	Name, Pilot string
+	Shared      bool // it takes everyone's jobs, and not only its owner's
 	// Offer gives what the worker has now. It must not take long.
 	Offer func() scheduler.Offer
 	// Execute makes one run, copying its streams to log. It must end soon after ctx.
@@ -39,7 +40,7 @@ type Worker struct {
 	state *state
 }
 
-// Serve works until ctx ends, the worker expires or it has been idle for long.
+// Serve works until ctx ends, the worker expires, it has been idle for long or its credentials are revoked.
 // Runs that are under way then are stopped, and the dispatcher places them again.
 func (w *Worker) Serve(ctx context.Context) error {
 	w.id, w.released, w.state = protocol.WorkerID(record.NewID()), make(chan struct{}, 1), newState(time.Now())
@@ -57,7 +58,7 @@ func (w *Worker) Serve(ctx context.Context) error {
 		return err
 	}
 
-	for ctx.Err() == nil && !w.leaveIfIdle() {
+	for ctx.Err() == nil && !w.leaveIfIdle() && !w.Conn.Closed() {
 		select {
 		case <-time.After(w.report()):
 		case <-ctx.Done():
@@ -81,6 +82,9 @@ func (w *Worker) leave() error {
 	w.mu.Unlock()
 	w.report()
 	w.running.Wait()
+	if w.Conn.Closed() {
+		return transport.ErrClosed
+	}
 
 	for deadline := time.After(shutdownGrace); ; {
 		// It is counted first, so that the last report is one that holds nothing.
@@ -105,7 +109,7 @@ func (w *Worker) leave() error {
 
 // report sends a heartbeat and any outcome that seems lost, and gives the time until the next.
 func (w *Worker) report() time.Duration {
-	r := protocol.Report{Worker: w.id, Name: w.Name, Pilot: w.Pilot, Offer: w.Offer()}
+	r := protocol.Report{Worker: w.id, Name: w.Name, Pilot: w.Pilot, Shared: w.Shared, Offer: w.Offer()}
 	if !w.Expires.IsZero() {
 		r.Remaining = max(time.Until(w.Expires).Seconds(), 1e-3)
 	}

@@ -82,9 +82,27 @@ func (s *Server) Logged() string {
 }
 
 // Dial connects as a client does.
-func (s *Server) Dial() *transport.Conn {
+func (s *Server) Dial() *transport.Conn { return s.DialWith(s.Access) }
+
+// AddUser issues credentials, and gives their access file.
+func (s *Server) AddUser(name string, role credentials.Role) (access string) {
 	s.t.Helper()
-	conn, err := transport.Dial(s.t.Context(), s.Access)
+	admin, err := credentials.Load(s.Access)
+	s.must(err)
+
+	file, grant := admin.Issue(credentials.User{Name: name, Role: role})
+	_, err = transport.Request(s.t.Context(), s.Dial(), protocol.AddUser, grant)
+	s.must(err)
+
+	access = filepath.Join(s.t.TempDir(), name+".access")
+	s.must(file.Save(access))
+	return access
+}
+
+// DialWith connects with an access file.
+func (s *Server) DialWith(access string) *transport.Conn {
+	s.t.Helper()
+	conn, err := transport.Dial(s.t.Context(), access)
 	s.must(err)
 	s.t.Cleanup(conn.Close)
 	return conn

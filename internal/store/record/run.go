@@ -129,6 +129,9 @@ type Run struct {
 	// Count, if above 1, says that the record stands for so many like calls. Its cost is their mean.
 	Count int `json:"count,omitempty"`
 
+	// User is who asked a server for it, by their credentials. It is empty for the administrator.
+	User string `json:"user,omitempty"`
+
 	Worker   string   `json:"worker,omitempty"`
 	Devices  []string `json:"devices,omitempty"`  // the GPUs that it was given
 	Advisory []string `json:"advisory,omitempty"` // the resources whose limits nothing enforced

@@ -17,9 +17,10 @@ import (
 // Options says what a dashboard shows, and to whom.
 type Options struct {
 	Root statedir.Root
-	// Token and Hosts are those of a webguard.Guard.
-	Token string
-	Hosts []string
+	// Token, Others and Hosts are those of an httpauth.Guard.
+	Token  string
+	Others func(token string) bool
+	Hosts  []string
 	// Status, if set, gives the server's workers and queues.
 	Status func() protocol.Status
 }
@@ -52,7 +53,7 @@ func (f *followed) analysis() *analysis {
 // nothing between requests but finish what they began.
 func New(options Options) *Dashboard {
 	d := &Dashboard{options: options, apps: map[string]*followed{}}
-	d.Handler = httpauth.Guard{Token: options.Token, Hosts: options.Hosts}.Wrap(d.routes())
+	d.Handler = httpauth.Guard{Token: options.Token, Others: options.Others, Hosts: options.Hosts}.Wrap(d.routes())
 	return d
 }
 

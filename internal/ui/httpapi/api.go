@@ -3,7 +3,6 @@
 package httpapi
 
 import (
-	"crypto/subtle"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/surtune/surtune/internal/cluster/client"
+	"github.com/surtune/surtune/internal/cluster/credentials"
 	"github.com/surtune/surtune/internal/cluster/server"
 	"github.com/surtune/surtune/internal/engine"
 	"github.com/surtune/surtune/internal/format/text"
@@ -45,14 +45,13 @@ func New(s *server.Server, hosts []string, pages http.Handler) http.Handler {
 	routes.Handle("GET /api/v1/queue", handle(a.queue))
 	routes.Handle("GET /metrics", a.metrics.handler)
 	a.bridge(routes)
-	guarded := httpauth.Guard{Token: s.Identity.Token, Hosts: hosts}.Wrap(routes)
+	guarded := httpauth.Guard{Others: a.isUsers, Hosts: hosts}.Wrap(routes)
 	// What can read the dashboard can be given to Prometheus.
-	viewed := httpauth.Guard{Token: s.Identity.ViewToken, Hosts: hosts}.Wrap(routes)
+	viewed := httpauth.Guard{Token: s.Identity.ViewToken, Others: s.Users.Viewer, Hosts: hosts}.Wrap(routes)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		r = withBearer(r)
 		switch path := r.URL.Path; {
-		case path == "/metrics" &&
-			subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+s.Identity.Token)) == 0:
+		case path == "/metrics" && !a.isUsers(httpauth.Bearer(r)):
 			viewed.ServeHTTP(w, r)
 		case strings.HasPrefix(path, "/api/"), path == "/metrics", slices.Contains(bridgePaths(), path):
 			// No cookie is ever to carry a token that runs code.
@@ -65,6 +64,20 @@ func New(s *server.Server, hosts []string, pages http.Handler) http.Handler {
 			pages.ServeHTTP(w, r)
 		}
 	})
+}
+
+// isUsers reports whether a token is that of the administrator or a user.
+func (a *api) isUsers(token string) bool {
+	_, valid := a.Holder(token)
+	return valid
+}
+
+// caller gives the user of a request that the guard has admitted.
+func (a *api) caller(r *http.Request) credentials.User {
+	if u, valid := a.Holder(httpauth.Bearer(r)); valid {
+		return u
+	}
+	return credentials.User{Name: "-", Role: credentials.Revoked} // since the guard looked; no user has that name
 }
 
 // withBearer gives a copy of a request with its token in the usual header,
@@ -105,6 +118,8 @@ func failureOf(err error) *failure {
 	switch f, known := errors.AsType[*failure](err); {
 	case known:
 		return f
+	case errors.Is(err, credentials.ErrDenied):
+		return &failure{http.StatusForbidden, "Forbidden", err.Error()}
 	case badCall || refused:
 		return &failure{http.StatusBadRequest, "InvalidInput", err.Error()}
 	}
@@ -146,9 +161,9 @@ func body[Q any](r *http.Request) (q Q, err error) {
 	return q, nil
 }
 
-// app finds an app. For an unknown one it gives the status that is passed.
-func (a *api) app(name string, missing int) (server.App, error) {
-	apps, err := a.Apps()
+// app finds an app of the caller. For an unknown one it gives the status that is passed.
+func (a *api) app(r *http.Request, name string, missing int) (server.App, error) {
+	apps, err := a.Apps(a.caller(r))
 	if err != nil {
 		return server.App{}, err
 	}

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/surtune/surtune/internal/cluster/credentials"
 	"github.com/surtune/surtune/internal/cluster/server"
 )
 
@@ -49,7 +50,10 @@ func (o outcome[A]) MarshalJSON() ([]byte, error) {
 // any is served. One that then goes wrong has an error in its place, and does not stop the others.
 func batched[A any](a *api, serve callRoute[A]) http.Handler {
 	return handle(func(out *reply, r *http.Request) (all replies[A], err error) {
-		app, err := a.app(r.PathValue("name"), http.StatusNotFound)
+		if !a.caller(r).MayRun() {
+			return all, credentials.ErrReadOnly
+		}
+		app, err := a.app(r, r.PathValue("name"), http.StatusNotFound)
 		if err != nil {
 			return all, err
 		}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/surtune/surtune/internal/cluster/credentials"
 )
 
 func decoded[T any](s *site, route, body string) (reply T) {
@@ -56,7 +58,7 @@ func TestBatchKeepsItsOrderAndIsCheckedWhole(t *testing.T) {
 	s.expect(route, `[{"inputs": {"x": 1}}, {"inputs": {"z": 1}}]`, 400, "call 2", `\"z\"`)
 	s.expect(route, "["+strings.Repeat("{},", maxBatch)+"{}]", 400, "split it")
 	s.expect(route, `[]`, 200, `[]`)
-	if app, _ := s.Apps(); app[1].Latest().ID != "" {
+	if app, _ := s.Apps(credentials.Admin()); app[1].Latest().ID != "" {
 		t.Error("a call of a refused batch was run")
 	}
 

@@ -57,8 +57,8 @@ type appList struct {
 	Apps []appInfo `json:"apps"`
 }
 
-func (a *api) listApps(*reply, *http.Request) (appList, error) {
-	apps, err := a.Apps()
+func (a *api) listApps(_ *reply, r *http.Request) (appList, error) {
+	apps, err := a.Apps(a.caller(r))
 	list := appList{Apps: []appInfo{}}
 	for _, app := range apps {
 		info := appInfo{
@@ -160,14 +160,14 @@ func (a *api) progressOf(out *reply, id protocol.ID) (progress, error) {
 		out.status = http.StatusAccepted
 		return progress{job: jobs[0]}, nil
 	}
-	found, err := a.Find(protocol.Search{IDs: []protocol.ID{id}})
-	if err == nil && (len(found) == 0 || found[0].Run.ID != id) {
+	found, err := a.Find(id)
+	if err == nil && (len(found) == 0 || found[0].ID != id) {
 		err = noRun(id)
 	}
 	if err != nil {
 		return progress{}, err
 	}
-	return progress{run: &found[0].Run}, nil
+	return progress{run: &found[0]}, nil
 }
 
 func noRun(id protocol.ID) error {
@@ -179,7 +179,7 @@ func (a *api) cancelRun(out *reply, r *http.Request) (progress, error) {
 	if p, err := a.progressOf(out, id); err != nil || p.run != nil {
 		return p, err
 	}
-	if _, err := a.Dispatcher.Cancel(protocol.Cancellation{IDs: []protocol.ID{id}}); err != nil {
+	if _, err := a.Dispatcher.CancelAs(a.caller(r), protocol.Cancellation{IDs: []protocol.ID{id}}); err != nil {
 		return progress{}, err
 	}
 	out.status = http.StatusOK

@@ -60,7 +60,7 @@ func (a *api) model(r *http.Request) (m model, err error) {
 	if err != nil {
 		return m, err
 	}
-	m.App, err = a.app(request.Name, http.StatusBadRequest)
+	m.App, err = a.app(r, request.Name, http.StatusBadRequest)
 	if err != nil {
 		return m, err
 	}
@@ -121,8 +121,8 @@ type bridgeInfo struct {
 	Models  []string    `json:"models"`
 }
 
-func (a *api) info(*reply, *http.Request) (bridgeInfo, error) {
-	apps, err := a.Apps()
+func (a *api) info(_ *reply, r *http.Request) (bridgeInfo, error) {
+	apps, err := a.Apps(a.caller(r))
 	info := bridgeInfo{Version: "1.0", Models: []string{}}
 	for _, app := range apps {
 		info.Models = append(info.Models, app.Name)

@@ -19,8 +19,10 @@ import (
 
 // Guard says who may ask a server.
 type Guard struct {
-	// Token is the secret. An empty one admits nobody.
+	// Token is the secret. An empty one matches no request.
 	Token string
+	// Others, if set, says which other tokens are valid now.
+	Others func(token string) bool
 	// Hosts are the names and addresses, besides loopback, that a request may be
 	// sent to. Ports are not compared, since a tunnel changes them.
 	Hosts []string
@@ -50,9 +52,16 @@ func (g Guard) Wrap(next http.Handler) http.Handler {
 	})
 }
 
+// Bearer gives the token in a request's Authorization header, or "".
+func Bearer(r *http.Request) string {
+	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		return token
+	}
+	return ""
+}
+
 func (g Guard) admits(w http.ResponseWriter, r *http.Request) bool {
-	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") &&
-		g.matches(token) {
+	if g.matches(Bearer(r)) {
 		return true
 	}
 	if r.Method != http.MethodGet && r.Method != http.MethodHead {
@@ -60,10 +69,10 @@ func (g Guard) admits(w http.ResponseWriter, r *http.Request) bool {
 	}
 	// Ports share their cookies, so each server's has a name of its own.
 	name := fmt.Sprintf("surtune-%.4x", sha256.Sum256([]byte(g.Token)))
-	if g.matches(r.URL.Query().Get("token")) {
+	if token := r.URL.Query().Get("token"); g.matches(token) {
 		http.SetCookie(w, &http.Cookie{
 			Name:     name,
-			Value:    url.QueryEscape(g.Token),
+			Value:    url.QueryEscape(token),
 			Path:     "/",
 			HttpOnly: true,
 			Secure:   r.TLS != nil,
@@ -80,6 +89,9 @@ func (g Guard) admits(w http.ResponseWriter, r *http.Request) bool {
 }
 
 func (g Guard) matches(token string) bool {
+	if g.Others != nil && g.Others(token) {
+		return true
+	}
 	return g.Token != "" && subtle.ConstantTimeCompare([]byte(token), []byte(g.Token)) == 1
 }
 

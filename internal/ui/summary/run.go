@@ -38,7 +38,8 @@ func Facts(s *spec.Spec, run record.Run) []Fact {
 		commandFact(run.Command), {"cost", Cost(run.Cost)}, {"gpu", gpuCost(run.Cost)},
 		{"gate", run.Decision.Gate}, {"tuner", run.Decision.Knobs}, {"placement", run.Decision.Placement},
 		{"machine", Machine(run.Machine)}, {"worker", run.Worker}, {"devices", strings.Join(run.Devices, ", ")},
-		{"not enforced", strings.Join(run.Advisory, ", ")}, {"queue", run.Queue}, {"attempt", attempt},
+		{"not enforced", strings.Join(run.Advisory, ", ")}, {"user", run.User},
+		{"queue", run.Queue}, {"attempt", attempt},
 		{"flow", run.Flow}, {"task", run.Node}, {"approximate", approximate},
 		{"fingerprint", run.Fingerprint}, {"kept", run.Kept}, {"log", run.Log},
 	}, func(f Fact) bool { return f.Text == "" })

@@ -19,7 +19,8 @@ func CancelCommand() *cli.Command {
 	return &cli.Command{
 		Name: "cancel", Usage: "stop runs that wait or run on a server", ArgsUsage: "ID...  |  --all [SPEC]",
 		Description: "Example:\n  surtune cancel 840f03\n  surtune cancel --all ions.yaml\n\n" +
-			"The start of an ID will do. A cancelled run is recorded as lost, and teaches nothing.",
+			"The start of an ID will do. A cancelled run is recorded as lost, and teaches nothing.\n" +
+			"A user stops only their own runs, and the administrator anyone's.",
 		Flags: []cli.Flag{
 			&cli.BoolFlag{Name: "all", Usage: "stop every run of SPEC or, with none, of the whole server"},
 			&cli.StringFlag{Name: "queue", Usage: "with --all, only those of the queue `NAME`"},
@@ -30,6 +31,12 @@ func CancelCommand() *cli.Command {
 }
 
 func isID(word string) bool { return word != "" && strings.Trim(word, "0123456789abcdef") == "" }
+
+func printCancelled(c *cli.Context, ids []protocol.ID) error {
+	return render.JSON(c, struct {
+		Cancelled []protocol.ID `json:"cancelled"`
+	}{append([]protocol.ID{}, ids...)})
+}
 
 func cancelRuns(c *cli.Context) (err error) {
 	var request protocol.Cancellation
@@ -59,9 +66,7 @@ func cancelRuns(c *cli.Context) (err error) {
 		return err
 	}
 	if c.Bool("json") {
-		err = render.JSON(c, struct {
-			Cancelled []protocol.ID `json:"cancelled"`
-		}{append([]protocol.ID{}, found...)})
+		err = printCancelled(c, found)
 	} else if len(found) > 0 || c.Bool("all") {
 		render.Notice(c, "cancelled %s", human.Count(len(found), "run"))
 	}

@@ -1,6 +1,7 @@
 package clustercmd
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -8,7 +9,9 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/surtune/surtune/internal/cluster/batch"
+	"github.com/surtune/surtune/internal/cluster/credentials"
 	"github.com/surtune/surtune/internal/cluster/server"
+	"github.com/surtune/surtune/internal/spec"
 	"github.com/surtune/surtune/internal/ui/httpauth"
 )
 
@@ -28,8 +31,22 @@ func openPilots(s *server.Server, clusters batch.Config, accessFile string) (*ba
 	if len(clusters.Clusters) > 0 && s.External == nil && httpauth.IsLoopback(s.Host) {
 		s.Log("only pilots on this machine can reach a server on loopback; for other nodes, add --listen 0.0.0.0")
 	}
+	warnOfShare(s, clusters.Share)
 	return batch.Open(clusters, batch.Site{
-		Server: s.Identity.Server, Access: accessFile, Program: program,
+		Server: s.Identity.Server, Program: program,
+		Access: cmp.Or(clusters.Share, accessFile), Shared: clusters.Share != "",
 		PilotsFile: filepath.Join(s.Root.Server(), "pilots.json"), Demands: s.Dispatcher.Demands, Log: s.Log,
 	})
+}
+
+// warnOfShare says if pilots could not join with the file. The server starts all the same, since it issues that file.
+func warnOfShare(s *server.Server, path string) {
+	if path == "" {
+		return
+	}
+	file, _ := credentials.Load(path) // one that cannot be read has no token
+	if holder, _ := s.Holder(file.Token); !holder.MayShare() {
+		s.Log("no pilot can join until `share:` names a host's access file; "+
+			"run `surtune user add pilots --role host --access %s`", spec.Quote(path))
+	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/surtune/surtune/internal/cluster/credentials"
 	"github.com/surtune/surtune/internal/cluster/transfer"
 	"github.com/surtune/surtune/internal/cluster/transport"
 	"github.com/surtune/surtune/internal/format/human"
@@ -23,7 +24,8 @@ func FetchCommand() *cli.Command {
 		Description: "Example:\n  surtune fetch melt.yaml --id 840f03\n\n" +
 			"It prints each run's folder. One that is there already is left as it is. Commands that wait for\n" +
 			"their runs fetch by themselves. The server keeps its copies until --remove.\n" +
-			"The files that the latest call produced, or the one that --id names, are left in this folder.",
+			"The files that the latest call produced, or the one that --id names, are left in this folder.\n" +
+			"A user gets only the files of their own runs, and the administrator anyone's.",
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "id", Usage: "only the run whose ID starts with `PREFIX`"},
 			&cli.BoolFlag{Name: "remove", Usage: "then remove the server's copies, for everyone"},
@@ -56,8 +58,15 @@ func fetch(c *cli.Context) error {
 		return fmt.Errorf("no such run of %s has kept files on the server", t.Spec.Name)
 	}
 
-	t.Runner.Remote = transfer.Remote(conn)
-	return errors.Join(fetchProduced(c, t, runs), fetchKept(c, t, conn, runs))
+	latest := runs[len(runs)-1]
+	runs = slices.DeleteFunc(runs, func(r record.Run) bool { return !conn.User.Controls(r.User) })
+	if len(runs) == 0 {
+		return credentials.NotOwner(string(latest.ID), latest.User)
+	}
+	if c.Bool("remove") && !conn.User.MayRun() {
+		return credentials.ErrReadOnly
+	}
+	return errors.Join(fetchProduced(c, t, conn, runs), fetchKept(c, t, conn, runs))
 }
 
 func hasKept(r record.Run) bool { return r.Kept != "" && r.Attempt > 0 }
@@ -67,11 +76,17 @@ func hasProduced(r record.Run) bool {
 }
 
 // fetchProduced leaves the files of the latest of some calls in this folder.
-func fetchProduced(c *cli.Context, t *command.Target, runs []record.Run) error {
+func fetchProduced(c *cli.Context, t *command.Target, conn *transport.Conn, runs []record.Run) error {
 	for _, run := range slices.Backward(runs) {
 		if !hasProduced(run) {
 			continue
 		}
+
+		store, err := conn.Visit(c.Context, run.User)
+		if err != nil {
+			return err
+		}
+		t.Runner.Remote = transfer.Remote(store)
 
 		files := run.Stored.With(record.ProducedFile)
 		if err := t.Runner.Files().Deliver(c.Context, files, "."); err != nil {
@@ -85,20 +100,25 @@ func fetchProduced(c *cli.Context, t *command.Target, runs []record.Run) error {
 	return nil
 }
 
-func fetchKept(c *cli.Context, t *command.Target, conn *transport.Conn, runs []record.Run) (err error) {
+func fetchKept(c *cli.Context, t *command.Target, conn *transport.Conn, runs []record.Run) error {
 	gone := 0
 	for _, run := range runs {
 		if !hasKept(run) {
 			continue
 		}
+		store, err := conn.Visit(c.Context, run.User)
+		if err != nil {
+			return err
+		}
+
 		dir := runner.KeptFolder(t.Spec.Dir, run.ID)
-		err = transfer.ReceiveResults(c.Context, conn, run, dir)
+		err = transfer.ReceiveResults(c.Context, store, run, dir)
 		if errors.Is(err, transport.ErrNoObject) {
 			gone++
 			continue
 		}
 		if err == nil && c.Bool("remove") {
-			err = transfer.DropResults(c.Context, conn, run)
+			err = transfer.DropResults(c.Context, store, run)
 		}
 		if err != nil {
 			return fmt.Errorf("run %s: %w", run.ID, err)

@@ -5,6 +5,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/surtune/surtune/internal/cluster/credentials"
+	"github.com/surtune/surtune/internal/cluster/dispatcher"
 	"github.com/surtune/surtune/internal/cluster/protocol"
 	"github.com/surtune/surtune/internal/cluster/transport"
 	"github.com/surtune/surtune/internal/spec"
@@ -74,9 +76,23 @@ func logOf(c *cli.Context, conn *transport.Conn, prefix protocol.ID) (log []byte
 	if j.WorkerID == "" {
 		return nil, fmt.Sprintf("run %s has not started: %s", j.ID, j.Reason), nil
 	}
-	log, err = command.AskServer(c, conn, protocol.TailOf(j.WorkerID), j.ID)
-	if err != nil {
-		return nil, "", fmt.Errorf("run %s is with %s, which does not answer", j.ID, j.Worker)
+	log, err = tailOf(c, conn, j)
+	return log, fmt.Sprintf("run %s is running on %s", j.ID, j.Worker), err
+}
+
+// tailOf asks the worker itself if it is the user's own, and the server otherwise.
+func tailOf(c *cli.Context, conn *transport.Conn, j protocol.JobStatus) ([]byte, error) {
+	if !conn.User.Controls(j.User) {
+		return nil, credentials.NotOwner(string(j.ID), j.User)
 	}
-	return log, fmt.Sprintf("run %s is running on %s", j.ID, j.Worker), nil
+	owner, worker := dispatcher.Unqualify(j.WorkerID)
+	if owner != conn.User.Name {
+		return command.AskServer(c, conn, protocol.Tail, j.ID)
+	}
+
+	log, err := command.AskServer(c, conn, protocol.TailOf(worker), j.ID)
+	if err != nil {
+		return nil, fmt.Errorf("run %s is with %s, which does not answer", j.ID, j.Worker)
+	}
+	return log, nil
 }

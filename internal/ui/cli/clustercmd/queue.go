@@ -13,6 +13,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/surtune/surtune/internal/cluster/credentials"
 	"github.com/surtune/surtune/internal/cluster/protocol"
 	"github.com/surtune/surtune/internal/cluster/transport"
 	"github.com/surtune/surtune/internal/engine/catalog"
@@ -104,7 +105,7 @@ func printStatus(c *cli.Context, s protocol.Status) error {
 		out.Row("WORKER", "RUNS", "OFFERS", "KIND")
 	}
 	for _, w := range s.Workers {
-		out.Row(w.Name, strconv.Itoa(w.Running), describeOffer(w.Offer), w.Offer.Kind)
+		out.Row(w.Name, strconv.Itoa(w.Running), describeOffer(w.Offer)+describeOwner(w.Offer), w.Offer.Kind)
 	}
 	out.Row()
 	out.Row("QUEUE", "RUNNING", "WAITING", "WEIGHT", "SHARE")
@@ -112,6 +113,7 @@ func printStatus(c *cli.Context, s protocol.Status) error {
 		out.Row(q.Name, strconv.Itoa(q.Running), strconv.Itoa(q.Waiting), human.Number(q.Weight),
 			fmt.Sprintf("%.0f%%", 100*q.Share))
 	}
+	printUsers(out, s.Users)
 	if len(s.Jobs) > 0 {
 		out.Row()
 		out.Row("RUN", "APP", "INPUTS", "STATE", "REASON")
@@ -122,6 +124,9 @@ func printStatus(c *cli.Context, s protocol.Status) error {
 			inputs = append(inputs, name+"="+spec.Quote(j.Inputs[name].Text))
 		}
 		stage := string(j.State)
+		if j.User != "" {
+			stage += " for " + j.User
+		}
 		if j.Worker != "" {
 			stage += " on " + j.Worker
 		}
@@ -131,6 +136,26 @@ func printStatus(c *cli.Context, s protocol.Status) error {
 		out.Row(string(j.ID), j.App, strings.Join(inputs, " "), stage, j.Reason)
 	}
 	return out.Flush()
+}
+
+// printUsers lists the users' shares, unless all jobs have been the administrator's.
+func printUsers(out render.Sheet, users []scheduler.UserShare) {
+	if !slices.ContainsFunc(users, func(u scheduler.UserShare) bool { return u.User != credentials.Label("") }) {
+		return
+	}
+
+	out.Row()
+	out.Row("USER", "RUNNING", "WAITING", "SHARE")
+	for _, u := range users {
+		out.Row(u.User, strconv.Itoa(u.Running), strconv.Itoa(u.Waiting), fmt.Sprintf("%.0f%%", 100*u.Share))
+	}
+}
+
+func describeOwner(o scheduler.Offer) string {
+	if o.Owner == "" {
+		return ", shared"
+	}
+	return ", for " + o.Owner
 }
 
 func describeOffer(o scheduler.Offer) string {

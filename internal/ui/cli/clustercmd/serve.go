@@ -36,7 +36,8 @@ func ServeCommand() *cli.Command {
 		Name: "serve", Usage: "run the queue, the histories and the learning of a whole group", ArgsUsage: "[SPEC]...",
 		Description: "Example:\n  surtune serve --access ~/surtune.access &\n  export SURTUNE_SERVER=~/surtune.access\n" +
 			"  surtune worker &\n  surtune sweep ions.yaml -n 80\n\n" +
-			"The access file appears once the server is ready. Whoever can read it can run code on the workers.\n" +
+			"The access file appears once the server is ready. It is the administrator's, and runs code on the workers;\n" +
+			"`surtune user add` gives other people their own.\n" +
 			"The server keeps its state in ./.surtune, or in SURTUNE_DIR. " +
 			"Specs that are named here can be called over HTTP at once.",
 		Flags: []cli.Flag{

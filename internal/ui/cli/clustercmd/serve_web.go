@@ -47,9 +47,9 @@ func serveWeb(c *cli.Context, s *server.Server, file *credentials.File) (stop fu
 		listener, scheme, file.Certificate = tls.NewListener(listener, config), "https://", s.Identity.Certificate
 	}
 	file.HTTP = scheme + net.JoinHostPort(advertised(c, host), digits)
-	file.Dashboard = file.HTTP + "/?token=" + s.Identity.ViewToken
+	file.Dashboard = credentials.DashboardLink(file.HTTP, s.Identity.ViewToken)
 	pages := dashboard.New(dashboard.Options{
-		Root: s.Root, Token: s.Identity.ViewToken, Hosts: hosts,
+		Root: s.Root, Token: s.Identity.ViewToken, Others: s.Users.Viewer, Hosts: hosts,
 		Status: func() protocol.Status { return s.Dispatcher.Status(protocol.Filter{Most: shownJobs}) },
 	})
 	server := &http.Server{

@@ -43,6 +43,7 @@ func WorkerCommand() *cli.Command {
 				Name: "memory", Usage: "offer this `SIZE` of memory, such as 64G", DefaultText: "all that it may use",
 			},
 			&cli.StringSliceFlag{Name: "resource", Usage: "also offer a named resource: `fpga=2`"},
+			&cli.BoolFlag{Name: "shared", Usage: "make every user's runs, and not only your own; they run under your account"},
 			&cli.StringFlag{Name: "idle", Usage: "leave after this `TIME` without work"},
 			&cli.StringFlag{Name: "lifetime", Usage: "leave after this `TIME`, and start no run that is expected to outlast it"},
 			&cli.StringFlag{Name: "dir", Usage: "keep the runs' folders under `FOLDER`", DefaultText: "TMPDIR"},
@@ -70,9 +71,10 @@ func work(c *cli.Context) error {
 	defer command.CollectRarely()()
 	log := logger(c.App.ErrWriter)
 	w := &worker.Worker{
-		Name:  cmp.Or(c.String("name"), fmt.Sprintf("%s:%d", statedir.Host(), os.Getpid())),
-		Pilot: c.String("pilot"),
-		Idle:  idle,
+		Name:   cmp.Or(c.String("name"), fmt.Sprintf("%s:%d", statedir.Host(), os.Getpid())),
+		Pilot:  c.String("pilot"),
+		Shared: c.Bool("shared"),
+		Idle:   idle,
 	}
 	if lifetime > 0 {
 		w.Expires = time.Now().Add(lifetime)
@@ -85,6 +87,9 @@ func work(c *cli.Context) error {
 		return err
 	}
 	defer w.Conn.Close()
+	if err := checkRole(w.Conn.User, w.Shared); err != nil {
+		return err
+	}
 	dir, release, err := worker.NewFolder(c.String("dir"))
 	if err != nil {
 		return err
@@ -98,15 +103,28 @@ func work(c *cli.Context) error {
 		site.Unbound = true
 		log("another worker has the same cores, so runs are not bound to theirs; give each its own with taskset")
 	}
-	w.Execute, w.Joined = site.Execute, func() {
+	sites := &worker.Sites{Own: site}
+	w.Execute, w.Joined = sites.Execute, func() {
 		log("%s works for the server, with %s", w.Name, describeOffer(w.Offer()))
 	}
 	err = w.Serve(ctx)
-	if unsent := site.Close(); len(unsent) > 0 {
+	if unsent := sites.Close(); len(unsent) > 0 {
 		return errors.Join(err, fmt.Errorf("some kept files did not reach the server, and stay in %s",
 			strings.Join(unsent, ", ")))
 	}
 	return errors.Join(err, os.RemoveAll(dir))
+}
+
+// checkRole refuses a worker to which the server would not give the runs that it expects.
+func checkRole(u credentials.User, shared bool) error {
+	switch {
+	case !u.MayRun():
+		return credentials.ErrReadOnly
+	case shared && !u.MayShare():
+		return spec.BadCall("a shared worker reaches everyone's files, so it needs a host's credentials; " +
+			"the administrator issues those with `surtune user add NAME --role host`")
+	}
+	return nil
 }
 
 // reach waits a while for a server that is starting.

@@ -1,0 +1,26 @@
+package protocol
+
+import "github.com/surtune/surtune/internal/cluster/credentials"
+
+// The requests about users, which only the administrator may make.
+const (
+	AddUser    Route[credentials.Grant, Nothing] = "user.add"
+	RevokeUser Route[string, []ID]               = "user.revoke" // gives the jobs that it cancelled
+	ListUsers  Route[Nothing, []Usage]           = "user.list"
+)
+
+// Usage is a user, and the sums over their stored runs. An answer or a replay adds only to Calls.
+type Usage struct {
+	credentials.User
+	Calls      int     `json:"calls"`
+	Runs       int     `json:"runs"`
+	Seconds    float64 `json:"seconds"`
+	CPUSeconds float64 `json:"cpu_seconds"`
+	GPUSeconds float64 `json:"gpu_seconds"` // each run's time, once for each of its devices
+	Joules     float64 `json:"joules"`
+}
+
+// Reading lists the routes that read-only credentials may use.
+func Reading() []string {
+	return []string{string(GetStatus), string(Missing), string(List), string(Read), string(Find)}
+}
