@@ -12,6 +12,7 @@ import (
 	"github.com/surtune/surtune/internal/cluster/transport"
 	"github.com/surtune/surtune/internal/format/human"
 	"github.com/surtune/surtune/internal/runner"
+	"github.com/surtune/surtune/internal/spec"
 	"github.com/surtune/surtune/internal/store/index"
 	"github.com/surtune/surtune/internal/store/record"
 	"github.com/surtune/surtune/internal/ui/cli/command"
@@ -25,7 +26,7 @@ func FetchCommand() *cli.Command {
 			"It prints each run's folder. One that is there already is left as it is. Commands that wait for\n" +
 			"their runs fetch by themselves. The server keeps its copies until --remove.\n" +
 			"The files that the latest call produced, or the one that --id names, are left in this folder.\n" +
-			"A user gets only the files of their own runs, and the administrator anyone's.",
+			"A user gets only the files of their own runs, and the administrator anyone's with --id.",
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "id", Usage: "only the run whose ID starts with `PREFIX`"},
 			&cli.BoolFlag{Name: "remove", Usage: "then remove the server's copies, for everyone"},
@@ -59,8 +60,13 @@ func fetch(c *cli.Context) error {
 	}
 
 	latest := runs[len(runs)-1]
-	runs = slices.DeleteFunc(runs, func(r record.Run) bool { return !conn.User.Controls(r.User) })
-	if len(runs) == 0 {
+	runs = slices.DeleteFunc(runs, func(r record.Run) bool {
+		// Another user chose the names and contents of their files, so those come only if they are asked for.
+		return r.User != conn.User.Name && (!conn.User.Controls(r.User) || !c.IsSet("id"))
+	})
+	if len(runs) == 0 && conn.User.IsAdmin() {
+		return fmt.Errorf("only other users' runs of %s have files on the server; name one with --id", t.Spec.Name)
+	} else if len(runs) == 0 {
 		return credentials.NotOwner(string(latest.ID), latest.User)
 	}
 	if c.Bool("remove") && !conn.User.MayRun() {
@@ -111,7 +117,7 @@ func fetchKept(c *cli.Context, t *command.Target, conn *transport.Conn, runs []r
 			return err
 		}
 
-		dir := runner.KeptFolder(t.Spec.Dir, run.ID)
+		dir := runner.KeptFolder(t.Spec.Dir, record.ID(spec.SafeName(string(run.ID))))
 		err = transfer.ReceiveResults(c.Context, store, run, dir)
 		if errors.Is(err, transport.ErrNoObject) {
 			gone++
