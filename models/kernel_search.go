@@ -65,7 +65,11 @@ func likeliest(fits []kernelFit) kernelFit {
 func (s *search) pilotSearch() (best kernelFit, plain []kernelFit) {
 	start := s.encoding.plainKernel()
 	n := s.affordableRows(start, 0.2, 60, 400)
-	for i, w := range warpsFor(s.values, s.negligible) {
+	warps := warpsFor(s.values, s.negligible)
+	if s.unwarped {
+		warps = warps[:1]
+	}
+	for i, w := range warps {
 		fit := s.fitKernel(start, w, n, 15)
 		if i > 0 {
 			fit.negLogEvidence += 2 // a curve must earn its place

@@ -18,6 +18,8 @@ const (
 // The rest are interpolated if that helps, so a field that needs them all is learned at full rank.
 func (f headFit) fitModes() (basis, []choice, error) {
 	const patience = 4
+	// An amplitude's zero is arbitrary, and a curve about it can blow a small overshoot up.
+	f.base.unwarped = true
 	s := f.base.sample
 	all := newBasis(f.truth, min(maxOutputModes, max(s.groups-1, 1)), 1e-12, f.base.random)
 	amplitudes := make([][]float64, len(f.truth))

@@ -12,6 +12,7 @@ type search struct {
 	encoding   *encoding
 	values     []float64 // for each row
 	negligible float64   // the size below which they do not matter, or 0
+	unwarped   bool      // the values are to be learned as they are
 	work       float64   // what the search may spend, in floating-point operations
 	effort     Effort
 	trainer    network.Trainer
