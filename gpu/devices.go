@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"io/fs"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -24,22 +25,48 @@ func devicesOf(root fs.FS, env []string) ([]scheduler.Device, error) {
 		return match(ids, true, nil, env), nil
 	}
 
-	found, err := list()
-	if err != nil {
-		found.GPUs = driverCards(root, func(path string) bool { return unix.Access(path, unix.R_OK|unix.W_OK) == nil })
-	}
-	if !limited && len(found.GPUs) > 0 && isSet(env, "SLURM_JOB_ID") {
-		ids, limited = grantedBySlurm(root, env, len(found.GPUs))
+	cards, err := visibleCards(root)
+	if !limited && len(cards) > 0 && isSet(env, "SLURM_JOB_ID") {
+		ids, limited = grantedBySlurm(root, env, len(cards))
 		if limited && len(ids) == 0 {
 			return nil, ErrNotGranted
 		}
 	}
 
-	devices := match(ids, limited, found.GPUs, env)
+	devices := match(ids, limited, cards, env)
 	if len(devices) == 0 {
 		return nil, nil
 	}
 	return devices, err
+}
+
+// visibleCards lists the GPUs that we may open. With an error, their health is unknown.
+func visibleCards(root fs.FS) ([]inventory.Card, error) {
+	found, err := list()
+	if err != nil {
+		return driverCards(root, func(path string) bool { return unix.Access(path, unix.R_OK|unix.W_OK) == nil }), err
+	}
+	return found.GPUs, nil
+}
+
+// ByUUID gives an environment that selects the same NVIDIA GPUs by UUID. An index counts only the GPUs
+// that a cgroup leaves, so it means another outside. If a UUID is unknown, it gives env and false.
+func ByUUID(env []string) ([]string, bool) {
+	selected, _ := getenv(env, cudaVariable)
+	ids := listed(selected)
+	if !slices.ContainsFunc(ids, func(id string) bool { return !isUUID(id) }) {
+		return env, true
+	}
+
+	cards, _ := visibleCards(os.DirFS("/")) // health does not matter here
+	order, _ := getenv(env, "CUDA_DEVICE_ORDER")
+	for i, id := range ids {
+		ids[i] = inventory.Find(cards, id, order).UUID
+	}
+	if slices.Contains(ids, "") {
+		return env, false
+	}
+	return append(slices.Clip(env), cudaVariable+"="+strings.Join(ids, ",")), true
 }
 
 // driverCards reads what NVIDIA's kernel module tells of the GPUs that we may open.

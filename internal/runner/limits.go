@@ -11,8 +11,19 @@ import (
 
 var ourCgroup = sync.OnceValues(func() (*cgroup.Tree, error) { return cgroup.Adopt("/") })
 
+// guardMemory makes sure that a run which exhausts our memory does not take us and the other runs with it.
+var guardMemory = sync.OnceFunc(func() {
+	if guard := cgroup.NewGuard("/"); guard != nil {
+		go guard.Watch()
+	}
+})
+
 // supervise runs a command in the run's container and cgroup.
 func (a *attempt) supervise(ctx context.Context, c process.Command) (process.Result, error) {
+	if !a.Foreground {
+		guardMemory()
+	}
+
 	clearAway, group := a.contain(&c), a.enclose()
 	if group != nil {
 		c.Cgroup = group.Dir

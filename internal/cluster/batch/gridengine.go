@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -58,7 +59,7 @@ func (g gridEngine) submit(ctx context.Context, j batchJob) (string, error) {
 	} else if j.Cores > 1 {
 		words = append(words, "-pe", g.oneNode, strconv.Itoa(j.Cores))
 	}
-	if j.GPUs > 0 && !strings.Contains(strings.Join(g.options, " "), g.gpuResource+"=") {
+	if j.GPUs > 0 && !g.asksFor(g.gpuResource) {
 		words = append(words, "-l", fmt.Sprintf("%s=%d", g.gpuResource, j.GPUs))
 	}
 	if j.Memory > 0 && g.memoryResource != "" {
@@ -74,6 +75,12 @@ func (g gridEngine) submit(ctx context.Context, j batchJob) (string, error) {
 		return "", fmt.Errorf("qsub printed no job ID: %s", brief(out))
 	}
 	return found[1], nil
+}
+
+// asksFor reports whether the file's options request a resource, as "-l h_rt=60,gpu=1" does two.
+func (g gridEngine) asksFor(resource string) bool {
+	requests := strings.Fields(strings.ReplaceAll(strings.Join(g.options, " "), ",", " "))
+	return slices.ContainsFunc(requests, func(request string) bool { return strings.HasPrefix(request, resource+"=") })
 }
 
 func (g gridEngine) list(ctx context.Context, _ string) ([]listed, error) {

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -43,7 +44,7 @@ func readKubernetes(p *parser, at *yaml.Node, m yamlread.Mapping, c *Cluster) sy
 		}
 	}
 	k.pod.AutomountServiceAccountToken = k.pod.ServiceAccountName != ""
-	k.pod.SecurityContext.FSGroup = p.count(m, "fs_group", 1<<31-1)
+	k.pod.SecurityContext = securityOf(p.count(m, "run_as_user", math.MaxInt32), p.count(m, "fs_group", math.MaxInt32))
 	for _, pair := range p.Mapping(m.Get("node_selector"), "node_selector") {
 		k.pod.NodeSelector[p.Text(pair.Key, "node_selector")] = p.optional(pair.Value, "node_selector")
 	}
@@ -100,66 +101,6 @@ func withoutSecret(err error, secret []byte) error {
 		}
 	}
 	return err
-}
-
-func (k kubernetes) list(ctx context.Context, server string) ([]listed, error) {
-	out, err := k.call(ctx, nil, "get", "jobs,pods", "--selector="+serverLabel+"="+server, "--output=json")
-	if err != nil {
-		return nil, err
-	}
-	return parseObjects(out)
-}
-
-func parseObjects(out string) (jobs []listed, err error) {
-	var all struct {
-		Kind  string
-		Items []struct {
-			Kind     string
-			Metadata metadata
-			Status   struct {
-				Phase             string
-				Conditions        []struct{ Type, Status, Reason string }
-				ContainerStatuses []struct {
-					State struct{ Waiting struct{ Reason string } }
-				}
-			}
-		}
-	}
-	if json.Unmarshal([]byte(out), &all) != nil || all.Kind != "List" {
-		return nil, fmt.Errorf("kubectl printed no list of jobs: %s", brief(out))
-	}
-	pods := map[string]listed{}
-	for _, pod := range all.Items {
-		if pod.Kind != "Pod" || len(pod.Metadata.Owners) == 0 {
-			continue
-		}
-		var seen listed
-		if pod.Status.Phase == "Pending" {
-			seen.state = queued
-		}
-		for _, c := range pod.Status.ContainerStatuses {
-			if why := c.State.Waiting.Reason; slices.Contains([]string{
-				"ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull", "CreateContainerConfigError",
-			}, why) {
-				seen = listed{state: stuck, reason: why}
-			}
-		}
-		pods[pod.Metadata.Owners[0].Name] = seen
-	}
-	for _, item := range all.Items {
-		if item.Kind != "Job" {
-			continue
-		}
-		job := pods[item.Metadata.Name]
-		job.id, job.name = item.Metadata.Name, item.Metadata.Name
-		for _, c := range item.Status.Conditions {
-			if c.Status == "True" && (c.Type == "Complete" || c.Type == "Failed") {
-				job.state, job.reason = ended, c.Type+"; see kubectl logs job/"+job.name
-			}
-		}
-		jobs = append(jobs, job)
-	}
-	return jobs, nil
 }
 
 func (k kubernetes) cancel(ctx context.Context, ids []string) error {

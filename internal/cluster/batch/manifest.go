@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -46,17 +47,30 @@ type (
 		ImagePullSecrets             []metadata        `json:"imagePullSecrets,omitempty"`
 		ServiceAccountName           string            `json:"serviceAccountName,omitempty"`
 		AutomountServiceAccountToken bool              `json:"automountServiceAccountToken"`
-		SecurityContext              struct {
-			FSGroup int `json:"fsGroup"`
-		} `json:"securityContext,omitzero"`
+		SecurityContext              podSecurity       `json:"securityContext,omitzero"`
+	}
+	podSecurity struct {
+		FSGroup      int  `json:"fsGroup,omitempty"`
+		RunAsUser    int  `json:"runAsUser,omitempty"`
+		RunAsNonRoot bool `json:"runAsNonRoot,omitempty"`
+		Seccomp      struct {
+			Type string `json:"type"`
+		} `json:"seccompProfile,omitzero"`
+	}
+	containerSecurity struct {
+		AllowPrivilegeEscalation bool `json:"allowPrivilegeEscalation"`
+		Capabilities             struct {
+			Drop []string `json:"drop"`
+		} `json:"capabilities"`
 	}
 	container struct {
-		Name      string     `json:"name"`
-		Image     string     `json:"image"`
-		Command   []string   `json:"command"`
-		Env       []variable `json:"env"`
-		Mounts    []mount    `json:"volumeMounts"`
-		Resources struct {
+		Name            string            `json:"name"`
+		Image           string            `json:"image"`
+		Command         []string          `json:"command"`
+		Env             []variable        `json:"env"`
+		Mounts          []mount           `json:"volumeMounts"`
+		SecurityContext containerSecurity `json:"securityContext,omitzero"`
+		Resources       struct {
 			Limits map[string]string `json:"limits"` // the requests default to them
 		} `json:"resources"`
 	}
@@ -96,6 +110,15 @@ func labelsOf(j batchJob) map[string]string {
 	return map[string]string{"app.kubernetes.io/name": "surtune-worker", serverLabel: j.site.tag()}
 }
 
+// securityOf gives a pod's settings. With a user, they meet the Pod Security level "restricted".
+func securityOf(user, group int) podSecurity {
+	s := podSecurity{FSGroup: cmp.Or(group, user), RunAsUser: user, RunAsNonRoot: user > 0}
+	if s.RunAsNonRoot {
+		s.Seccomp.Type = "RuntimeDefault"
+	}
+	return s
+}
+
 func (k kubernetes) job(j batchJob) object {
 	c := container{Name: "worker", Image: k.image, Mounts: append(slices.Clone(k.mounts), mount{"access", secretFolder})}
 	// Only a setup needs a shell in the image.
@@ -115,6 +138,9 @@ func (k kubernetes) job(j batchJob) object {
 	}
 	if j.GPUs > 0 {
 		c.Resources.Limits[k.gpuResource] = strconv.Itoa(j.GPUs)
+	}
+	if k.pod.SecurityContext.RunAsNonRoot {
+		c.SecurityContext.Capabilities.Drop = []string{"ALL"}
 	}
 	pod := k.pod
 	pod.Containers, pod.ActiveDeadlineSeconds = []container{c}, int((k.lifetime + podGrace).Seconds())

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/surtune/surtune/internal/runner/process"
 )
 
 // system is a batch system.
@@ -63,6 +65,12 @@ func (c *Cluster) run(ctx context.Context, stdin string, words ...string) (strin
 	default:
 		return "", fmt.Errorf("%s: %s", words[0], cmp.Or(brief(stderr.String()), brief(stdout.String()), err.Error()))
 	}
+}
+
+// getenv gives the value of a variable for the batch system's commands.
+func (c *Cluster) getenv(name string) string {
+	value, _ := process.Getenv(append(cleanEnv(os.Environ()), c.env...), name)
+	return value
 }
 
 // brief makes one line of the end of a program's output.

@@ -30,13 +30,14 @@ ReturnToService=2
 SlurmdParameters=config_overrides
 SchedulerParameters=batch_sched_delay=0,sched_min_interval=0
 KillWait=5
-GresTypes=gpu
-NodeName=node1 NodeHostname=node1 NodeAddr=127.0.0.1 Port=6901 CPUs=8 RealMemory=4000 Gres=gpu:a100:2
+GresTypes=gpu,lscratch
+NodeName=node1 NodeHostname=node1 NodeAddr=127.0.0.1 Port=6901 CPUs=8 RealMemory=4000 Gres=gpu:a100:2,lscratch:100
 NodeName=node2 NodeHostname=node2 NodeAddr=127.0.0.1 Port=6902 CPUs=8 RealMemory=4000
 PartitionName=main Nodes=node1,node2 Default=YES State=UP
 `
 
-// Slurm starts a cluster of two nodes with 8 cores each, of which node1 has two fake A100 GPUs.
+// Slurm starts a cluster of two nodes with 8 cores each, of which node1 has two fake A100 GPUs
+// and the generic resource lscratch.
 // Call it inside Isolated.
 func Slurm(t *testing.T) {
 	t.Helper()
@@ -47,7 +48,8 @@ func Slurm(t *testing.T) {
 	in := func(name string) string { return filepath.Join(dir, name) }
 	Run(t, "ln", "-s", "/dev/null", in("nvidia0"))
 	Run(t, "ln", "-s", "/dev/zero", in("nvidia1"))
-	write(t, dir, "gres.conf", "NodeName=node1 Name=gpu Type=a100 File="+in("nvidia[0-1]")+"\n")
+	write(t, dir, "gres.conf", "NodeName=node1 Name=gpu Type=a100 File="+in("nvidia[0-1]")+"\n"+
+		"NodeName=node1 Name=lscratch Count=100 Flags=CountOnly\n")
 	if err := os.Setenv("SLURM_CONF", write(t, dir, "slurm.conf", strings.ReplaceAll(slurmConf, "DIR", dir))); err != nil {
 		t.Fatal(err)
 	}

@@ -26,13 +26,15 @@ type Tree struct {
 // Adopt takes over the cgroup that SURTUNE_CGROUP names or, if it is delegated,
 // our own. Root is the folder that holds sys and proc. The error says why there is none.
 func Adopt(root string) (*Tree, error) {
-	if dir := os.Getenv("SURTUNE_CGROUP"); dir != "" {
-		return open(dir)
+	dir := own(root)
+	if named := os.Getenv("SURTUNE_CGROUP"); named != "" {
+		if err := reachable(dir, named); err != nil {
+			return nil, err
+		}
+		return open(named)
 	}
-	_, group, _ := strings.Cut("\n"+read(root, "proc/self/cgroup"), "\n0::")
-	group, _, _ = strings.Cut(group, "\n")
-	dir := filepath.Join(root, "sys/fs/cgroup", group)
-	if group == "" || !slices.ContainsFunc(controllers(dir), wanted) {
+
+	if dir == "" || !slices.ContainsFunc(controllers(dir), wanted) {
 		return nil, errors.New("this machine gives us no cgroup v2 controllers")
 	}
 	if !delegated(dir) {
@@ -42,6 +44,33 @@ func Adopt(root string) (*Tree, error) {
 		return nil, err
 	}
 	return open(dir)
+}
+
+// own gives the folder of our cgroup, or "" if we have none of version 2.
+func own(root string) string {
+	_, group, _ := strings.Cut("\n"+read(root, "proc/self/cgroup"), "\n0::")
+	group, _, _ = strings.Cut(group, "\n")
+	if group == "" {
+		return ""
+	}
+	return filepath.Join(root, "sys/fs/cgroup", group)
+}
+
+// access is replaced by tests, since root may write anywhere.
+var access = unix.Access
+
+// reachable checks that we may move programs from one cgroup to another,
+// which the kernel allows only to those who may write at their common ancestor.
+func reachable(from, to string) error {
+	ancestor := from
+	for ancestor != filepath.Dir(ancestor) && !strings.HasPrefix(to+"/", ancestor+"/") {
+		ancestor = filepath.Dir(ancestor)
+	}
+
+	if errors.Is(access(filepath.Join(ancestor, "cgroup.procs"), unix.W_OK), syscall.EACCES) {
+		return fmt.Errorf("no program can be moved to SURTUNE_CGROUP from outside the delegated tree (we are in %s)", from)
+	}
+	return nil
 }
 
 func read(dir, name string) string {

@@ -105,3 +105,23 @@ func TestProgramStartsInARealCgroup(t *testing.T) {
 	}
 	t.Skip("no cgroup of version 2 can be made here")
 }
+
+func TestNamedCgroupOutOfReachIsRefusedWithTheCause(t *testing.T) {
+	root, job := fake(t, "memory", os.Getpid())
+	t.Cleanup(func() { access = unix.Access })
+	access = func(path string, _ uint32) error {
+		if !strings.HasPrefix(path, job+"/") {
+			return unix.EACCES
+		}
+		return nil
+	}
+
+	for dir, inReach := range map[string]bool{job + "/runs": true, job + "s": false} {
+		must(t, os.Mkdir(dir, 0o755))
+		must(t, write(dir, "cgroup.controllers", "memory"))
+		t.Setenv("SURTUNE_CGROUP", dir)
+		if _, err := Adopt(root); (err == nil) != inReach {
+			t.Errorf("%s: got %v", dir, err)
+		}
+	}
+}

@@ -15,12 +15,12 @@ func location(app statedir.App) string {
 	if statedir.Local(string(app.Root)) {
 		return app.Index(statedir.Host())
 	}
-	dir := filepath.Join(os.TempDir(), fmt.Sprintf("surtune-%d", os.Getuid()))
+	dir := filepath.Join(statedir.LocalTemp(), fmt.Sprintf("surtune-%d", os.Getuid()))
 	_ = os.Mkdir(dir, 0o700) // what counts is the check below
 	if !privateFolder(dir) {
 		return ""
 	}
-	return filepath.Join(dir, fmt.Sprintf("%x.db", sha256.Sum256([]byte(app.Journal().Dir))))
+	return filepath.Join(dir, fmt.Sprintf("%s-%x.db", statedir.Host(), sha256.Sum256([]byte(app.Journal().Dir))))
 }
 
 // privateFolder reports whether dir is a real folder that only we can write.

@@ -2,6 +2,7 @@ package statedir
 
 import (
 	"errors"
+	"os"
 	"path/filepath"
 
 	"golang.org/x/sys/unix"
@@ -22,4 +23,15 @@ func Local(path string) bool {
 		}
 		path = parent
 	}
+}
+
+// LocalTemp gives a folder for temporary files that are locked or mapped. That is TMPDIR
+// unless it is shared, as it must be for runs on several nodes, and this host has one of its own.
+func LocalTemp() string {
+	for _, dir := range []string{os.TempDir(), "/tmp", "/dev/shm"} {
+		if Local(dir) && unix.Access(dir, unix.W_OK) == nil {
+			return dir
+		}
+	}
+	return os.TempDir()
 }

@@ -27,3 +27,16 @@ func TestFolderThatDoesNotExistYetIsJudgedByItsParent(t *testing.T) {
 		t.Error("the answers differ")
 	}
 }
+
+func TestLockedFilesAvoidATMPDIRThatIsNotLocal(t *testing.T) {
+	dir := t.TempDir()
+	t.Setenv("TMPDIR", dir)
+	if got := LocalTemp(); Local(dir) && got != dir {
+		t.Errorf("got %s, want %s", got, dir)
+	}
+
+	t.Setenv("TMPDIR", "/proc") // a file system that is not known to be local
+	if got := LocalTemp(); !Local(got) {
+		t.Errorf("got %s", got)
+	}
+}
