@@ -2,7 +2,6 @@ package runner
 
 import (
 	"cmp"
-	"fmt"
 	"os"
 	"slices"
 	"strconv"
@@ -58,34 +57,50 @@ func (a *attempt) apptainerOptions(c *process.Command) []string {
 // dockerOptions serves Podman too.
 func (a *attempt) dockerOptions(c *process.Command) []string {
 	options := append(a.mounts(), "--workdir", a.dir, "--entrypoint=")
+	// Under SELinux the mounts are otherwise unreadable, unless the user's own folders are labelled anew.
+	options = append(options, "--security-opt", "label=disable")
+	options = append(options, a.engine.userOptions(os.Getuid(), os.Getgid(), a.Spec.Container.Options)...)
 	if c.Stdin != nil {
 		options = append(options, "--interactive")
 	}
 	for _, name := range a.passed() {
 		options = append(options, "--env", name) // the value stays off the command line
 	}
-	// All GPUs go in, so that the run's own variable counts them as it does outside.
-	switch {
-	case !a.usesGPUs():
-	case gpu.AMD(a.env):
-		options = append(options, "--device", "/dev/kfd", "--device", "/dev/dri")
-	case a.engine.name == docker:
-		options = append(options, "--gpus", "all")
-	default:
-		options = append(options, "--device", "nvidia.com/gpu=all")
+	if a.usesGPUs() {
+		options = append(options, a.gpuOptions(c)...)
 	}
 	if a.engine.name == podman {
 		return options
 	}
 	// The daemon starts the program, so it inherits nothing from us.
-	options = append(options, "--init", "--user", fmt.Sprintf("%d:%d", os.Getuid(), os.Getgid()))
-	if len(c.Cores) > 0 {
+	options = append(options, "--init")
+	if len(c.Cores) > 0 && !a.engine.rootless { // systemd gives a user's daemon no cpuset controller
 		options = append(options, "--cpuset-cpus", cgroup.List(c.Cores))
 	}
 	if limit := strconv.FormatInt(c.MemoryLimit, 10); c.MemoryLimit > 0 {
 		options, c.MemoryLimit = append(options, "--memory", limit, "--memory-swap", limit), 0
 	}
 	return options
+}
+
+// gpuOptions lets all GPUs in, and leaves the choice to the run's own variable. That names them by
+// UUID, since the container lies outside the cgroup within which a batch job counts its GPUs.
+func (a *attempt) gpuOptions(c *process.Command) []string {
+	if gpu.AMD(a.env) {
+		return []string{"--device", "/dev/kfd", "--device", "/dev/dri"}
+	}
+
+	env, known := gpu.ByUUID(c.Env)
+	c.Env = env
+	if _, inJob := process.Getenv(env, "SLURM_JOB_ID"); inJob && !known {
+		a.warnf("the UUIDs of the run's GPUs are unknown, so its container may use another job's; " +
+			"install surtune-gpu, and set CUDA_DEVICE_ORDER=PCI_BUS_ID if the GPUs are unlike")
+	}
+
+	if a.engine.name == docker {
+		return []string{"--gpus", "all"}
+	}
+	return []string{"--device", "nvidia.com/gpu=all"}
 }
 
 // passed names the variables that must reach the program.

@@ -29,6 +29,7 @@ type engine struct {
 	name, path string // empty on the bare host
 	image      string
 	env        []string
+	identity   // known once the image is fetched
 }
 
 // findEngine gives the spec's runtime, or the first on PATH that can run its image.
@@ -100,24 +101,6 @@ func (e engine) imageID(ctx context.Context) (string, error) {
 	defer cancel()
 	id, err := e.ask(ctx, "image", "inspect", "--format", "{{.Id}}", e.image)
 	return strings.TrimPrefix(id, "sha256:"), err
-}
-
-// fetched holds the images that are known to be stored.
-var fetched sync.Map
-
-// fetch pulls the image if it is missing, so that no run is timed for that.
-func (e engine) fetch(ctx context.Context) error {
-	key := [2]string{e.path, e.image}
-	if _, done := fetched.Load(key); done || !e.stores() {
-		return nil
-	}
-	if _, err := e.imageID(ctx); err != nil {
-		if _, err := e.ask(ctx, "pull", "--quiet", e.image); err != nil {
-			return fmt.Errorf("container: %s cannot get %s: %w", e.name, e.image, err)
-		}
-	}
-	fetched.Store(key, true)
-	return nil
 }
 
 func (e engine) remove(container string) {

@@ -5,6 +5,8 @@ package runner
 import (
 	"bytes"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -77,6 +79,23 @@ func TestRunInARealApptainerContainer(t *testing.T) {
 		"HOME="+t.TempDir())
 }
 
+func TestRealApptainerDownloadsAnImageOnce(t *testing.T) {
+	apptainer := testneed.Program(t, "apptainer", "apptainer")
+	s := containerSite(t)
+	path := "PATH=" + filepath.Dir(apptainer) + ":/usr/bin:/bin"
+	s.shell(`env "$1" apptainer build box.sif root`, path)
+	server := httptest.NewServer(http.FileServer(http.Dir(s.dir)))
+	defer server.Close()
+
+	r := s.runnerIn("run: cat /etc/place\ncontainer: "+server.URL+"/box.sif", path, "HOME="+t.TempDir())
+	for range 2 {
+		if o, out := s.execute(r, nil); out != "inside" {
+			t.Errorf("got %q: %s", out, o.Run.Reason)
+		}
+		server.Close() // the second run has no network
+	}
+}
+
 func TestRunInARealPodmanContainer(t *testing.T) {
 	program, runc := testneed.Program(t, "podman", "podman"), testneed.Program(t, "runc", "runc")
 	s := containerSite(t)
@@ -88,7 +107,7 @@ func TestRunInARealPodmanContainer(t *testing.T) {
 	s.append("bin/podman",
 		fmt.Sprintf("#!/bin/sh\nexec %s --runtime %s --cgroup-manager=cgroupfs --events-backend=file --storage-driver=vfs "+
 			`--root %[3]s/root --runroot %[3]s/run --tmpdir %[3]s/tmp "$@"`, program, runc, store))
-	s.shell("tar -C root -cf root.tar .; bin/podman import -q root.tar localhost/box")
+	s.shell("tar -C root -cf root.tar .; bin/podman import -q --change USER=1234 root.tar localhost/box")
 	// By default Podman raises these two limits, which not every root may do.
 	s.checkContainer("{image: localhost/box, runtime: podman, options: "+
 		"--network=none --pull=never --ulimit=nofile=1024 --ulimit=nproc=1024}",

@@ -153,10 +153,10 @@ func (a *attempt) loadEnvironment(ctx context.Context, values []string) (err err
 	a.env = a.confine(a.env)
 
 	a.engine, err = findEngine(a.Spec, a.env)
-	if err != nil {
+	if err != nil || a.Spec.Container == nil {
 		return err
 	}
-	return a.engine.fetch(ctx)
+	return a.engine.fetch(ctx, a.Spec.Container.Options)
 }
 
 func (a *attempt) runSetup(ctx context.Context) error {

@@ -50,7 +50,7 @@ func (a *attempt) enclose() (group *cgroup.Group) {
 	why := errors.New("no memory controller is delegated")
 	switch {
 	case a.engine.name == docker:
-		memory, cores = true, bound
+		memory, cores = true, bound && !a.engine.rootless
 	case a.engine.name == podman:
 		why = errors.New("podman moves the program to a cgroup of its own")
 	case !a.Foreground && (bound || a.need.Memory > 0):

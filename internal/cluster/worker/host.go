@@ -30,7 +30,8 @@ func lock(path string, flags int) (release func(), err error) {
 // cores. Two that have would bind their runs to the same few of them.
 func ClaimCores() (release func(), sole bool) {
 	ids, _ := machine.Cores()
-	release, err := lock(filepath.Join(os.TempDir(), ".surtune-cores-"+spec.Digest(statedir.Host(), fmt.Sprint(ids))),
+	release, err := lock(filepath.Join(statedir.LocalTemp(),
+		".surtune-cores-"+spec.Digest(statedir.Host(), fmt.Sprint(ids))),
 		os.O_CREATE)
 	if errors.Is(err, syscall.EWOULDBLOCK) {
 		release()
