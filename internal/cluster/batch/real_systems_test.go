@@ -46,9 +46,8 @@ func TestRealSlurmGrantsGPUsBesideScratchAndShowsAHopelessPilot(t *testing.T) {
 			"system: slurm, gpus: 1, gpu_model: a100, options: --gres=lscratch:10, setup: sleep 600")
 		testcluster.Await(t, "lscratch:10,gres:gpu:a100:1", "squeue", "--jobs="+id, "--states=running", "--format=%b")
 
-		submitted(t, "surtune-wide", "system: slurm, cores: 8, options: --nodes=3")
-		awaitListed(t, s, "surtune-wide", queued, "PartitionNodeLimit")
-		submitted(t, "surtune-large", "system: slurm, options: --ntasks=17 --ntasks-per-node=17")
+		submitted(t, "surtune-next", "system: slurm, options: --hold")
+		submitted(t, "surtune-large", "system: slurm, options: --nodes=3")
 		awaitListed(t, s, "surtune-large", stuck, "PartitionConfig")
 
 		if err := s.cancel(t.Context(), []string{id, "surtune-large"}); err != nil {
@@ -56,7 +55,7 @@ func TestRealSlurmGrantsGPUsBesideScratchAndShowsAHopelessPilot(t *testing.T) {
 		}
 		awaitListed(t, s, "surtune-gpu", ended, "CANCELLED")
 		awaitListed(t, s, "surtune-large", ended, "CANCELLED")
-		awaitListed(t, s, "surtune-wide", queued, "")
+		awaitListed(t, s, "surtune-next", queued, "JobHeld")
 	})
 }
 
