@@ -101,7 +101,7 @@ var systemKinds = []systemKind{
 		"queue", "project", "options", "parallel_environment", "mpi_environment", "gpu_resource", "memory_resource",
 	}), readGridEngine},
 	{"kubernetes", []string{"image", "context", "namespace", "gpu_resource", "node_selector", "tolerate", "volumes",
-		"service_account", "pull_secret", "fs_group"}, readKubernetes},
+		"service_account", "pull_secret", "fs_group", "run_as_user"}, readKubernetes},
 	{"template", slices.Concat(scriptKeys, []string{"submit", "status", "cancel", "header", "id"}), readTemplate},
 }
 
