@@ -94,23 +94,32 @@ func Save(app engine.App) error {
 	if err != nil {
 		return err
 	}
-	if old, _ := os.ReadFile(app.State.Entry()); bytes.Equal(old, data) {
+	if OnServer(app) {
+		err = write(app.State.BuildEntry(spec.SafeName(app.Fingerprint)), data)
+	}
+	return errors.Join(err, write(app.State.Entry(), data))
+}
+
+func write(path string, data []byte) error {
+	if old, _ := os.ReadFile(path); bytes.Equal(old, data) {
 		return nil
 	}
-	return atomicfile.WriteShared(app.State.Entry(), data)
+	return atomicfile.WriteShared(path, data)
 }
 
 // Load opens an app by its name. The error is fs.ErrNotExist if it has no
 // entry, as when only its journal was copied here.
-func Load(at statedir.App) (engine.App, error) {
-	data, err := os.ReadFile(at.Entry())
+func Load(at statedir.App) (engine.App, error) { return load(at, at.Entry()) }
+
+func load(at statedir.App, path string) (engine.App, error) {
+	data, err := os.ReadFile(path)
 	if err != nil {
 		return engine.App{}, err
 	}
 	var e Entry
 	if err := json.Unmarshal(data, &e); err != nil && e.Format <= format {
 		return engine.App{}, fmt.Errorf("%s is damaged: %w; the next run or `surtune learn` of its spec writes it again",
-			at.Entry(), err)
+			path, err)
 	}
 	if e.movedTo(at) {
 		e.Dir = at.Root.Project()

@@ -80,7 +80,7 @@ func (c *columnReader) read(w *window) {
 	number := w.lines
 	for line := range bytes.Lines(w.text[:w.own]) {
 		number++
-		c.log.Add(table.Line{Number: number, Text: withoutEscapes(strings.TrimSuffix(string(line), "\n"))})
+		c.log.Add(table.Line{Number: number, Text: WithoutEscapes(strings.TrimSuffix(string(line), "\n"))})
 	}
 }
 

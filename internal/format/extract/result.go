@@ -162,7 +162,7 @@ func (f *find) addValue(word string) {
 // parseNumbers reads a number, or several parted by spaces or commas and
 // perhaps in brackets.
 func parseNumbers(s string) (f find) {
-	s = withoutEscapes(s)
+	s = WithoutEscapes(s)
 	listed := strings.Contains(s, "[")
 	for word := range strings.FieldsFuncSeq(s, func(r rune) bool {
 		return unicode.IsSpace(r) || strings.ContainsRune(";[]{}|", r)

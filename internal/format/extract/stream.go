@@ -175,7 +175,7 @@ func clean(line string) string {
 			return -1
 		}
 		return r
-	}, withoutEscapes(line))
+	}, WithoutEscapes(line))
 	line = text.Trim(line)
 	if len(line) <= shownSize {
 		return line
@@ -187,8 +187,8 @@ func clean(line string) string {
 	return line[:end] + "…"
 }
 
-// withoutEscapes removes a terminal's colour and cursor codes.
-func withoutEscapes(s string) string {
+// WithoutEscapes removes a terminal's colour and cursor codes.
+func WithoutEscapes(s string) string {
 	if !strings.Contains(s, "\x1b[") {
 		return s
 	}

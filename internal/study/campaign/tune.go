@@ -76,6 +76,8 @@ func (s *Session) Tune(ctx context.Context, request Tuning) (*Tuned, error) {
 	if done := len(t.Tuned.Trials); done > 0 && (request.Trials == 0 || done < request.Trials) {
 		s.Meter.Notice("continuing from " + human.Count(done, "finished trial"))
 	}
+	defer s.App.State.MarkTuning(t.name, request.Trials)()
+
 	runCtx := ctx
 	if request.Budget > 0 {
 		// The tuner plans to end in time; this stops a trial that outlasts its estimate.

@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/surtune/surtune/internal/engine"
 	"github.com/surtune/surtune/internal/ui/dashboard/view"
@@ -10,8 +11,9 @@ import (
 
 // analysis holds the pages that take a pass over an app's whole history.
 type analysis struct {
-	of       *history
-	snapshot stamp
+	of        *history
+	snapshots []stamp
+	others    map[string]func() *analysis // by fingerprint
 
 	gate      engine.Preview
 	card      view.Card
@@ -23,8 +25,8 @@ type analysis struct {
 // analyse gives back the old analysis, which may be nil, unless the runs or the models have changed.
 func analyse(h *history, old *analysis) (a *analysis) {
 	app, runs := h.app, h.ledger.Runs
-	a = &analysis{of: h, snapshot: stampOf(app.State.Snapshot(app.Fingerprint))}
-	if old != nil && old.of == h && old.snapshot == a.snapshot {
+	a = &analysis{of: h, snapshots: h.snapshots()}
+	if old != nil && old.of == h && slices.Equal(old.snapshots, a.snapshots) {
 		return old
 	}
 	// This runs outside any request, where a panic would end the server and its queue.
@@ -36,7 +38,7 @@ func analyse(h *history, old *analysis) (a *analysis) {
 			}
 		}
 	}()
-	a.gate = app.Preview()
+	a.gate = h.preview()
 	sum := summary.Of(app, runs, a.gate.Snapshot, a.gate.Status)
 	if sum.Surrogate != nil && a.gate.Behind != "" {
 		sum.Surrogate.Open, sum.Surrogate.Gate, sum.Surrogate.Detail = false, "models not ready", a.gate.Behind
@@ -45,7 +47,9 @@ func analyse(h *history, old *analysis) (a *analysis) {
 	if old != nil && old.of.app.Fingerprint == app.Fingerprint {
 		a.surrogate = old.surrogate
 	}
-	a.tuning, a.surrogate = view.NewTuning(app.Spec, runs, sum), view.NewSurrogate(app, runs, sum, a.surrogate)
+	a.tuning, a.surrogate = view.NewTuning(h.shown(), runs, sum), view.NewSurrogate(app, runs, sum, a.surrogate)
 	a.card.Problems, a.surrogate.Behind = h.problems(), a.gate.Behind != ""
+	a.surrogate.Barred, a.card.Unlisted = h.barred != "", h.unlisted != ""
+	a.addBuilds()
 	return a
 }

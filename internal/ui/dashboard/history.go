@@ -5,12 +5,15 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"slices"
 	"strings"
 
 	"github.com/surtune/surtune/internal/engine"
 	"github.com/surtune/surtune/internal/engine/catalog"
+	"github.com/surtune/surtune/internal/engine/current"
+	"github.com/surtune/surtune/internal/format/extract"
 	"github.com/surtune/surtune/internal/spec"
 	"github.com/surtune/surtune/internal/store/journal"
 	"github.com/surtune/surtune/internal/store/record"
@@ -20,15 +23,22 @@ import (
 
 // history is an app and its runs at one moment. It does not change.
 type history struct {
-	app    engine.App
+	listed engine.App   // as it was last used
+	now    current.App  // as a command would find it
+	app    engine.App   // the build that is shown
+	others []engine.App // the latest other builds
+	// barred says why no call would be answered, whatever the models know.
+	barred string
+	tuning map[string]int // the campaigns under way
+
 	ledger view.Ledger
 	entry  stamp
 	files  []string     // of the journal, sorted
 	undos  []record.Run // the marks of undone runs, of which a compaction may bring copies
 
-	// What could not be read of the spec, the journal and its lines.
-	unlisted, unread string
-	damage           []string
+	// What could not be read of the catalog, the spec, the journal and its lines.
+	unlisted, unsound, unread string
+	damage                    []string
 }
 
 // stamp changes when a file does.
@@ -52,34 +62,56 @@ func catchUp(at statedir.App, old *history) *history {
 		h.entry = entry
 		h.open(at)
 	}
+	h.reopen()
 	h.readJournal()
-	if old != nil && h.entry == old.entry && h.unread == old.unread && slices.Equal(h.files, old.files) {
+	h.tuning = at.Tuning()
+	if old != nil && h.equals(old) {
 		return old
 	}
+
+	h.chooseBuilds()
 	return &h
+}
+
+func (h *history) equals(old *history) bool {
+	return h.entry == old.entry && h.now.App == old.now.App && h.unsound == old.unsound && h.unread == old.unread &&
+		slices.Equal(h.files, old.files) && maps.Equal(h.tuning, old.tuning)
 }
 
 // open takes the app from the catalog. Without its spec, the runs can still be listed.
 func (h *history) open(at statedir.App) {
 	app, err := catalog.Load(at)
-	h.unlisted = ""
+	h.listed, h.unlisted = app, ""
 	if err != nil {
-		app, h.unlisted = engine.App{Spec: spec.Literal(at.Name, "", nil), State: at}, err.Error()
+		h.listed, h.unlisted = engine.App{Spec: spec.Literal(at.Name, "", nil), State: at}, err.Error()
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		h.unlisted = "its spec is not in this state folder, so only its runs are shown; run `surtune learn SPEC` to add it"
 	}
-	if h.app.Spec == nil || h.app.Spec.Source != app.Spec.Source || h.app.Spec.Path != app.Spec.Path {
+}
+
+// reopen looks at the app's spec, program and deck as they are now.
+func (h *history) reopen() {
+	app, err := current.Reopen(h.listed, h.now)
+	h.now, h.unsound, h.barred = app, "", ""
+	if err != nil {
+		h.unsound = err.Error() + "; until that is put right, the app is shown as it was last used"
+		h.barred = "every call would fail: " + err.Error()
+	}
+
+	if s := h.ledger.Spec; s == nil || s.Source != app.Spec.Source || s.Path != app.Spec.Path {
 		h.ledger = view.NewLedger(app.Spec, slices.Clone(h.ledger.Runs))
 	}
-	h.app = app
 }
+
+// shown gives the build that is shown, with its files if they are at hand.
+func (h *history) shown() current.App { return current.App{App: h.app, Runner: h.now.Runner} }
 
 func (h *history) readJournal() {
 	within := func(names []string) func(string) bool {
 		return func(name string) bool { _, found := slices.BinarySearch(names, name); return found }
 	}
-	files, listed, err := h.app.State.Journal().ReadNew(within(h.files))
+	files, listed, err := h.now.State.Journal().ReadNew(within(h.files))
 	h.unread = ""
 	if err != nil {
 		h.unread = err.Error()
@@ -88,7 +120,7 @@ func (h *history) readJournal() {
 	compacted := slices.ContainsFunc(files, func(f journal.File) bool { return journal.IsMerged(f.Name) })
 	if !compacted && len(slices.DeleteFunc(slices.Clone(h.files), within(listed))) > 0 {
 		// The user may have deleted runs.
-		h.files, h.damage, h.undos, h.ledger = nil, nil, nil, view.NewLedger(h.app.Spec, nil)
+		h.files, h.damage, h.undos, h.ledger = nil, nil, nil, view.NewLedger(h.ledger.Spec, nil)
 		h.readJournal()
 		return
 	}
@@ -113,13 +145,13 @@ func (h *history) add(records []record.Run) {
 		h.undos = record.InOrder(slices.DeleteFunc(slices.Concat(h.undos, records), func(r record.Run) bool {
 			return !r.IsUndo()
 		}))
-		h.ledger = view.NewLedger(h.app.Spec, standing(h.ledger.Runs))
+		h.ledger = view.NewLedger(h.ledger.Spec, standing(h.ledger.Runs))
 	}
 	h.ledger = h.ledger.With(standing(records))
 }
 
 func (h *history) problems() []string {
-	problems := []string{h.unlisted, h.unread}
+	problems := []string{h.unlisted, h.unsound, h.unread}
 	if n := len(h.damage); n > 0 {
 		problems = append(problems, fmt.Sprintf("%s; that run is left out (damaged lines in all: %d)", h.damage[0], n))
 	}
@@ -139,5 +171,5 @@ func logOf(at statedir.App, run record.Run, most int64) string {
 		cut = "…"
 	}
 	data, _ := io.ReadAll(io.LimitReader(f, most))
-	return cut + strings.ToValidUTF8(string(data), "\uFFFD")
+	return cut + extract.WithoutEscapes(strings.ToValidUTF8(string(data), "\uFFFD"))
 }

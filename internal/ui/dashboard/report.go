@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/surtune/surtune/internal/engine"
+	"github.com/surtune/surtune/internal/engine/current"
 	"github.com/surtune/surtune/internal/store/record"
 	"github.com/surtune/surtune/internal/ui/dashboard/view"
 )
@@ -35,7 +36,7 @@ type contents struct {
 
 // Report gives an app's pages as one HTML file that needs no server or network.
 func Report(app engine.App, made time.Time) ([]byte, error) {
-	h := &history{app: app, ledger: view.NewLedger(app.Spec, nil)}
+	h := &history{now: current.Of(app), app: app, ledger: view.NewLedger(app.Spec, nil)}
 	h.readJournal()
 	if h.unread != "" {
 		return nil, errors.New(h.unread)
@@ -43,7 +44,7 @@ func Report(app engine.App, made time.Time) ([]byte, error) {
 	a := analyse(h, nil)
 	c := contents{
 		App: app.Spec.Name, Made: made, Overview: []view.Card{a.card}, Tuning: a.tuning, Surrogate: a.surrogate,
-		Calibration: view.NewCalibration(app), Cluster: view.NewCluster(nil, a.bars, made),
+		Calibration: view.NewCalibration(h.shown()), Cluster: view.NewCluster(nil, a.bars, made),
 	}
 	data, err := json.Marshal(c)
 	if err == nil {

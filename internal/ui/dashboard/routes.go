@@ -26,16 +26,20 @@ func (d *Dashboard) routes() http.Handler {
 	mux.Handle("GET /ui/apps", data(d.names))
 	mux.Handle("GET /ui/overview", data(d.overview))
 	mux.Handle("GET /ui/cluster", data(d.cluster))
-	mux.Handle("GET /ui/tuning", ofApp(d, func(f *followed, _ url.Values) (view.Tuning, error) {
-		return f.analysis().tuning, nil
+	mux.Handle("GET /ui/standing", ofApp(d, func(f *followed, _ url.Values) (view.Standing, error) {
+		card := f.analysis().card
+		return view.Standing{Builds: card.Builds, Problems: card.Problems}, nil
 	}))
-	mux.Handle("GET /ui/surrogate", ofApp(d, func(f *followed, _ url.Values) (view.Surrogate, error) {
-		return f.analysis().surrogate, nil
+	mux.Handle("GET /ui/tuning", ofBuild(d, func(a *analysis, _ url.Values) (view.Tuning, error) {
+		return a.tuning, nil
 	}))
-	mux.Handle("GET /ui/calibration", ofApp(d, func(f *followed, _ url.Values) (view.Calibration, error) {
-		return view.NewCalibration(f.history().app), nil
+	mux.Handle("GET /ui/surrogate", ofBuild(d, func(a *analysis, _ url.Values) (view.Surrogate, error) {
+		return a.surrogate, nil
 	}))
-	mux.Handle("GET /ui/whatif", ofApp(d, whatIf))
+	mux.Handle("GET /ui/calibration", ofBuild(d, func(a *analysis, _ url.Values) (view.Calibration, error) {
+		return view.NewCalibration(a.of.shown()), nil
+	}))
+	mux.Handle("GET /ui/whatif", ofBuild(d, whatIf))
 	mux.Handle("GET /ui/runs", ofApp(d, runs))
 	mux.Handle("GET /ui/run", ofApp(d, detail))
 	mux.HandleFunc("GET /ui/runs.csv", d.download)
@@ -124,12 +128,14 @@ func (d *Dashboard) cluster(url.Values) (view.Cluster, error) {
 	return view.NewCluster(status, bars, time.Now()), err
 }
 
-func whatIf(f *followed, query url.Values) (view.WhatIf, error) {
-	a := f.analysis()
+func whatIf(a *analysis, query url.Values) (view.WhatIf, error) {
 	if a.surrogate.Status == nil {
 		return view.WhatIf{}, refusal{errors.New("no output has a tolerance, so there is no surrogate"), http.StatusNotFound}
 	}
-	w, err := view.NewWhatIf(a.of.app.Spec, a.gate, a.of.ledger.Runs, query)
+	if a.of.barred != "" {
+		return view.WhatIf{}, refusal{errors.New(a.of.barred), http.StatusConflict}
+	}
+	w, err := view.NewWhatIf(a.of.shown(), a.gate, a.of.ledger.Runs, query)
 	if err != nil {
 		return w, refusal{err, http.StatusBadRequest}
 	}

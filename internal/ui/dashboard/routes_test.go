@@ -77,7 +77,7 @@ func TestEveryRouteIsGuardedAndOnlyReads(t *testing.T) {
 	s.store(run)
 	before, _ := os.ReadDir(string(s.app.State.Root))
 	for _, route := range strings.Fields("/ /ui/assets/pages.js /ui/apps /ui/overview /ui/cluster /ui/tuning " +
-		"/ui/surrogate /ui/calibration /ui/whatif /ui/runs /ui/run /ui/runs.csv") {
+		"/ui/standing /ui/surrogate /ui/calibration /ui/whatif /ui/runs /ui/run /ui/runs.csv") {
 		path := route + "?app=app&id=" + string(run.ID)
 		got := []int{
 			s.ask("GET", "http://localhost"+path, "t").Code, s.ask("GET", "http://localhost"+path, "wrong").Code,
@@ -101,7 +101,7 @@ func TestBadRequestsAreRefusedWithAReason(t *testing.T) {
 	s.store(s.run(1))
 	for path, want := range map[string]int{
 		"/ui/runs?app=../journal/app": http.StatusNotFound, "/ui/run?app=app&id=none": http.StatusNotFound,
-		"/ui/whatif?app=app&in.x=ten": http.StatusBadRequest, "/ui/whatif?app=app&in.x=10": http.StatusBadRequest,
+		"/ui/tuning?app=app&build=none":      http.StatusNotFound,
 		"/ui/runs?app=app&page=-9&sort=none": http.StatusOK, "/ui/runs?app=app&page=99999999999999999999": http.StatusOK,
 	} {
 		if w := s.ask("GET", "http://localhost"+path, "t"); w.Code != want || w.Body.Len() == 0 {

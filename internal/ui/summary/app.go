@@ -80,6 +80,7 @@ func Of(app engine.App, runs []record.Run, snap *snapshot.Snapshot, gate surroga
 	a := Tally(app.Spec.Name, runs)
 	current := Current(app, runs)
 	a.Fingerprint, a.Outdated, a.Savings = app.Fingerprint, a.Runs-Count(current).Total(), &Savings{}
+	underWay := app.State.Tuning()
 	for i, machine := range tunedMachines(app.Machine, current) {
 		there := app
 		there.Machine = machine
@@ -88,6 +89,9 @@ func Of(app engine.App, runs []record.Run, snap *snapshot.Snapshot, gate surroga
 			t.Charge(past.References)
 			a.Savings.addTuning(app.Spec, t, current)
 			t.Machine = machine
+			if trials, found := underWay[past.Trials[0].Campaign]; found {
+				t.UnderWay = &Progress{Done: len(past.Trials), Trials: trials}
+			}
 			if i == 0 {
 				a.Tuning = append(a.Tuning, t)
 			} else {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/surtune/surtune/internal/engine"
+	"github.com/surtune/surtune/internal/format/human"
 	"github.com/surtune/surtune/internal/spec"
 	"github.com/surtune/surtune/internal/store/record"
 	"github.com/surtune/surtune/tuner"
@@ -45,11 +46,27 @@ type Tuning struct {
 	// Machine is where the trials ran. Only `status` gives it.
 	Machine record.Machine `json:"machine,omitzero"`
 
+	// UnderWay is set while the campaign runs, when its verdict may yet change. Only `status` gives it.
+	UnderWay *Progress `json:"under_way,omitempty"`
+
 	Source     tuner.Report    `json:"-"`
 	Variables  []spec.Variable `json:"-"` // the spec's inputs
 	Knobs      []spec.Variable `json:"-"`
 	Objectives []string        `json:"-"`
 	Untimed    bool            `json:"-"` // the objective is not a time
+}
+
+// Progress says how far a campaign has come.
+type Progress struct {
+	Done   int `json:"done"`
+	Trials int `json:"trials,omitempty"` // 0 if only time limits it
+}
+
+func (p Progress) String() string {
+	if p.Trials == 0 {
+		return "tuning, " + human.Count(p.Done, "trial") + " so far"
+	}
+	return fmt.Sprintf("tuning, %d of %d", p.Done, p.Trials)
 }
 
 // Setting sums up the runs of one setting of the knobs.
@@ -163,6 +180,10 @@ func (r *Tuning) Fill(report tuner.Report, trials []record.Run, name func(tuner.
 
 // Conclusion words the verdict. It is empty if there was no default to compare with.
 func (r *Tuning) Conclusion() string {
+	if r.UnderWay != nil {
+		return r.UnderWay.String()
+	}
+
 	gain := ""
 	if r.Speedup != nil {
 		gain = fmt.Sprintf("%.3gx speed-up", *r.Speedup)

@@ -12,6 +12,7 @@ import (
 	"github.com/surtune/surtune/internal/engine"
 	"github.com/surtune/surtune/internal/engine/adhoc"
 	"github.com/surtune/surtune/internal/engine/catalog"
+	"github.com/surtune/surtune/internal/engine/current"
 	"github.com/surtune/surtune/internal/engine/learner"
 	"github.com/surtune/surtune/internal/format/progress"
 	"github.com/surtune/surtune/internal/runner"
@@ -178,13 +179,11 @@ func (t *Target) openCommand(c *cli.Context, command []string) (err error) {
 }
 
 // Identify takes the fingerprint and notes the machine.
-func (t *Target) Identify() (err error) {
+func (t *Target) Identify() error {
 	if t.Listed {
 		return nil
 	}
-	t.Machine = t.Runner.DetectMachine(t.notice)
-	t.Spec = t.Spec.Among(t.Spec.DevicesOn(t.Given.Inputs, t.Runner.Offer))
-	t.Fingerprint, err = t.Runner.Fingerprint()
+	err := current.Identify(&t.App, &t.Runner, t.Given.Inputs, t.notice)
 	_ = t.Runner.Hasher.Save() // without the cache, the next call hashes again
 	return err
 }

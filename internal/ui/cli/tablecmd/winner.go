@@ -8,6 +8,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/surtune/surtune/internal/engine/current"
 	"github.com/surtune/surtune/internal/spec"
 	"github.com/surtune/surtune/internal/store/record"
 	"github.com/surtune/surtune/internal/store/statedir"
@@ -25,8 +26,7 @@ func winner(c *cli.Context, t *command.Target) (record.Run, error) {
 		_, _, _ = t.Learner(c).Learn() // without it, the plan learns the knobs on the spot
 	}
 
-	call.MustRun, call.MayRetry = "the command is exported", true
-	plan, err := t.Plan(call)
+	run, err := current.Exported(t.App, call)
 	if err != nil {
 		return record.Run{}, err
 	}
@@ -34,9 +34,9 @@ func winner(c *cli.Context, t *command.Target) (record.Run, error) {
 		return slices.Contains(w.Names(), spec.Seed)
 	})
 	if usesSeed && call.Seed == 0 {
-		render.Notice(c, "the command has the one seed %d; give seed=N for another", plan.Run.Seed)
+		render.Notice(c, "the command has the one seed %d; give seed=N for another", run.Seed)
 	}
-	return plan.Run, nil
+	return run, nil
 }
 
 // invocation is a run that is left to the user to make, as JSON gives it.

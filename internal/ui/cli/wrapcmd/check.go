@@ -12,6 +12,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/surtune/surtune/internal/engine"
+	"github.com/surtune/surtune/internal/engine/catalog"
 	"github.com/surtune/surtune/internal/engine/encode"
 	"github.com/surtune/surtune/internal/format/extract"
 	"github.com/surtune/surtune/internal/format/human"
@@ -80,6 +81,7 @@ func check(c *cli.Context) error {
 		if _, err := t.State.Journal().Append(run); err != nil {
 			render.Notice(c, "this run was not recorded, because %v", command.UnusableState(err))
 		}
+		_ = catalog.Save(t.App) // the next call tries again
 	}
 	if c.Bool("json") {
 		err = render.JSON(c, run)

@@ -26,6 +26,10 @@ type Card struct {
 	Surrogate *summary.Surrogate `json:"surrogate,omitempty"`
 	Savings   *summary.Savings   `json:"savings,omitempty"`
 	Alerts    []summary.Alert    `json:"alerts,omitempty"`
+	// Builds is empty unless there are several. The first is the one that the card tells of.
+	Builds []Build `json:"builds,omitempty"`
+	// Unlisted says that the spec is not known.
+	Unlisted bool `json:"unlisted,omitempty"`
 	// Problems says what could not be read.
 	Problems []string `json:"problems,omitempty"`
 }

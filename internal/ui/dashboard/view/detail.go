@@ -17,11 +17,13 @@ type Detail struct {
 	Facts  []summary.Fact `json:"facts"`
 	Fields []Prediction   `json:"fields,omitempty"`
 	Log    string         `json:"log,omitempty"`
+	// Repeat is the call that makes the run again.
+	Repeat string `json:"repeat,omitempty"`
 }
 
 // NewDetail gives a run's page, with the end of its log.
 func NewDetail(s *spec.Spec, run record.Run, log string) Detail {
-	d := Detail{Facts: summary.Facts(s, run), Log: log}
+	d := Detail{Facts: summary.Facts(s, run), Log: log, Repeat: repeatOf(s, run)}
 	for _, name := range slices.Sorted(maps.Keys(run.Outputs)) {
 		if len(run.Outputs[name]) > 1 {
 			d.Fields = append(d.Fields, predictionOf(name, run.Outputs[name], run.Bounds[name]))

@@ -1,15 +1,13 @@
 package view
 
 import (
-	"maps"
-	"slices"
-	"strings"
-
+	"github.com/surtune/surtune/internal/engine/current"
 	"github.com/surtune/surtune/internal/spec"
-	"github.com/surtune/surtune/internal/store/record"
 	"github.com/surtune/surtune/internal/ui/summary"
 	"github.com/surtune/surtune/tuner"
 )
+
+const shownFront = 200
 
 // Outcome is what a campaign found.
 type Outcome struct {
@@ -28,9 +26,13 @@ type Outcome struct {
 	Payback  int      `json:"payback,omitempty"`
 	Margin   Number   `json:"margin"`
 
-	// Call uses the tuned knobs through surtune, and Command without it.
-	Call    string `json:"call,omitempty"`
-	Command string `json:"command,omitempty"`
+	// UnderWay says that the campaign still runs, so that Conclusion is its progress and nothing is final.
+	UnderWay bool   `json:"under_way"`
+	Losses   []Loss `json:"losses,omitempty"`
+
+	// Call uses the tuned knobs through surtune.
+	Call   string `json:"call,omitempty"`
+	Export Export `json:"export"`
 
 	Importance []Share   `json:"importance,omitempty"`
 	Front      []Setting `json:"front,omitempty"`
@@ -44,6 +46,15 @@ type Setting struct {
 	Objectives []Number `json:"objectives"`
 	Runs       int      `json:"runs"`
 	Problem    string   `json:"problem,omitempty"`
+	Call       string   `json:"call,omitempty"` // only on the front
+}
+
+// Loss is what the best setting gives up in another objective than the first.
+type Loss struct {
+	Name    string `json:"name"`
+	Best    Number `json:"best"`
+	Default Number `json:"default"`
+	Factor  Number `json:"factor"` // absent unless both are positive
 }
 
 // Share is a knob's share of the objective's variation.
@@ -58,10 +69,15 @@ func outcomeOf(s *spec.Spec, t *summary.Tuning) *Outcome {
 		Where: t.Where(), Machine: summary.Machine(t.Machine), Conclusion: t.Conclusion(), Timed: !t.Untimed,
 		Confirmed: t.Source.Verdict == tuner.Gain, NoGain: t.Source.Verdict == tuner.NoGain,
 		Speedup: optional(t.Speedup), Interval: numbers(t.Interval), Seconds: Number(t.Source.Seconds), Payback: t.Payback,
-		Margin: Number(t.Source.Margin),
+		Margin: Number(t.Source.Margin), Losses: lossesOf(s, t.Best, t.Baseline),
+	}
+	if t.UnderWay != nil {
+		o = &Outcome{
+			Where: o.Where, Machine: o.Machine, Conclusion: o.Conclusion, Timed: o.Timed, Seconds: o.Seconds, UnderWay: true,
+		}
 	}
 	if t.Best != nil {
-		o.Best, o.Call, o.Command = new(settingOf(s, *t.Best)), callOf(s, t.Inputs), commandOf(s, t)
+		o.Best = new(settingOf(s, *t.Best))
 	}
 	if t.Baseline != nil {
 		o.Default = new(settingOf(s, *t.Baseline))
@@ -71,7 +87,7 @@ func outcomeOf(s *spec.Spec, t *summary.Tuning) *Outcome {
 			o.Importance = append(o.Importance, Share{k.Name, Number(share), numbers(t.ImportanceIntervals[k.Name])})
 		}
 	}
-	for _, setting := range thin(t.Front, 200) {
+	for _, setting := range thin(t.Front, shownFront) {
 		o.Front = append(o.Front, settingOf(s, setting))
 	}
 	for _, setting := range t.Across {
@@ -85,51 +101,46 @@ func settingOf(s *spec.Spec, from summary.Setting) Setting {
 	if len(objectives) == 0 {
 		objectives = []Number{optional(from.Objective)}
 	}
-	return Setting{pairs(s.Inputs, from.Inputs), pairs(s.Knobs, from.Knobs), objectives, from.Runs, clip(from.Reason)}
+	return Setting{
+		Inputs: pairs(s.Inputs, from.Inputs), Knobs: pairs(s.Knobs, from.Knobs), Objectives: objectives,
+		Runs: from.Runs, Problem: clip(from.Reason),
+	}
 }
 
-// callOf writes the call at a campaign's inputs, with a blank for each that the user must give.
-func callOf(s *spec.Spec, pinned record.Values) string {
-	if Handle(s) == "" {
-		return ""
+// addCommands says how to use the result of a campaign that has ended.
+func (o *Outcome) addCommands(app current.App, t *summary.Tuning) {
+	if t.Best == nil || t.UnderWay != nil {
+		return
 	}
-	words := []string{"surtune run", Handle(s)}
-	for _, v := range s.Inputs {
-		if value, held := pinned[v.Name]; held && v.Trial == nil {
-			words = append(words, v.Name+"="+spec.Quote(relative(s, value.Text)))
-		} else if !v.Stated {
-			words = append(words, v.Name+"=VALUE")
+
+	s, inputs := app.Spec, callInputs(app.Spec, t.Inputs)
+	app.Machine = t.Machine
+	o.Call, o.Export = commandLine("run", s, inputs, nil), exportOf(app, inputs)
+	for i, setting := range thin(t.Front, shownFront) {
+		o.Front[i].Call = commandLine("run", s, inputs, setting.Knobs)
+	}
+}
+
+// lossesOf gives the objectives after the first in which the best setting is worse than the default.
+func lossesOf(s *spec.Spec, best, usual *summary.Setting) (losses []Loss) {
+	if best == nil || usual == nil {
+		return nil
+	}
+
+	for i := 1; i < min(len(best.Objectives), len(usual.Objectives)); i++ {
+		larger, smaller := best.Objectives[i], usual.Objectives[i]
+		if s.Objectives[i].Maximize {
+			larger, smaller = smaller, larger
 		}
-	}
-	return strings.Join(words, " ")
-}
-
-// commandOf gives the words of the winner's last trial, if those hold for every call at its inputs.
-func commandOf(s *spec.Spec, t *summary.Tuning) string {
-	if t.Short || t.LongInputs != nil || len(t.Inputs) < len(s.Inputs) {
-		return ""
-	}
-	winner := func(run record.Run) bool {
-		return run.Status == record.OK && maps.EqualFunc(run.Knobs, t.Best.Knobs, func(a, b record.Value) bool {
-			return a.Key() == b.Key()
-		})
-	}
-	for _, run := range slices.Backward(t.Trials) {
-		if winner(run) {
-			words := slices.Clone(run.Command)
-			for i := range words {
-				words[i] = relative(s, words[i])
-			}
-			return spec.Join(words)
+		if larger <= smaller {
+			continue
 		}
-	}
-	return ""
-}
 
-// relative writes a path within the spec's folder as seen from there.
-func relative(s *spec.Spec, word string) string {
-	if rest, within := strings.CutPrefix(word, s.Dir+"/"); within && s.Dir != "" {
-		return "./" + rest
+		loss := Loss{s.Objectives[i].String(), Number(best.Objectives[i]), Number(usual.Objectives[i]), none()}
+		if smaller > 0 {
+			loss.Factor = Number(larger / smaller)
+		}
+		losses = append(losses, loss)
 	}
-	return word
+	return losses
 }

@@ -69,7 +69,12 @@ func (l Ledger) With(runs []record.Run) Ledger {
 // searchText has a space before and after each word.
 func searchText(run *record.Run) string {
 	words := []string{
-		"", string(run.ID), summary.Kind(*run), string(run.Status), run.Worker, run.Flow, run.Node, clip(run.Reason),
+		"", "id=" + string(run.ID), "kind=" + summary.Kind(*run), "status=" + string(run.Status), clip(run.Reason),
+	}
+	for _, p := range []Pair{{"worker", run.Worker}, {"user", run.User}, {"flow", run.Flow}, {"task", run.Node}} {
+		if p.Value != "" {
+			words = append(words, p.Name+"="+p.Value)
+		}
 	}
 	for _, values := range []record.Values{run.Inputs, run.Knobs} {
 		for name, v := range values {

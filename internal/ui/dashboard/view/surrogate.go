@@ -29,6 +29,10 @@ type Surrogate struct {
 	Obstacle string             `json:"obstacle,omitempty"`
 	// Behind says that calls wait for the learner.
 	Behind bool `json:"behind"`
+	// Barred says that learning would not help: the spec is unsound, or calls use another build.
+	Barred bool `json:"barred"`
+	// Teaching counts the runs that a model could learn from.
+	Teaching int `json:"teaching"`
 
 	Accuracy []Accuracy       `json:"accuracy"`
 	Audits   []Audit          `json:"audits"`
@@ -94,6 +98,7 @@ func NewSurrogate(app engine.App, runs []record.Run, sum summary.App, last Surro
 	}
 	teaching := encode.TrainingRuns(app.Spec, runs, app.Fingerprint)
 	t := encode.Surrogate{Spec: app.Spec, Layout: encode.LayoutOf(app.Spec, teaching)}
+	page.Teaching = len(teaching)
 	page.compare(t, teaching)
 	if sum.Surrogate.Model != "" && page.Accuracy[0].Total < enoughForecasts {
 		page.Refitted, page.refit = true, newRefit(t, teaching[min(sum.Surrogate.Stale, len(teaching)):], last.refit)

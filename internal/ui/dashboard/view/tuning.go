@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/surtune/surtune/internal/engine/current"
 	"github.com/surtune/surtune/internal/spec"
 	"github.com/surtune/surtune/internal/store/record"
 	"github.com/surtune/surtune/internal/ui/summary"
@@ -61,7 +62,8 @@ type Trial struct {
 }
 
 // NewTuning gives the tuning page from all of an app's runs.
-func NewTuning(s *spec.Spec, runs []record.Run, sum summary.App) Tuning {
+func NewTuning(app current.App, runs []record.Run, sum summary.App) Tuning {
+	s := app.Spec
 	page := Tuning{Handle: Handle(s), Tunable: len(s.Knobs) > 0, Studies: []Study{}}
 	campaigns, axes := campaignsOf(sum), axesOf(s)
 	most := min(plottedTrials, plottedValues/((len(campaigns)+1)*(len(axes)+8)))
@@ -71,6 +73,7 @@ func NewTuning(s *spec.Spec, runs []record.Run, sum summary.App) Tuning {
 		})
 		study := newStudy(s, axes, trials, most)
 		study.ID, study.Outcome = trials[0].Campaign, outcomeOf(s, t)
+		study.Outcome.addCommands(app, t)
 		page.Studies = append(page.Studies, study)
 	}
 	made := slices.DeleteFunc(slices.Clone(runs), func(r record.Run) bool {

@@ -5,7 +5,6 @@ package view
 
 import (
 	"math"
-	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -60,18 +59,6 @@ func clip(text string) string {
 		return text
 	}
 	return strings.ToValidUTF8(text[:longestText], "") + "…"
-}
-
-// Handle gives the word that names an app to a command.
-// It is empty if no command can run the app, as with one of the SDK.
-func Handle(s *spec.Spec) string {
-	switch {
-	case s.Runnable() != nil:
-		return ""
-	case s.Path != "":
-		return spec.Quote(filepath.Base(s.Path))
-	}
-	return spec.Quote(s.Name)
 }
 
 // unitOf gives the unit of one of surtune's measures. A spec states none for its own names.

@@ -10,6 +10,7 @@ import (
 	"strconv"
 
 	"github.com/surtune/surtune/internal/engine"
+	"github.com/surtune/surtune/internal/engine/current"
 	"github.com/surtune/surtune/internal/spec"
 	"github.com/surtune/surtune/internal/store/record"
 	"github.com/surtune/surtune/surrogate"
@@ -20,8 +21,8 @@ const (
 	stops = 41
 	// usedValues is how many values are offered of an input that has no range.
 	usedValues = 12
-	// drawnValues bounds the points of a field.
-	drawnValues = 400
+	// notAllowed is the refusal of a call that `where:` forbids.
+	notAllowed = "not allowed"
 )
 
 // WhatIf is what the surrogate makes of some inputs, and of their neighbours.
@@ -31,6 +32,8 @@ type WhatIf struct {
 	Reason  string       `json:"reason"`
 	Outputs []Prediction `json:"outputs"`
 	Call    string       `json:"call"`
+	// Forbidden says that the call would be neither answered nor run.
+	Forbidden bool `json:"forbidden"`
 }
 
 // Dial is an input that the user can move.
@@ -43,6 +46,8 @@ type Dial struct {
 	Log     bool   `json:"log"`
 	Min     Number `json:"min"`
 	Max     Number `json:"max"`
+	// Problem says why the value that was asked for gave way to another.
+	Problem string `json:"problem,omitempty"`
 	// Stops holds the verdicts along it, with the other inputs as they are.
 	Stops []Stop `json:"stops"`
 }
@@ -57,69 +62,85 @@ type Stop struct {
 	Bounds []Number `json:"bounds"`
 }
 
-// Prediction is an output with its error bound: one value, or those of a field.
-type Prediction struct {
-	Name      string   `json:"name"`
-	Tolerance string   `json:"tolerance,omitempty"`
-	Places    []int    `json:"places"` // from 1
-	Values    []Number `json:"values"`
-	Bounds    []Number `json:"bounds"`
-}
-
-func predictionOf(name string, values, bounds record.Quantity) Prediction {
-	places := make([]int, len(values))
-	for i := range places {
-		places[i] = i + 1
-	}
-	return Prediction{
-		Name:   name,
-		Places: thin(places, drawnValues),
-		Values: numbers(thin(values, drawnValues)),
-		Bounds: numbers(thin(bounds, drawnValues)),
-	}
-}
-
 // NewWhatIf asks the gate about the inputs that a query gives as in.NAME. The
 // latest runs supply the values of inputs that have no range.
-func NewWhatIf(s *spec.Spec, gate engine.Preview, runs []record.Run, query url.Values) (WhatIf, error) {
+func NewWhatIf(app current.App, gate engine.Preview, runs []record.Run, query url.Values) (WhatIf, error) {
+	s, w := app.Spec, WhatIf{Dials: []Dial{}}
 	inputs, offered := record.Values{}, make([][]record.Value, len(s.Inputs))
 	for i, v := range s.Inputs {
-		offered[i] = stopsOf(v, runs)
+		offered[i] = stopsOf(app, v, runs)
 		if len(offered[i]) == 0 {
-			return WhatIf{}, fmt.Errorf("no run has a value for %s yet", v.Name)
+			return WhatIf{}, fmt.Errorf("no run has a value for %s that can be used now", v.Name)
 		}
-		var err error
-		inputs[v.Name], err = chosen(v, offered[i], query)
-		if err != nil {
-			return WhatIf{}, fmt.Errorf("%s: %w", v.Name, err)
+
+		value, problem := chosen(app, v, offered[i], query)
+		inputs[v.Name] = value
+		w.Dials = append(w.Dials, Dial{
+			Name: v.Name, Value: value.Text, Problem: problem,
+			Smooth: smooth(v), Integer: v.Shape == spec.Integer, Log: v.Log, Min: Number(v.Min), Max: Number(v.Max),
+		})
+	}
+
+	outputs, insisted := s.Tolerated(), mustRun(app, inputs)
+	w.judge(s, inputs, planOf(s, inputs, insisted, gate.Judge))
+	for i, v := range s.Inputs {
+		moved := maps.Clone(inputs)
+		for _, value := range offered[i] {
+			moved[v.Name] = value
+			why := insisted
+			if !v.Numeric() { // it may name a file
+				why = mustRun(app, moved)
+			}
+			w.Dials[i].Stops = append(w.Dials[i].Stops, stopAt(value, planOf(s, moved, why, gate.JudgeQuickly), outputs))
 		}
 	}
-	plan := gate.Judge(inputs)
-	w := WhatIf{Answer: answerable(plan), Reason: plan.Run.Decision.Gate, Call: callOf(s, inputs), Dials: []Dial{}}
-	outputs := s.Tolerated()
-	for _, o := range outputs {
+	return w, nil
+}
+
+// judge fills in what a call at the chosen inputs would get.
+func (w *WhatIf) judge(s *spec.Spec, inputs record.Values, plan engine.Plan) {
+	w.Answer, w.Reason, w.Forbidden = answerable(plan), plan.Run.Decision.Gate, plan.Run.Decision.Refusal == notAllowed
+	if !w.Forbidden {
+		w.Call = commandLine("run", s, inputs, nil)
+	}
+
+	for _, o := range s.Tolerated() {
 		p := predictionOf(o.Name, plan.Means[o.Name], plan.Bounds[o.Name])
 		p.Tolerance = o.Tolerance.String()
 		w.Outputs = append(w.Outputs, p)
 	}
-	for i, v := range s.Inputs {
-		dial := Dial{
-			Name:    v.Name,
-			Value:   inputs[v.Name].Key(),
-			Smooth:  smooth(v),
-			Integer: v.Shape == spec.Integer,
-			Log:     v.Log,
-			Min:     Number(v.Min),
-			Max:     Number(v.Max),
-		}
-		moved := maps.Clone(inputs)
-		for _, value := range offered[i] {
-			moved[v.Name] = value
-			dial.Stops = append(dial.Stops, stopAt(value, gate.JudgeQuickly(moved), outputs))
-		}
-		w.Dials = append(w.Dials, dial)
+}
+
+// mustRun says why the app's files keep a call from being answered, or gives "".
+func mustRun(app current.App, inputs record.Values) string {
+	if app.Runner == nil {
+		return ""
 	}
-	return w, nil
+	return app.Runner.MustRun(inputs)
+}
+
+// planOf asks the gate, unless a call would not get that far.
+func planOf(s *spec.Spec, inputs record.Values, insisted string, ask func(record.Values) engine.Plan) engine.Plan {
+	refused := func(refusal, why string) engine.Plan {
+		return engine.Plan{Run: record.Run{Decision: record.Decision{Refusal: refusal, Gate: why}}}
+	}
+
+	if c := s.ForbidsInputs(inputs); c != nil {
+		return refused(notAllowed, fmt.Sprintf("these inputs break the constraint %s", c.Formula))
+	}
+	if !s.Admits(inputs) {
+		return refused(notAllowed, "`where:` allows no setting of the knobs at these inputs")
+	}
+	for _, v := range s.Inputs {
+		if value := inputs[v.Name]; !v.Covers(value) {
+			return refused("out of range", fmt.Sprintf("the input %s=%s is outside its declared range (%s)",
+				v.Name, value.Text, v.Range()))
+		}
+	}
+	if insisted != "" {
+		return refused("must be run", insisted)
+	}
+	return ask(inputs)
 }
 
 // answerable also holds for a call that an audit is due for: the next would be answered.
@@ -130,7 +151,7 @@ func answerable(plan engine.Plan) bool {
 func smooth(v spec.Variable) bool { return v.Shape == spec.Real || v.Shape == spec.Integer }
 
 func stopAt(value record.Value, plan engine.Plan, outputs []spec.Output) Stop {
-	stop := Stop{Value: value.Key(), Label: shown(value)}
+	stop := Stop{Value: value.Text, Label: shown(value)}
 	if !answerable(plan) {
 		stop.Refusal = cmp.Or(plan.Run.Decision.Refusal, "refused")
 	}
@@ -144,44 +165,73 @@ func stopAt(value record.Value, plan engine.Plan, outputs []spec.Output) Stop {
 	return stop
 }
 
-func chosen(v spec.Variable, offered []record.Value, query url.Values) (record.Value, error) {
-	typed, given := query.Get("in."+v.Name), query.Has("in."+v.Name)
-	switch {
-	case given && smooth(v):
-		value, err := v.Parse(typed)
-		if err == nil && !v.Covers(value) {
-			err = fmt.Errorf("%s is outside its range (%s), where every call is run", typed, v.Range())
-		}
-		return value, err
-	case given:
-		// A value that is no longer on offer gives way to one that is.
-		return offered[max(0, slices.IndexFunc(offered, func(o record.Value) bool { return o.Key() == typed }))], nil
-	case !smooth(v):
-		return offered[0], nil
-	case v.Stated && v.Covers(*v.Default):
-		return *v.Default, nil
+// chosen gives the value that the query asks for, or else the one that a call would take. It says why
+// if the query's cannot be used.
+func chosen(
+	app current.App, v spec.Variable, offered []record.Value, query url.Values,
+) (_ record.Value, problem string) {
+	usual := offered[0]
+	if value, stated := defaultOf(app, v); stated {
+		usual = value
+	} else if smooth(v) {
+		usual = offered[len(offered)/2]
 	}
-	return offered[len(offered)/2], nil
+	if !query.Has("in." + v.Name) {
+		return usual, ""
+	}
+
+	typed := query.Get("in." + v.Name)
+	if smooth(v) {
+		value, err := v.Parse(typed)
+		if err != nil {
+			return usual, err.Error()
+		}
+		return value, ""
+	}
+	if i := slices.IndexFunc(offered, func(o record.Value) bool { return o.Text == typed }); i >= 0 {
+		return offered[i], ""
+	}
+	return usual, fmt.Sprintf("%q is not among its values", clip(typed))
 }
 
-func stopsOf(v spec.Variable, runs []record.Run) (values []record.Value) {
-	add := func(value record.Value) {
-		if !slices.ContainsFunc(values, func(o record.Value) bool { return o.Key() == value.Key() }) {
-			values = append(values, value)
-		}
+// defaultOf gives the value of an input that a call leaves out, if the spec states one that can be used.
+func defaultOf(app current.App, v spec.Variable) (_ record.Value, stated bool) {
+	if !v.Stated || v.Shape == spec.File && app.Runner == nil {
+		return record.Value{}, false
 	}
+	value, err := app.Reread(v, *v.Default)
+	return value, err == nil
+}
+
+func stopsOf(app current.App, v spec.Variable, runs []record.Run) (values []record.Value) {
 	switch {
 	case v.Shape == spec.List:
 		return v.Choices
-	case smooth(v):
-		for i := range stops {
-			add(record.Number(along(v, float64(i)/(stops-1))))
+	case !smooth(v):
+		return usedLately(app, v, runs)
+	}
+
+	for i := range stops {
+		values = append(values, record.Number(along(v, float64(i)/(stops-1))))
+	}
+	return slices.CompactFunc(values, func(a, b record.Value) bool { return a.Number == b.Number })
+}
+
+// usedLately gives an input's default and its values in the latest runs, with files as they are now.
+func usedLately(app current.App, v spec.Variable, runs []record.Run) (values []record.Value) {
+	seen := map[string]bool{}
+	if value, stated := defaultOf(app, v); stated {
+		values, seen[value.Text] = append(values, value), true
+	}
+
+	for _, run := range slices.Backward(runs[max(0, len(runs)-1000):]) {
+		value, given := run.Inputs[v.Name]
+		if !given || seen[value.Text] || len(values) == usedValues {
+			continue
 		}
-	default:
-		for _, run := range slices.Backward(runs[max(0, len(runs)-1000):]) {
-			if value, ok := run.Inputs[v.Name]; ok && len(values) < usedValues {
-				add(value)
-			}
+		seen[value.Text] = true
+		if value, err := app.Reread(v, value); err == nil {
+			values = append(values, value)
 		}
 	}
 	return values

@@ -1,13 +1,19 @@
 // The inputs that `surtune calibrate` inferred from measurements.
 import { axis, chart, colour, points, spansDecades, whiskers } from './chart.js';
 import { callout, card, chips, empty, grid, h, select, statusBadge, table, tile, tiles } from './dom.js';
-import { count, moment, number, percent, surtune, whole } from './format.js';
+import { dozen } from './dozen.js';
+import { count, ends, moment, number, percent, surtune, whole, within } from './format.js';
 import { change, href, param } from './route.js';
 
 const bins = 30;
-const written = (value) => (typeof value === 'number' ? number(value) : String(value?.path ?? value));
+const written = (value) => (typeof value === 'number' ? number(value, 8) : String(value?.path ?? value));
 const pairsOf = (values) => Object.entries(values ?? {}).map(([name, value]) => ({ name, value: written(value) }));
-const interval = ({ median, lo, hi }) => (typeof median === 'number' ? `${number(median)} (${number(lo)} to ${number(hi)})` : written(median));
+const figures = ({ median, lo, hi }) => (typeof median === 'number' ? ends(lo, hi, median) : [lo, hi, median].map(written));
+
+function interval(estimate) {
+  const [low, high, median] = figures(estimate);
+  return typeof estimate.median === 'number' ? `${median} (${low} to ${high})` : median;
+}
 
 export function calibrationPage({ result: r, handle, outdated, problem }, app) {
   if (problem) return callout('bad', 'The calibration cannot be read.', problem);
@@ -16,7 +22,7 @@ export function calibrationPage({ result: r, handle, outdated, problem }, app) {
   return [
     card({ title: 'Inferred inputs', about: `From ${r.observed} on ${moment(r.made)}, with ${count(r.runs, 'run')} made for it and ${whole(r.reused)} reused.` },
       callout(...verdict, `The best chi-square is ${number(r.chi_square, 3)}, with a p-value of ${number(r.p_value, 2)}.`),
-      outdated && callout('warn', 'Outdated.', 'The program or its files have changed since.'),
+      outdated && callout('warn', 'Outdated.', `There has been a change to ${outdated} since.`),
       r.warnings?.map((warning) => callout('warn', 'Warning.', warning)),
       tiles(r.names.map((name) => inputTile(name, r.inputs[name])))),
     r.samples && card({ title: 'Marginals', about: 'The posterior of each input. Faint bars lie outside its 90% interval.', controls: rangeMenu() },
@@ -30,8 +36,9 @@ export function calibrationPage({ result: r, handle, outdated, problem }, app) {
 }
 
 function inputTile(name, input) {
-  const range = input.choices ? `probability ${percent(Math.max(...input.choices.map((c) => c.probability)), 2)}` : `90% interval ${written(input.lo)} to ${written(input.hi)}`;
-  return tile(name, written(input.median), `${range}${input.identified ? '' : '; not identified'}; R-hat ${input.r_hat.toFixed(3)}`);
+  const [low, high, median] = figures(input);
+  const range = input.choices ? `probability ${percent(Math.max(...input.choices.map((c) => c.probability)), 2)}` : `90% interval ${low} to ${high}`;
+  return tile(name, median, `${range}${input.identified ? '' : '; not identified'}; R-hat ${input.r_hat.toFixed(3)}`);
 }
 
 function rangeMenu() {
@@ -90,22 +97,38 @@ function correlationCard({ names, correlations }) {
 }
 
 function fitCard(fit) {
-  const outputs = [...new Set(fit.map((f) => f.output))].slice(0, 12);
-  return card({ title: 'Fit to the observations', about: 'Measurements with two standard deviations, and the simulator’s 90% interval under the posterior.' },
-    grid(outputs.map((output) => fitChart(output, fit.filter((f) => f.output === output)))));
+  const [charts, menu] = dozen('fits', [...Map.groupBy(fit, chartName(fit))]);
+  return card({ title: 'Fit to the observations', about: 'Measurements with two standard deviations, and the simulator’s 90% interval under the posterior.', controls: menu },
+    grid(charts.map(([name, rows]) => fitChart(name, rows))));
 }
 
-// fitChart plots against the condition if just one number varies, and else against the table's lines.
+// element splits the name of one value of a field, such as u[3].
+const element = (f) => f.output.match(/^(.*)\[(\d+)\]$/);
+
+// chartName puts the measured values of one field under one condition into one chart.
+function chartName(fit) {
+  const places = Map.groupBy(new Set(fit.map((f) => f.output)), (output) => element({ output })?.[1]);
+  return (f) => {
+    const field = element(f)?.[1];
+    if (!field || places.get(field).length === 1) return f.output;
+    const condition = pairsOf(f.condition).map((p) => `${p.name}=${p.value}`).join(' ');
+    return condition ? `${field} at ${condition}` : field;
+  };
+}
+
+// fitChart plots a field against its places, and another output against the condition if just one number
+// varies, or else against the table's lines.
 function fitChart(output, rows) {
   const varying = Object.keys(rows[0].condition ?? {}).filter((name) => new Set(rows.map((f) => f.condition[name])).size > 1);
   const condition = varying.length === 1 && rows.every((f) => typeof f.condition[varying[0]] === 'number') && varying[0];
-  const x = (f) => (condition ? f.condition[condition] : f.line);
-  const tip = (f) => [`Line ${f.line}`, ...pairsOf(f.condition).map((p) => `${p.name} = ${p.value}`), `measured ${number(f.observed)} ± ${number(f.sd, 2)}`, `fitted ${interval(f)}`];
+  const field = rows[0].output !== output;
+  const x = (f) => (field ? Number(element(f)[2]) : condition ? f.condition[condition] : f.line);
+  const tip = (f) => [`${f.output} on line ${f.line}`, ...pairsOf(f.condition).map((p) => `${p.name} = ${p.value}`), `measured ${within(f.observed, f.sd)}`, `fitted ${interval(f)}`];
   return chart(`Fit of ${output}`, {
-    xAxis: axis(condition || 'line of the table', { boundaryGap: ['4%', '4%'], ...(!condition && { minInterval: 1 }) }), yAxis: axis(output),
+    xAxis: axis(field ? 'place in the field' : condition || 'line of the table', { boundaryGap: ['4%', '4%'], ...(!condition && { minInterval: 1 }) }), yAxis: axis(output),
     series: [
       points('measured', rows.map((f) => ({ value: [x(f), f.observed], tip: tip(f) })), colour('text'), 'circle', 6),
-      whiskers('fitted', rows.map((f) => [x(f), f.lo, f.hi]), colour('blue'), { width: 16, opacity: 0.6 }),
+      whiskers('fitted', rows.map((f) => [x(f), f.lo, f.hi]), colour('blue'), { width: Math.max(Math.min(16, 300 / rows.length), 2), opacity: 0.6 }),
       whiskers('', rows.map((f) => [x(f), f.observed - 2 * f.sd, f.observed + 2 * f.sd]), colour('text')),
     ],
   }, { height: 260 });

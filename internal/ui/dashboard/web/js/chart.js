@@ -6,6 +6,8 @@ import { number } from './format.js';
 const drawn = new Map(); // from a chart's element to what releases it
 const handled = new Map(); // from a chart's label to its zoom, brushes and hidden series
 for (const event of ['hashchange', 'controlchange']) addEventListener(event, () => handled.clear());
+let pointed; // the chart under the pointer, and where
+for (const event of ['hashchange', 'mousemove', 'wheel']) addEventListener(event, () => { pointed = null; }, { capture: true, passive: true });
 
 export function colour(name) {
   return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
@@ -48,6 +50,8 @@ function keepHandling(instance, label) {
   const actions = handled.get(label);
   for (const action of actions.values()) instance.dispatchAction(action, { silent: true });
   if (actions.size) instance.resize(); // only this draws a brush that no mouse made
+  if (pointed?.label === label) instance.dispatchAction({ type: 'showTip', x: pointed.x, y: pointed.y });
+  instance.getZr().on('mousemove', ({ offsetX, offsetY }) => { pointed = { label, x: offsetX, y: offsetY }; });
   instance.on('datazoom', ({ start, end }) => actions.set('zoom', { type: 'dataZoom', start, end }));
   instance.on('legendselectchanged', ({ name, selected }) => actions.set(`legend ${name}`, { type: selected[name] ? 'legendSelect' : 'legendUnSelect', name }));
   instance.on('axisareaselected', ({ parallelAxisId, intervals }) => actions.set(parallelAxisId, { type: 'axisAreaSelect', parallelAxisId, intervals }));

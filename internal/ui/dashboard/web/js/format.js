@@ -25,6 +25,16 @@ export function within(x, bound) {
   return `${toPlace(x, place)} ± ${toPlace(Math.max(Math.ceil(bound / unit - 1e-9), 1) * unit, place)}`;
 }
 
+// ends writes an interval's ends, and any values within it, with enough digits to tell them apart.
+export function ends(low, high, ...inner) {
+  const all = [low, high, ...inner];
+  if (!(high > low) || !all.every(Number.isFinite)) return all.map((x) => number(x, 8));
+  const size = magnitude(Math.max(Math.abs(low), Math.abs(high)));
+  return all.map((x) => number(x, Math.min(Math.max(size - magnitude(high - low) + 2, 3), 15)));
+}
+
+export const span = (low, high) => ends(low, high).join(' to ');
+
 export const whole = (n) => n.toLocaleString('en-US');
 export const count = (n, noun) => `${whole(n)} ${noun}${n === 1 ? '' : 's'}`;
 export const percent = (share, digits = 3) => `${number(100 * share, digits)}%`;

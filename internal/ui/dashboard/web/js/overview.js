@@ -1,6 +1,7 @@
 // Every app: what it gained, who answered its calls, and what needs attention.
+import { buildsTable, problemList } from './builds.js';
 import { badge, callout, chips, empty, h, note, tile, tiles } from './dom.js';
-import { coreTime, count, duration, energy, moment, number, percent, sentence, surtune, times, whole } from './format.js';
+import { coreTime, count, duration, energy, moment, number, percent, sentence, span, surtune, times, whole } from './format.js';
 import { href } from './route.js';
 
 export const firstSteps = [
@@ -64,12 +65,13 @@ function appCard(app) {
   return h('section.card', null,
     h('div.bar', null, h('h2', null, app.name), h('span.grow', null, gateBadge(app.surrogate)),
       app.tunable && link('tuning', 'Tuning'), app.surrogate && link('surrogate', 'Surrogate'), link('runs', 'Runs')),
-    app.problems?.map((problem) => callout('bad', 'Not all could be read.', sentence(problem))),
+    problemList(app.problems),
     app.alerts?.map((alert) => callout('warn', sentence(alert.kind).replace(/.$/, ':'), `${alert.detail}.`)),
-    tiles(tunedTile(app), surrogateTile(app), savedTiles(app.savings)),
+    !app.unlisted && tiles(tunedTile(app), surrogateTile(app), savedTiles(app.savings)),
     routeTiles(app.savings?.routes),
     app.tuned?.across && h('p.muted', null, 'The best knobs depend on the inputs.'),
-    app.tuned?.best && !app.tuned.across && h('p', null, h('span.muted', null, 'Best knobs '), chips(app.tuned.best.knobs), h('span.muted', null, ` ${app.tuned.where}`)),
+    app.tuned?.best && !app.tuned.across && h('p', null, h('span.muted', null, app.tuned.under_way ? 'Best so far ' : 'Best knobs '), chips(app.tuned.best.knobs), h('span.muted', null, ` ${app.tuned.where}`)),
+    buildsTable(app.builds, app.name, app.surrogate ? 'surrogate' : 'tuning'),
     sourceBar(app.sources),
     note(runs.length > 0 && `Real runs: ${runs.join(', ')}.`, app.latest && ` Latest call: ${moment(app.latest)}.`));
 }
@@ -80,10 +82,12 @@ function gateBadge(surrogate) {
 
 // speedupTile states a campaign's gain, and how sure it is.
 export function speedupTile(label, outcome) {
+  if (outcome.under_way) return tile(label, '', outcome.conclusion);
   if (outcome.no_gain) return tile(label, 'none', 'nothing beat the default');
   const [low, high] = outcome.interval ?? [];
-  const interval = low && (low === high ? 'the same in every run' : `95% interval ${number(low, 3)} to ${times(high)}`);
-  const detail = [interval, !outcome.confirmed && 'not confirmed'].filter((part) => part).join('; ');
+  const interval = low && (low === high ? 'the same in every run' : `95% interval ${span(low, high)}×`);
+  const losses = (outcome.losses ?? []).map((loss) => `but ${loss.name} is ${loss.factor ? `${times(loss.factor)} worse` : `${number(loss.best)} in place of ${number(loss.default)}`}`);
+  const detail = [...losses, interval, !outcome.confirmed && 'not confirmed'].filter((part) => part).join('; ');
   return tile(label, outcome.speedup && times(outcome.speedup), outcome.speedup ? detail : outcome.conclusion);
 }
 

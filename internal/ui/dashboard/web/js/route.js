@@ -24,7 +24,7 @@ export function remember(changes) {
     if (value === '') params.delete(name);
     else params.set(name, value);
   }
-  history.replaceState(null, '', href(page, params));
+  history.replaceState(history.state, '', href(page, params));
 }
 
 // change is remember, and has the page drawn again.

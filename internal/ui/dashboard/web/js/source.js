@@ -5,12 +5,17 @@ const embedded = document.getElementById('contents');
 export const report = embedded && JSON.parse(embedded.textContent);
 
 // Refusal is a reason that the server gave, as opposed to its silence.
-export class Refusal extends Error {}
+export class Refusal extends Error {
+  constructor(message, status) {
+    super(message);
+    this.denied = status === 401 || status === 403;
+  }
+}
 
 export async function load(view, params = {}) {
   if (report) return fromReport(view, new URLSearchParams(params));
   const response = await fetch(`ui/${view}?${new URLSearchParams(params)}`);
-  if (!response.ok) throw new Refusal(await response.text());
+  if (!response.ok) throw new Refusal(await response.text(), response.status);
   return response.json();
 }
 
@@ -24,6 +29,8 @@ function fromReport(view, params) {
   switch (view) {
     case 'apps':
       return [report.app];
+    case 'standing':
+      return { problems: report.overview[0].problems };
     case 'runs': {
       const selected = selectRuns(params);
       const size = table.page_size;

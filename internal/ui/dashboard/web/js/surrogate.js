@@ -19,7 +19,7 @@ export function surrogatePage(view, app) {
   ];
 }
 
-function trustCard({ status: s, savings, obstacle, handle, behind }) {
+function trustCard({ status: s, savings, obstacle, handle, behind, barred, teaching }) {
   const calls = savings.calls;
   const noisy = s.outputs?.some((o) => o.below_noise);
   return card({ title: 'Can it be trusted?', about: s.model && `Model: ${s.model}.` },
@@ -27,7 +27,7 @@ function trustCard({ status: s, savings, obstacle, handle, behind }) {
       ? callout('good', 'The gate is open.', `${percent(s.audit_rate)} of the calls that it could answer are run anyway, as random audits.`)
       : callout('warn', `Not answering (${s.gate}):`, `${s.detail}.`),
     noisy && note('More runs will not help. Widen the tolerance, or make each run longer.'),
-    !s.open && !noisy && command(behind && s.runs ? surtune('learn', handle) : surtune('sweep', handle, '--until-accurate')),
+    !s.open && !noisy && !barred && command(behind && teaching > 1 ? surtune('learn', handle) : surtune('sweep', handle, '--until-accurate')),
     s.stale_runs > 0 && callout('warn', 'Drift.', `The simulator changed, so ${count(s.stale_runs, 'earlier run')} no longer count. Answers from before it was noticed may be wrong.`),
     (s.misses > 0 || s.stale_runs > 0) && command(surtune('runs', handle, '--suspect')),
     tiles(

@@ -1,6 +1,7 @@
 // The surrogate's record. No prediction here is by a model that had seen the run.
 import { axis, chart, colour, hue, line, points, spansDecades, whiskers } from './chart.js';
 import { card, empty, select } from './dom.js';
+import { dozen } from './dozen.js';
 import { count, moment, number, percent, surtune, times, whole, within } from './format.js';
 import { change, go, param } from './route.js';
 
@@ -69,13 +70,13 @@ export function auditsCard({ audits, status, handle }, app) {
 
 export function learningCard({ accuracy, refitted, handle }) {
   const title = 'Learning curve';
-  const curves = accuracy.filter((a) => a.curve?.length).slice(0, 12);
+  const [curves, menu] = dozen('curves', accuracy.filter((a) => a.curve?.length));
   if (!curves.length) return card({ title }, noForecasts(handle));
   const runs = curves.flatMap((a) => a.curve.map(([n]) => n));
   const log = spansDecades(runs);
   const floor = 1e-9; // an exact forecast has no place on a logarithmic axis
   const about = refitted ? 'The median error on held-out runs, of models refitted to part of the rest.' : 'The median error of the forecasts made at each stage.';
-  return card({ title, about }, chart(title, {
+  return card({ title, about, controls: menu }, chart(title, {
     xAxis: axis('runs learned from', { log, ...(!log && { min: 0, minInterval: 1 }) }),
     yAxis: axis('error ÷ tolerance', { log: true }),
     series: [
@@ -109,7 +110,7 @@ export function sensitivityCard({ sensitivity, sensitivity_caveat: caveat }) {
   const title = 'Sensitivity';
   if (!sensitivity) return card({ title }, empty('Sobol indices need inputs that have a range, and a model that is good across it.'));
   const [name, menu] = outputMenu('sensitivity-output', [...new Set(sensitivity.map((s) => s.output))]);
-  const rows = sensitivity.filter((s) => s.output === name).sort((a, b) => a.total - b.total).slice(-15);
+  const rows = sensitivity.filter((s) => s.output === name).sort((a, b) => a.total - b.total);
   const bars = (label, key, shade) => ({
     type: 'bar', name: label, barMaxWidth: 16, itemStyle: { color: colour(shade) },
     data: rows.map((s) => ({ value: 100 * s[key], tip: [s.input, `${label}: ${percent(s[key], 2)}`] })),

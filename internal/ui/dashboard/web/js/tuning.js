@@ -1,9 +1,9 @@
 // What to run, how much it gains, and what the search saw on its way.
 import { callout, card, chips, command, empty, grid, h, note, select, statusBadge, table, tile, tiles } from './dom.js';
-import { count, duration, measured, number, percent, sentence, surtune, times, whole } from './format.js';
+import { count, duration, measured, percent, sentence, span, surtune, times, whole } from './format.js';
 import { speedupTile } from './overview.js';
 import { parallelCard } from './parallel.js';
-import { change, href, param } from './route.js';
+import { change, href, param, remember } from './route.js';
 import { importanceCard, paretoCard, progressCard, scatterCard } from './tuning_charts.js';
 
 export function tuningPage({ handle, tunable, studies }, app) {
@@ -13,16 +13,21 @@ export function tuningPage({ handle, tunable, studies }, app) {
     : empty('This app has no knobs, the settings that surtune may choose. Add some to its spec, then search them.', surtune('tune', handle)));
   if (!studies.length) return advice;
   const study = studies.find(({ id }) => id === param('study')) ?? studies[0];
+  const gone = param('study') && param('study') !== study.id;
+  if (!param('study') && study.outcome) remember({ study: study.id }); // so that a bookmark stays with it
   const machines = new Set(campaigns.map(({ outcome }) => outcome.machine)).size;
   const name = ({ outcome, total }) => (outcome
     ? `Campaign ${outcome.where}${machines > 1 ? ` on ${outcome.machine}` : ''} (${count(total, 'trial')})`
     : `Every real run (${whole(total)})`);
   return [
     advice,
+    gone && callout('warn', 'The campaign in this address is no longer shown.', 'A later one at the same inputs has taken in its trials, or the program has changed.'),
+    study.outcome && study !== studies[0] && note('There is a newer campaign, at the top of this menu.'),
     h('div.bar', null,
       select('study', 'Show', studies.map((s) => [s.id, name(s)]), study.id, (id) => change({ study: id })),
       study.trials.length < study.total && note(`The charts draw a sample of ${whole(study.trials.length)}.`)),
     study.outcome && outcomeCard(study, handle),
+    study.outcome?.front && frontCard(study),
     grid(progressCard(study, app), study.outcome && importanceCard(study.outcome)),
     grid(scatterCard(study, app), paretoCard(study, app)),
     parallelCard(study),
@@ -33,6 +38,7 @@ export function tuningPage({ handle, tunable, studies }, app) {
 
 function outcomeCard({ outcome, axes, total }, handle) {
   const { best, default: usual } = outcome;
+  if (outcome.under_way) return underWayCard(outcome, axes[0]);
   if (!best) return card({ title: 'What to run' }, empty('No setting was valid. The causes are listed below; put them right and search again.', surtune('tune', handle)));
   const goal = axes[0];
   const result = (label, setting) => tile(`${label} ${goal.name}`, setting && !setting.problem && measured(setting.objectives[0], goal.unit),
@@ -51,14 +57,35 @@ function outcomeCard({ outcome, axes, total }, handle) {
         : table('Best and default knobs', ['Knob', 'Best', 'Default'], names.map(row)),
       h('div.stack', null,
         outcome.call && [note('Through surtune, which fills in the knobs that it trusts:'), command(outcome.call)],
-        outcome.command && [note('The best trial’s own command:'), command(outcome.command)])));
+        outcome.export.command && [note(exportNote(outcome.export)), command(outcome.export.command)])));
+}
+
+function exportNote({ shell, needs }) {
+  if (shell) return 'Without surtune, as surtune export prints it:';
+  return needs ? `A run needs ${needs.join(', ')} as well. This writes the files into a folder, and prints a command that runs there without surtune:`
+    : 'This prints a command that runs without surtune:';
+}
+
+function underWayCard({ conclusion, where, machine, best, across }, goal) {
+  return card({ title: 'Under way', about: sentence(`${where} on ${machine}`.trim()) },
+    callout('plain', sentence(conclusion), 'The verdict comes at the end, once fresh runs have confirmed the leader.'),
+    best && !across && h('p', null, h('span.muted', null, 'Best so far '), chips(best.knobs), ` with ${goal.name} ${measured(best.objectives[0], goal.unit)}`));
+}
+
+function frontCard({ outcome, axes }) {
+  const goals = axes.filter(({ role }) => role === 'objective');
+  const row = (setting, last) => [...goals.map((goal, i) => measured(setting.objectives[i], goal.unit)), chips(setting.knobs), last];
+  const usual = outcome.default && !outcome.default.problem ? [row(outcome.default, 'the default, for comparison')] : [];
+  return card({ title: 'Settings on the front', about: 'None of these is beaten in every objective by another setting.' },
+    table('Front', [...goals.map(({ name }) => name), 'Knobs', 'Command'], [...outcome.front.map((s) => row(s, command(s.call))), ...usual]));
 }
 
 function winnersCard(campaigns) {
   const goal = campaigns[0].axes[0];
   const rows = campaigns.flatMap(({ outcome: o }) => {
+    if (o.under_way) return [];
     if (o.across) return o.across.map((s) => [chips(s.inputs), o.machine, chips(s.knobs), `${measured(s.objectives[0], goal.unit)} (predicted)`, '']);
-    const gain = o.speedup && `${times(o.speedup)}${o.interval && o.interval[0] < o.interval[1] ? ` (${number(o.interval[0], 3)} to ${number(o.interval[1], 3)})` : ''}`;
+    const gain = o.speedup && `${times(o.speedup)}${o.interval && o.interval[0] < o.interval[1] ? ` (${span(...o.interval)})` : ''}`;
     return o.best ? [[o.where.replace(/^at /, '') || 'none', o.machine, chips(o.best.knobs), measured(o.best.objectives[0], goal.unit), o.no_gain ? 'none' : gain]] : [];
   });
   return rows.length > 0 && card({ title: 'Best knobs by input and machine' }, table('Best knobs', ['Inputs', 'Machine', 'Knobs', goal.name, 'Gain (95% interval)'], rows));

@@ -56,7 +56,7 @@ export function progressCard(study, app) {
 export function importanceCard({ importance }) {
   const title = 'Knob importance';
   if (!importance) return card({ title }, empty('The trials are too few, or no knob shows an effect. Raise --trials to learn more.'));
-  const order = [...importance].sort((a, b) => a.share - b.share).slice(-15);
+  const order = [...importance].sort((a, b) => a.share - b.share);
   return card({ title, about: 'How much a model expects the objective to move when that knob alone changes, with a 95% interval.' }, chart(title, {
     xAxis: axis('share of the variation (%)', { min: 0, max: 100 }),
     yAxis: axis('', { levels: order.map(({ name }) => name) }),
@@ -65,7 +65,7 @@ export function importanceCard({ importance }) {
       data: order.map(({ name, share }) => ({ value: 100 * share, label: share > 0.7 ? { position: 'insideRight', color: colour('card') } : {}, tip: [name, percent(share)] })),
       label: { show: true, position: 'right', color: colour('text'), formatter: ({ value, dataIndex }) => `${value.toFixed(0)}% (${order[dataIndex].interval.map((end) => (100 * end).toFixed(0)).join(' to ')})` },
     }],
-  }));
+  }, { height: Math.max(300, 60 + 20 * order.length) }));
 }
 
 // axisMenu lets the user choose among some axes, by their places, and gives the choice too.
