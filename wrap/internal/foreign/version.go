@@ -105,8 +105,8 @@ func (p *program) inspect(v *version) (app engine.App, err error) {
 // installed reports whether a file is part of some installation.
 // An interpreter reads too many to look at for each call.
 func installed(path string) bool {
-	return strings.HasPrefix(path, "/usr/") || strings.Contains(path, "/lib/python") ||
-		strings.Contains(path, "/site-packages/")
+	return strings.HasPrefix(path, "/usr/") || strings.HasPrefix(path, "/lib") ||
+		strings.Contains(path, "/lib/python") || strings.Contains(path, "/site-packages/")
 }
 
 // holds reports whether the version may be taken to be the one on disk.

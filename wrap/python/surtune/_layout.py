@@ -134,6 +134,9 @@ class Layout:
 
     def known(self, row: Row) -> dict[str, Quantity]:
         """Is `quantities` without the outputs that an answer lacks."""
+        if self._scalar:
+            return {name: x for name, x in zip(self.description.outputs, row[:], strict=True) if x == x}
+
         quantities = self.quantities(row)
         start = 0
         for name, length in zip(self.description.outputs, self.lengths, strict=True):
