@@ -45,10 +45,10 @@ type Config struct {
 	// name no worker or attempt, and a fault is not stored, since the user is there to mend it.
 	Local bool
 
-	Replicas int // of the stream of outcomes; 0 keeps it in memory
-	Queues   []scheduler.Queue
-	Promised []scheduler.Offer // what pilots can bring
-	Log      func(format string, args ...any)
+	IntakeOnDisk bool // keeps the stream of outcomes there, and not in memory
+	Queues       []scheduler.Queue
+	Promised     []scheduler.Offer // what pilots can bring
+	Log          func(format string, args ...any)
 }
 
 // sender carries what a dispatcher says. Any message may get lost: a worker's

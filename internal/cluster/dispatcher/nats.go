@@ -32,7 +32,7 @@ func Start(ctx context.Context, conn *transport.Conn, config Config) (*Dispatche
 
 // Serve takes the messages on a connection as those of one user, whose role may change.
 func (d *Dispatcher) Serve(ctx context.Context, conn *transport.Conn, user func() credentials.User) error {
-	stop, err := conn.Intake(ctx, d.Replicas, func(o protocol.Outcome, ack func()) { d.outcomeAs(user(), o, ack) })
+	stop, err := conn.Intake(ctx, d.IntakeOnDisk, func(o protocol.Outcome, ack func()) { d.outcomeAs(user(), o, ack) })
 	if err != nil {
 		return err
 	}

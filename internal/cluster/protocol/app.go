@@ -5,6 +5,7 @@ import (
 
 	"github.com/surtune/surtune/internal/engine/catalog"
 	"github.com/surtune/surtune/internal/spec"
+	"github.com/surtune/surtune/internal/store/calibration"
 	"github.com/surtune/surtune/internal/store/propagation"
 	"github.com/surtune/surtune/internal/store/record"
 	"github.com/surtune/surtune/internal/store/statedir"
@@ -99,6 +100,12 @@ type LearnRequest struct {
 type Propagation struct {
 	Entry  catalog.Entry      `json:"entry"`
 	Result propagation.Result `json:"result"`
+}
+
+// Calibration is the result of `calibrate`, for the server to keep as the app's latest.
+type Calibration struct {
+	Entry  catalog.Entry      `json:"entry"`
+	Result calibration.Result `json:"result"`
 }
 
 // Search asks for stored runs by their IDs, or the start of those.

@@ -30,6 +30,7 @@ const (
 	Learn      Route[LearnRequest, Nothing]    = "learn"
 	Find       Route[Search, []Found]          = "find"
 	Propagated Route[Propagation, Nothing]     = "propagated"
+	Calibrated Route[Calibration, Nothing]     = "calibrated"
 	// Tail passes a request for the end of a running job's streams to its worker, whoever owns that.
 	Tail Route[ID, []byte] = "tail"
 )

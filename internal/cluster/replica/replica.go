@@ -19,6 +19,7 @@ import (
 	"github.com/surtune/surtune/internal/engine"
 	"github.com/surtune/surtune/internal/engine/catalog"
 	"github.com/surtune/surtune/internal/store/atomicfile"
+	"github.com/surtune/surtune/internal/store/calibration"
 	"github.com/surtune/surtune/internal/store/propagation"
 	"github.com/surtune/surtune/internal/store/statedir"
 )
@@ -102,6 +103,12 @@ func (s *Server) Fetch(ctx context.Context, app engine.App) error { return s.syn
 // KeepPropagation makes a result the app's latest on the server.
 func (s *Server) KeepPropagation(ctx context.Context, app engine.App, r propagation.Result) error {
 	_, err := request(ctx, s, protocol.Propagated, protocol.Propagation{Entry: catalog.Of(app), Result: r})
+	return err
+}
+
+// KeepCalibration makes a result the app's latest on the server.
+func (s *Server) KeepCalibration(ctx context.Context, app engine.App, r calibration.Result) error {
+	_, err := request(ctx, s, protocol.Calibrated, protocol.Calibration{Entry: catalog.Of(app), Result: r})
 	return err
 }
 

@@ -90,7 +90,7 @@ func (s *Server) openAccount(ctx context.Context, name string) error {
 	a.conn, err = transport.Over(conn, s.Identity.Server)
 	a.conn.User = credentials.User{Name: name, Role: credentials.Member}
 	if err == nil {
-		err = a.conn.MakeStores(ctx, 1)
+		_, err = a.conn.MakeStores(ctx)
 	}
 	if err == nil {
 		err = s.Dispatcher.Serve(ctx, a.conn, a.user)
@@ -121,6 +121,7 @@ func (s *Server) serveAccount(ctx context.Context, a *account) (err error) {
 		handleAs(a, protocol.Recall, s.recall),
 		handleAs(a, protocol.Store, s.store),
 		handleAs(a, protocol.Find, s.find),
+		handleAs(a, protocol.Collect, s.collect),
 		handleAs(a, protocol.Tail, s.tail),
 		handleAs(a, protocol.AddUser, adminOnly(s.addUser)),
 		handleAs(a, protocol.RevokeUser, adminOnly(s.revokeUser)),
@@ -129,6 +130,7 @@ func (s *Server) serveAccount(ctx context.Context, a *account) (err error) {
 		transport.Handle(a.conn, protocol.Read, s.read),
 		transport.Handle(a.conn, protocol.Learn, s.learn),
 		transport.Handle(a.conn, protocol.Propagated, s.keepPropagation),
+		transport.Handle(a.conn, protocol.Calibrated, s.keepCalibration),
 		a.conn.Flush(time.Minute),
 	)
 }

@@ -8,13 +8,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/surtune/surtune/internal/cluster/client"
 	"github.com/surtune/surtune/internal/cluster/credentials"
 	"github.com/surtune/surtune/internal/cluster/protocol"
 	"github.com/surtune/surtune/internal/engine"
 	"github.com/surtune/surtune/internal/engine/catalog"
-	"github.com/surtune/surtune/internal/runner"
 	"github.com/surtune/surtune/internal/runner/cache"
 	"github.com/surtune/surtune/internal/spec"
 	"github.com/surtune/surtune/internal/store/filestore"
@@ -48,34 +48,22 @@ func (s *Server) keep(e protocol.Registration) (protocol.Registered, error) {
 	data, err := json.Marshal(e)
 	id := protocol.AppID(spec.Digest(string(data)))
 	err = errors.Join(err, s.file.Register(id, served.Key(), e), catalog.Save(served.App))
+	if e.Command == nil && !e.Copy {
+		err = errors.Join(err, s.noteVersion(e.User, served))
+	}
 	if err != nil {
 		return protocol.Registered{}, fmt.Errorf("the server cannot write its state folder: %w", err)
 	}
+
+	s.use(id)
 	return protocol.Registered{App: id, Fingerprint: served.version()}, nil
 }
 
-// Register takes in a spec of this machine, and the runs that it has had without a server.
-func (s *Server) Register(ctx context.Context, app engine.App, runner runner.Runner) error {
-	e, err := client.Registration(ctx, s.conn, app, runner)
-	if err == nil {
-		_, err = s.keep(e)
-	}
-	if err != nil {
-		return err
-	}
-	runs, damage, err := app.State.Journal().ReadAll()
-	for _, d := range damage {
-		s.Log("%v; that run is left out", d)
-	}
-	runs = slices.DeleteFunc(runs, func(r record.Run) bool { return s.file.Has(r.ID) })
-	if err == nil {
-		_, err = s.store(credentials.Admin(), protocol.Delivery{Entry: e.Entry, Runs: runs})
-	}
-	if err != nil {
-		return err
-	}
-	_, err = s.learn(protocol.LearnRequest{Entry: e.Entry})
-	return err
+// use keeps an app's files from being collected for a while.
+func (s *Server) use(id protocol.AppID) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.used[id] = time.Now()
 }
 
 func (s *Server) lookUp(id protocol.AppID) (*registered, error) {
@@ -108,12 +96,13 @@ func (s *Server) open(id protocol.AppID) (serverApp, error) {
 	if err != nil {
 		return serverApp{}, err
 	}
+	s.use(id)
 	return app.serverApp, nil
 }
 
 // App is an app that can be called by name, as it was last registered.
 type App struct {
-	// Name is the spec's or, if several specs bear that, Key.
+	// Name is the spec's or, if another app has a better or equal claim to that, Key.
 	Name string
 	Key  string // of its history
 	Spec *spec.Spec
@@ -121,6 +110,7 @@ type App struct {
 	server     *Server
 	caller     credentials.User
 	registered *registered
+	served     bool // its spec was named to `serve`
 }
 
 // callable gives, by history, a user's latest app that has a spec, or else the
@@ -142,15 +132,26 @@ func (s *Server) callable(user string) (map[string]*registered, error) {
 
 // Apps lists the apps that a user can call, by name.
 func (s *Server) Apps(u credentials.User) (apps []App, err error) {
+	served := s.servedApps()
 	callable, err := s.callable(u.Name)
-	bearers := map[string]int{}
+
+	namesakes := map[string][]App{}
 	for key, app := range callable {
-		apps = append(apps, App{Name: app.Spec.Name, Key: key, Spec: app.Spec, server: s, caller: u, registered: app})
-		bearers[app.Spec.Name]++
+		a := App{Name: key, Key: key, server: s, caller: u, registered: app}
+		if served[key] != nil && app.user == "" {
+			a.registered, a.served = served[key], true
+		}
+		a.Spec = a.registered.Spec
+		namesakes[a.Spec.Name] = append(namesakes[a.Spec.Name], a)
 	}
-	for i, app := range apps {
-		if bearers[app.Name] > 1 {
-			apps[i].Name = app.Key
+
+	for name, group := range namesakes {
+		key := bearer(group)
+		for _, a := range group {
+			if a.Key == key {
+				a.Name = name
+			}
+			apps = append(apps, a)
 		}
 	}
 	slices.SortFunc(apps, func(a, b App) int { return strings.Compare(a.Name, b.Name) })

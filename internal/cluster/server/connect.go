@@ -7,42 +7,42 @@ import (
 	"fmt"
 	"net"
 	"strconv"
-	"time"
 
 	"github.com/nats-io/nats.go"
 
 	"github.com/surtune/surtune/internal/cluster/credentials"
 	"github.com/surtune/surtune/internal/cluster/natsserver"
 	"github.com/surtune/surtune/internal/cluster/transport"
+	"github.com/surtune/surtune/internal/format/human"
 )
 
-// connect starts or joins NATS, and gives the replicas that the outcomes' stream is to have.
-func (s *Server) connect(ctx context.Context) (replicas int, err error) {
+// connect starts or joins NATS, and makes the administrator's object stores.
+func (s *Server) connect(ctx context.Context) error {
 	open := s.embed
 	if s.External != nil {
 		open = s.join
 	}
 	conn, err := open(ctx)
 	if err != nil {
-		return 0, err
+		return err
 	}
 	s.closers = append(s.closers, conn.Close)
 	s.conn, err = transport.Over(conn, s.Identity.Server)
 	if err != nil {
-		return 0, err
+		return err
+	}
+
+	layout, err := s.conn.MakeStores(ctx)
+	if err != nil {
+		return fmt.Errorf("cannot make the object stores: %w", err)
 	}
 	if s.External != nil {
-		replicas = 1
+		s.Log("NATS keeps %s of the files and outcomes", human.Count(layout.Replicas, "replica"))
 	}
-	if s.conn.ClusterSize() >= 3 {
-		replicas = 3
+	if layout.Size > 0 {
+		s.Log("the object store is limited to %s by NATS", human.Bytes(layout.Size))
 	}
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
-	defer cancel()
-	if err := s.conn.MakeStores(ctx, max(replicas, 1)); err != nil {
-		return 0, fmt.Errorf("cannot make the object stores: %w; the NATS account needs JetStream", err)
-	}
-	return replicas, nil
+	return nil
 }
 
 func (s *Server) embed(context.Context) (*nats.Conn, error) {

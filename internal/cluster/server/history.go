@@ -18,6 +18,7 @@ import (
 	"github.com/surtune/surtune/internal/engine/snapshot"
 	"github.com/surtune/surtune/internal/spec"
 	"github.com/surtune/surtune/internal/store/atomicfile"
+	"github.com/surtune/surtune/internal/store/calibration"
 	"github.com/surtune/surtune/internal/store/index"
 	"github.com/surtune/surtune/internal/store/propagation"
 	"github.com/surtune/surtune/internal/store/record"
@@ -32,7 +33,9 @@ type history struct {
 	state      statedir.App
 	learning   sync.Mutex
 	retraining *retrain.Loop
-	loaded     snapshot.Cache // shared by the calls over HTTP
+
+	mu     sync.Mutex
+	loaded map[string]*snapshot.Cache // by question; shared by the calls over HTTP
 }
 
 // serverApp is an app as some client sees it, with its state on the server.
@@ -57,8 +60,11 @@ func (s *Server) appOf(entry catalog.Entry) (serverApp, error) {
 	h := s.histories[key]
 	s.mu.Unlock()
 	app, err := entry.App(h.state)
-	app.Loaded = &h.loaded
-	return serverApp{App: app, history: h, server: s}, err
+	if err != nil {
+		return serverApp{}, err
+	}
+	h.giveModels(&app)
+	return serverApp{App: app, history: h, server: s}, nil
 }
 
 func (a serverApp) learner() *learner.Learner {
@@ -140,7 +146,7 @@ func (s *Server) list(q protocol.ListRequest) (l protocol.Listing, err error) {
 	}
 	a.requestRetraining()
 	// The snapshot is read first, so the files hold all that came after it.
-	if data, _ := os.ReadFile(a.state.Snapshot(a.Fingerprint)); len(data) > 0 && spec.Digest(string(data)) != q.Snapshot {
+	if data, _ := os.ReadFile(a.State.Snapshot(a.Fingerprint)); len(data) > 0 && spec.Digest(string(data)) != q.Snapshot {
 		l.Snapshot = data
 	}
 	_, l.Files, err = a.state.Journal().ReadNew(func(string) bool { return true })
@@ -167,6 +173,14 @@ func (s *Server) learn(l protocol.LearnRequest) (protocol.Nothing, error) {
 	a, err := s.appOf(l.Entry)
 	if err == nil {
 		err = a.update(l.Thorough)
+	}
+	return protocol.Nothing{}, err
+}
+
+func (s *Server) keepCalibration(c protocol.Calibration) (protocol.Nothing, error) {
+	a, err := s.appOf(c.Entry)
+	if err == nil {
+		err = calibration.Save(a.state, c.Result)
 	}
 	return protocol.Nothing{}, err
 }

@@ -28,7 +28,7 @@ func (s *Server) stopRetraining() {
 // requestRetraining has the app's models checked soon, and learned again if they are behind.
 func (a serverApp) requestRetraining() {
 	a.retraining.Request(retrain.Job{
-		Key: fmt.Sprint(a.Fingerprint, a.Machine),
+		Key: fmt.Sprint(a.Fingerprint, a.Machine, a.State.Question),
 		Due: func() bool {
 			snap, _ := a.GateStatus()
 			return snap == nil
@@ -44,7 +44,10 @@ func (a serverApp) update(thorough bool) error {
 
 	l := a.learner()
 	l.Thorough = thorough
-	return retrain.Guarded(l.Update)
+	if err := retrain.Guarded(l.Update); err != nil {
+		return err
+	}
+	return a.showSnapshot()
 }
 
 // AwaitRetraining waits for the learning that was under way when the server was closed.

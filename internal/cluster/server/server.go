@@ -56,10 +56,11 @@ type Server struct {
 	// Broken tells when the server must be started again, since its object store has failed.
 	Broken <-chan error
 
-	embedded *natsserver.Server // nil with an external one
-	conn     *transport.Conn    // the administrator's
-	file     *jobstore.File
-	closers  []func()
+	embedded  *natsserver.Server // nil with an external one
+	conn      *transport.Conn    // the administrator's
+	file      *jobstore.File
+	closers   []func()
+	collector collector
 	// retraining is held while an app is learned unasked.
 	retraining sync.Mutex
 	// admitting is held while a user is added or revoked.
@@ -69,6 +70,8 @@ type Server struct {
 	accounts   map[string]*account // by user
 	histories  map[string]*history
 	registered map[protocol.AppID]*registered
+	used       map[protocol.AppID]time.Time // when each was last registered, or given a job
+	served     []*servedSpec
 }
 
 // Start starts a server. Call Close when done.
@@ -76,6 +79,7 @@ func Start(ctx context.Context, config Config) (_ *Server, err error) {
 	s := &Server{
 		Config: config, accounts: map[string]*account{},
 		histories: map[string]*history{}, registered: map[protocol.AppID]*registered{},
+		used: map[protocol.AppID]time.Time{},
 	}
 	defer func() {
 		if err != nil {
@@ -96,19 +100,18 @@ func Start(ctx context.Context, config Config) (_ *Server, err error) {
 	if err := s.openQueue(); err != nil {
 		return nil, err
 	}
-	replicas, err := s.connect(ctx)
-	if err != nil {
+	if err := s.connect(ctx); err != nil {
 		return nil, err
 	}
-	s.closers = append(s.closers, s.stopRetraining, s.startEvicting(ctx))
+	s.closers = append(s.closers, s.stopRetraining, s.startCollecting(ctx))
 	s.Dispatcher, err = dispatcher.Start(ctx, s.conn, dispatcher.Config{
-		Open:     func(id protocol.AppID) (dispatcher.History, error) { return s.open(id) },
-		Store:    s.file,
-		Retry:    dispatcher.RetryPolicy{Lease: s.Lease, Attempts: s.Attempts, Writes: true},
-		Replicas: replicas,
-		Queues:   s.Queues,
-		Promised: s.Promised,
-		Log:      s.Log,
+		Open:         func(id protocol.AppID) (dispatcher.History, error) { return s.open(id) },
+		Store:        s.file,
+		Retry:        dispatcher.RetryPolicy{Lease: s.Lease, Attempts: s.Attempts, Writes: true},
+		IntakeOnDisk: s.External != nil,
+		Queues:       s.Queues,
+		Promised:     s.Promised,
+		Log:          s.Log,
 	})
 	if err != nil {
 		return nil, err

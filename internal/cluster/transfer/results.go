@@ -9,6 +9,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strconv"
+	"strings"
 
 	"github.com/surtune/surtune/internal/cluster/protocol"
 	"github.com/surtune/surtune/internal/cluster/transport"
@@ -16,9 +18,20 @@ import (
 	"github.com/surtune/surtune/internal/store/record"
 )
 
+// keptPrefix starts the names of the objects that hold kept files.
+const keptPrefix = "kept/"
+
 // resultsOf names the kept files of an attempt. A stale attempt thus cannot replace those of the stored one.
 func resultsOf(run record.Run) string {
-	return fmt.Sprintf("kept/%s/%d", run.ID, protocol.AttemptOf(run).Number)
+	return fmt.Sprintf("%s%s/%d", keptPrefix, run.ID, protocol.AttemptOf(run).Number)
+}
+
+// AttemptOf gives the attempt whose kept files an object holds, if it holds any.
+func AttemptOf(o transport.Object) (attempt protocol.Attempt, kept bool) {
+	name, kept := strings.CutPrefix(o.Name, keptPrefix)
+	id, digits, _ := strings.Cut(name, "/")
+	number, err := strconv.Atoi(digits)
+	return protocol.Attempt{ID: protocol.ID(id), Number: number}, kept && err == nil
 }
 
 // SendResults stores the folder of a run's kept files.

@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/surtune/surtune/internal/cluster/credentials"
+	"github.com/surtune/surtune/internal/cluster/protocol"
 	"github.com/surtune/surtune/internal/cluster/transfer"
 	"github.com/surtune/surtune/internal/dev/testserver"
 	"github.com/surtune/surtune/internal/store/filestore"
@@ -15,7 +17,12 @@ import (
 )
 
 func TestStoresShareFilesThroughTheServerUntilItEvictsThem(t *testing.T) {
-	conn, ctx := testserver.Start(t, statedir.Root(t.TempDir())).Dial(), t.Context()
+	s := testserver.Start(t, statedir.Root(t.TempDir()))
+	conn, ctx := s.Dial(), t.Context()
+	evict := func(at time.Time) error {
+		_, err := s.Collect(ctx, credentials.Admin(), protocol.Collection{Remove: true, Quota: new(int64(0))}, at)
+		return err
+	}
 	store := func() filestore.Store { return filestore.Store{Dir: t.TempDir(), Remote: transfer.Remote(conn)} }
 	read := func(f record.StoredFile) string {
 		r, err := store().Open(ctx, f)
@@ -29,14 +36,13 @@ func TestStoresShareFilesThroughTheServerUntilItEvictsThem(t *testing.T) {
 
 	sender := store()
 	f, err := sender.Put(strings.NewReader("state"))
-	err = errors.Join(err, sender.Send(ctx, record.StoredFiles{f}), conn.Put(ctx, "kept/1", strings.NewReader("kept")),
-		transfer.Evict(ctx, conn, 1, time.Now().Add(-time.Hour)))
+	err = errors.Join(err, sender.Send(ctx, record.StoredFiles{f}), evict(time.Now()))
 	if got := read(f); err != nil || got != "state" {
 		t.Fatalf("a new file reads %q: %v", got, err)
 	}
 
-	err = transfer.Evict(ctx, conn, 1, time.Now().Add(time.Hour))
-	if kept, _ := conn.Has(ctx, "kept/1"); err != nil || read(f) != "" || !kept {
-		t.Errorf("after eviction it reads %q, and kept files stay: %t; %v", read(f), kept, err)
+	err = evict(time.Now().Add(2 * transfer.Grace))
+	if err != nil || read(f) != "" {
+		t.Errorf("after eviction it reads %q: %v", read(f), err)
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/surtune/surtune/internal/cluster/protocol"
 	"github.com/surtune/surtune/internal/cluster/transport"
@@ -67,11 +68,24 @@ func Describe(paths []string, hasher *fingerprint.Hasher) (m protocol.Manifest, 
 	return m, nil
 }
 
+// sentPrefix starts the names of the objects that hold a manifest's files.
+const sentPrefix = "sha256/"
+
 // objectOf names a file by its content, so it is stored once however many specs use it.
-func objectOf(item protocol.Item) string { return "sha256/" + item.SHA256 }
+func objectOf(item protocol.Item) string { return sentPrefix + item.SHA256 }
 
 // Send stores those of a manifest's files that the store lacks.
 func Send(ctx context.Context, conn *transport.Conn, m protocol.Manifest) error {
+	began := time.Now()
+	if err := sendMissing(ctx, conn, m); err != nil || time.Since(began) < transport.Renewal {
+		return err
+	}
+
+	// Nothing refers to the first files yet, and they have grown old enough to be collected.
+	return sendMissing(ctx, conn, m)
+}
+
+func sendMissing(ctx context.Context, conn *transport.Conn, m protocol.Manifest) error {
 	for _, item := range m {
 		if item.Mode.IsDir() {
 			continue
@@ -113,7 +127,7 @@ func (c *checked) Read(p []byte) (int, error) {
 // so relative paths lead where they did.
 func Under(root, path string) string { return filepath.Join(root, filepath.Clean("/"+path)) }
 
-// Receive makes a manifest's files under root.
+// Receive makes a manifest's files under root. It waits for a server that is away.
 func Receive(ctx context.Context, conn *transport.Conn, m protocol.Manifest, root string) error {
 	for _, item := range m {
 		path := Under(root, item.Path)
@@ -121,9 +135,7 @@ func Receive(ctx context.Context, conn *transport.Conn, m protocol.Manifest, roo
 		if item.Mode.IsDir() {
 			err = os.MkdirAll(path, item.Mode.Perm()|0o700)
 		} else {
-			err = conn.Get(ctx, objectOf(item), func(r io.Reader) error {
-				return write(path, item.Mode, &checked{r, sha256.New(), item})
-			})
+			err = receiveFile(ctx, conn, item, path)
 		}
 		if err != nil {
 			return fmt.Errorf("cannot fetch %s: %w", item.Path, err)
@@ -133,6 +145,18 @@ func Receive(ctx context.Context, conn *transport.Conn, m protocol.Manifest, roo
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
 	return nil
+}
+
+func receiveFile(ctx context.Context, conn *transport.Conn, item protocol.Item, path string) error {
+	err := transport.Retry(ctx, 0, func(ctx context.Context) error {
+		return conn.Get(ctx, objectOf(item), func(r io.Reader) error {
+			return write(path, item.Mode, &checked{r, sha256.New(), item})
+		})
+	})
+	if errors.Is(err, transport.ErrNoObject) {
+		return errors.New("the server no longer has it; run the command again")
+	}
+	return err
 }
 
 func write(path string, mode fs.FileMode, content io.Reader) error {

@@ -1,13 +1,16 @@
 package transport
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"time"
 
 	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/surtune/surtune/internal/cluster/protocol"
 	"github.com/surtune/surtune/internal/store/record"
@@ -19,23 +22,34 @@ const (
 	bulkHeader = "Surtune-Bulk"
 	headerRoom = 4 << 10
 	bulkLimit  = 10 * time.Minute
+	// NATS holds a message in memory about six times over, so a longer one than this goes by way of its disk.
+	inlineLimit = 16 << 20
+	// burstLimit is the longest message that is stored as one object, which is all that the first release reads.
+	burstLimit = 64 << 20
 )
 
 func pack[M any](ctx context.Context, c *Conn, subject string, message M) (*nats.Msg, error) {
 	data, err := json.Marshal(message)
-	if err != nil || int64(len(data)) < c.conn.MaxPayload()-headerRoom {
-		return &nats.Msg{Subject: subject, Data: data}, err
+	inline, fits := &nats.Msg{Subject: subject, Data: data}, int64(len(data)) < c.conn.MaxPayload()-headerRoom
+	if err != nil || fits && len(data) < inlineLimit {
+		return inline, err
 	}
+
 	ctx, cancel := context.WithTimeout(ctx, bulkLimit)
 	defer cancel()
 	store, err := c.open(ctx, bulk)
-	if err != nil {
+	if err != nil && fits { // a private server has no stores
+		return inline, nil
+	} else if err != nil {
 		return nil, fmt.Errorf("a message of %d MB is too large: %w", len(data)>>20, err)
 	}
-	m := nats.NewMsg(subject)
-	m.Header.Set(bulkHeader, string(record.NewID()))
-	_, err = store.PutBytes(ctx, m.Header.Get(bulkHeader), data)
-	return m, err
+
+	m, name := nats.NewMsg(subject), string(record.NewID())
+	m.Header.Set(bulkHeader, name)
+	if len(data) < burstLimit {
+		return m, store.write(ctx, jetstream.ObjectMeta{Name: name}, data)
+	}
+	return m, store.put(ctx, name, bytes.NewReader(data))
 }
 
 func unpack[M any](ctx context.Context, c *Conn, header nats.Header, data []byte) (message M, err error) {
@@ -43,18 +57,28 @@ func unpack[M any](ctx context.Context, c *Conn, header nats.Header, data []byte
 		return message, errors.New(string(data))
 	}
 	if name := header.Get(bulkHeader); name != "" {
-		ctx, cancel := context.WithTimeout(ctx, bulkLimit)
-		defer cancel()
-		store, err := c.open(ctx, bulk)
-		if err == nil {
-			data, err = store.GetBytes(ctx, name)
-		}
+		data, err = c.readBulk(ctx, name)
 		if err != nil {
 			return message, unreachable(err)
 		}
 	}
 	err = json.Unmarshal(data, &message)
 	return message, err
+}
+
+func (c *Conn) readBulk(ctx context.Context, name string) (data []byte, err error) {
+	ctx, cancel := context.WithTimeout(ctx, bulkLimit)
+	defer cancel()
+	store, err := c.open(ctx, bulk)
+	if err != nil {
+		return nil, err
+	}
+
+	err = store.get(ctx, name, func(r io.Reader) (err error) {
+		data, err = io.ReadAll(r)
+		return err
+	})
+	return data, err
 }
 
 func unreachable(err error) error {
@@ -75,18 +99,9 @@ func Request[Q, A any](ctx context.Context, c *Conn, route protocol.Route[Q, A],
 		return reply, err
 	}
 
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
 	// The reply would never come: the server that has the request may be gone.
-	cut := c.conn.StatusChanged(nats.RECONNECTING, nats.CLOSED)
-	defer c.conn.RemoveStatusListener(cut)
-	go func() {
-		select {
-		case <-cut:
-			cancel(nats.ErrReconnectBufExceeded)
-		case <-ctx.Done():
-		}
-	}()
+	ctx, stop := untilCut(ctx, c.conn)
+	defer stop()
 	m, err := pack(ctx, c, c.subject(string(route)), request)
 	if err == nil {
 		m, err = c.conn.RequestMsgWithContext(ctx, m)
@@ -98,6 +113,24 @@ func Request[Q, A any](ctx context.Context, c *Conn, route protocol.Route[Q, A],
 		return reply, unreachable(err)
 	}
 	return unpack[A](ctx, c, m.Header, m.Data)
+}
+
+// untilCut gives a context that ends when the connection is cut, or stop is called.
+func untilCut(ctx context.Context, conn *nats.Conn) (_ context.Context, stop func()) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	cut := conn.StatusChanged(nats.RECONNECTING, nats.CLOSED)
+	go func() {
+		select {
+		case <-cut:
+			cancel(nats.ErrReconnectBufExceeded)
+		case <-ctx.Done():
+		}
+	}()
+
+	return ctx, func() {
+		cancel(nil)
+		conn.RemoveStatusListener(cut)
+	}
 }
 
 // Handle serves a route, each request in a goroutine of its own.

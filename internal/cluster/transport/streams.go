@@ -2,6 +2,7 @@ package transport
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -9,18 +10,11 @@ import (
 )
 
 // Intake hands over each outcome, with a function that acknowledges it. It
-// first makes their stream: in memory, or on disk with so many replicas.
+// first makes their stream: in memory, or on disk like the object stores.
 func (c *Conn) Intake(
-	ctx context.Context, replicas int, take func(outcome protocol.Outcome, ack func()),
+	ctx context.Context, onDisk bool, take func(outcome protocol.Outcome, ack func()),
 ) (stop func(), err error) {
-	config := jetstream.StreamConfig{
-		Name: c.name("outcomes"), Subjects: []string{c.subject(string(protocol.Outcomes))},
-		Retention: jetstream.WorkQueuePolicy, Storage: jetstream.MemoryStorage,
-	}
-	if replicas > 0 {
-		config.Storage, config.Replicas = jetstream.FileStorage, replicas
-	}
-	stream, err := c.stream.CreateOrUpdateStream(ctx, config)
+	stream, err := c.outcomeStream(ctx, onDisk)
 	if err != nil {
 		return nil, err
 	}
@@ -44,4 +38,24 @@ func (c *Conn) Intake(
 		return nil, err
 	}
 	return consuming.Stop, nil
+}
+
+func (c *Conn) outcomeStream(ctx context.Context, onDisk bool) (jetstream.Stream, error) {
+	config := jetstream.StreamConfig{
+		Name: c.name("outcomes"), Subjects: []string{c.subject(string(protocol.Outcomes))},
+		Retention: jetstream.WorkQueuePolicy, Storage: jetstream.MemoryStorage,
+	}
+	if !onDisk {
+		return c.stream.CreateOrUpdateStream(ctx, config)
+	}
+
+	_, err := c.ensure(ctx, config.Name, messagesSize, func(ctx context.Context, l Layout) error {
+		config.Storage, config.Replicas, config.MaxBytes = jetstream.FileStorage, l.Replicas, l.Size
+		_, err := c.stream.CreateStream(ctx, config)
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("cannot make the stream of outcomes: %w", err)
+	}
+	return c.stream.Stream(ctx, config.Name)
 }

@@ -70,6 +70,7 @@ func benchmarks() []benchmark {
 		{"launch", benchLaunch},
 		{"throughput", benchThroughput},
 		{"soak", benchSoak},
+		{"large-file", benchLargeFile},
 		{"placement", benchPlacement},
 		{"placement-scale", benchPlacementScale},
 		{"dashboard", benchDashboard},

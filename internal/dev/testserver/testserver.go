@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -108,16 +109,23 @@ func (s *Server) DialWith(access string) *transport.Conn {
 	return conn
 }
 
-// AddApp registers a spec, and gives it with a state folder of its own.
+// AddApp writes a spec and serves it, and gives it with a state folder of its own.
 func (s *Server) AddApp(name, source string) engine.App {
 	s.t.Helper()
 	dir := s.t.TempDir()
-	described, err := spec.Parse(name+".yaml", dir, []byte(source))
-	s.must(err)
+	path := filepath.Join(dir, name+".yaml")
+	s.must(os.WriteFile(path, []byte(source), 0o600))
 
 	state := statedir.App{Root: statedir.Root(filepath.Join(dir, "state")), Name: name}
-	app := engine.App{Spec: described, State: state, Fingerprint: Fingerprint}
-	s.must(s.Register(s.t.Context(), app, runner.Runner{Spec: described, State: state, Hasher: fingerprint.New("")}))
+	open := func() (engine.App, runner.Runner, error) {
+		described, err := spec.Load(path)
+		return engine.App{Spec: described, State: state, Fingerprint: Fingerprint},
+			runner.Runner{Spec: described, State: state, Hasher: fingerprint.New("")}, err
+	}
+	s.must(s.Serve(s.t.Context(), open))
+
+	app, _, err := open()
+	s.must(err)
 	return app
 }
 

@@ -58,6 +58,12 @@ type Rule struct {
 	Pick Pick // by default All for a column or an array, else the last match or document
 }
 
+// GivesField reports whether a rule gives as many numbers as the output happens to hold.
+// A JSON path does so only if it leads to an array, which the rule cannot tell.
+func (r Rule) GivesField() bool {
+	return r.Pick == All || r.Pick == "" && r.Match == "" && r.JSON == "" && r.Last != 1
+}
+
 // RuleError is a fault in a rule. The caller adds the file, line and output.
 type RuleError struct {
 	Key     string // the spec's key at fault, in lower case; "" for the whole rule

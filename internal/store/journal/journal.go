@@ -52,7 +52,10 @@ func (j Journal) Append(runs ...record.Run) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		data, ids = append(append(data, text...), '\n'), append(ids, run.ID)
+		if data != nil { // the first line, which may hold long fields, is not copied
+			text = append(data, text...)
+		}
+		data, ids = append(text, '\n'), append(ids, run.ID)
 	}
 
 	name := j.Prefix + labelOf(runs) + string(record.NewID()) + suffix

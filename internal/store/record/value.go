@@ -1,9 +1,11 @@
 package record
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"math"
+	"slices"
 	"strconv"
 )
 
@@ -114,17 +116,37 @@ type Quantity []float64
 // Quantities holds outputs, or their bounds, under the spec's names.
 type Quantities map[string]Quantity
 
+const (
+	fieldBlock  = 4096
+	numberWidth = 22 // of most numbers in JSON, with their comma
+)
+
 // MarshalJSON writes a number, or an array for a field.
 func (q Quantity) MarshalJSON() ([]byte, error) {
 	if len(q) == 1 {
 		return json.Marshal(q[0])
 	}
-	return json.Marshal([]float64(q))
+	if len(q) <= fieldBlock {
+		return json.Marshal([]float64(q))
+	}
+
+	// Written at once, a long field would take several times its text in buffers that double.
+	text := make([]byte, 0, numberWidth*len(q))
+	for block := range slices.Chunk([]float64(q), fieldBlock) {
+		data, err := json.Marshal(block)
+		if err != nil {
+			return nil, err
+		}
+		text = append(append(text, ','), data[1:len(data)-1]...)
+	}
+	text[0] = '['
+	return append(text, ']'), nil
 }
 
 // UnmarshalJSON reads what MarshalJSON writes.
 func (q *Quantity) UnmarshalJSON(data []byte) error {
 	if data[0] == '[' {
+		*q = make(Quantity, 0, bytes.Count(data, []byte{','})+1)
 		return json.Unmarshal(data, (*[]float64)(q))
 	}
 	x, err := strconv.ParseFloat(string(data), 64)

@@ -32,7 +32,11 @@ func (a App) Prune() {
 	keepNewest(a.Logs(), keptLogs)
 	keepNewest(a.Output(), keptLogs)
 	keepNewest(a.Failed(), keptFailed)
-	keepNewest(a.Snapshots(), keptSnapshots)
+	if a.Question == "" {
+		keepNewest(a.Snapshots(), keptSnapshots)
+	} else {
+		keepNewest(a.Snapshots(), 2*keptSnapshots) // each may have a copy with no question in its name
+	}
 	keepNewest(a.Served(), keptSnapshots)
 	keepNewest(a.Indexes(), keptIndexes)
 }

@@ -54,7 +54,7 @@ func (r Root) Server() string { return r.join("server") }
 func (r Root) Share() (opened int) {
 	for _, name := range []string{
 		"apps", "asked", "calibrations", "commands", "damaged", "decoded", "failed", "files", "hashes", "index",
-		"inventory", "journal", "logs", "markers", "models", "output", "propagations", "work", "written",
+		"inventory", "journal", "logs", "markers", "models", "output", "propagations", "reads", "work", "written",
 	} {
 		opened += atomicfile.ShareTree(r.join(name))
 	}
@@ -89,6 +89,8 @@ func (r Root) appsIn(folder string) ([]string, error) {
 type App struct {
 	Root Root
 	Name string
+	// Question, if set, gives the app snapshots of its own among the specs that share its journal.
+	Question string
 }
 
 // Journal is the record of the app's runs.
@@ -108,6 +110,9 @@ func (a App) Snapshots() string { return a.Root.join("models", a.Name) }
 
 // Snapshot is the file of the models for one fingerprint.
 func (a App) Snapshot(fingerprint string) string {
+	if a.Question != "" {
+		fingerprint += "." + a.Question
+	}
 	return filepath.Join(a.Snapshots(), fingerprint+".snapshot")
 }
 

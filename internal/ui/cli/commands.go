@@ -53,6 +53,7 @@ func headings() []heading {
 			clustercmd.LogsCommand(),
 			clustercmd.CancelCommand(),
 			clustercmd.FetchCommand(),
+			clustercmd.GCCommand(),
 			clustercmd.UserCommand(),
 		}},
 		{"Work with tables and other tools", []*cli.Command{

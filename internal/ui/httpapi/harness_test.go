@@ -21,7 +21,7 @@ run: echo {{x}} {{w}} {{mode}} {{threads}} {{seed}}
 inputs: {x: {range: [-9, 9]}, w: 0, mode: {choices: [fast, slow], default: fast}}
 knobs: {threads: [1, 2]}
 where: [x + w < 100]
-outputs: {y: 'y (.*)', steps: {file: s, column: 1, pick: all}}
+outputs: {y: 'y (.*)', steps: {file: s, column: 1}}
 `
 	readerSpec = "run: cat {{data}}\ninputs: {data: {file: true}}\noutputs: {y: {match: 'y (.*)', tolerance: 2%}}\n"
 )

@@ -9,7 +9,6 @@ import (
 
 	"github.com/surtune/surtune/internal/cluster/server"
 	"github.com/surtune/surtune/internal/engine"
-	"github.com/surtune/surtune/internal/format/extract"
 	"github.com/surtune/surtune/internal/format/text"
 	"github.com/surtune/surtune/internal/spec"
 	"github.com/surtune/surtune/internal/store/record"
@@ -155,17 +154,14 @@ func (a *api) outputSizes(_ *reply, r *http.Request) (bridgeSizes, error) {
 	if err != nil {
 		return bridgeSizes{}, err
 	}
-	total := 0
+
+	total, latest := 0, m.Latest().Outputs
 	for _, o := range m.outputs {
-		size := 1
-		if o.Rule.Pick == extract.All {
-			size = len(m.Latest().Outputs[o.Name])
-			if size == 0 {
-				return bridgeSizes{}, fmt.Errorf("the length of %s is not known before the first valid run; "+
-					"make one with `surtune submit`", o.Name)
-			}
+		if len(latest[o.Name]) == 0 && o.Rule.GivesField() {
+			return bridgeSizes{}, fmt.Errorf("the length of %s is not known before the first valid run; "+
+				"make one with `surtune submit`", o.Name)
 		}
-		total += size
+		total += max(len(latest[o.Name]), 1)
 	}
 	return bridgeSizes{Output: []int{total}}, nil
 }

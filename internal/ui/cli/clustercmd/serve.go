@@ -20,7 +20,9 @@ import (
 	"github.com/surtune/surtune/internal/cluster/batch"
 	"github.com/surtune/surtune/internal/cluster/credentials"
 	"github.com/surtune/surtune/internal/cluster/server"
+	"github.com/surtune/surtune/internal/engine"
 	"github.com/surtune/surtune/internal/format/human"
+	"github.com/surtune/surtune/internal/runner"
 	"github.com/surtune/surtune/internal/spec"
 	"github.com/surtune/surtune/internal/store/statedir"
 	"github.com/surtune/surtune/internal/ui/cli/command"
@@ -39,7 +41,7 @@ func ServeCommand() *cli.Command {
 			"The access file appears once the server is ready. It is the administrator's, and runs code on the workers;\n" +
 			"`surtune user add` gives other people their own.\n" +
 			"The server keeps its state in ./.surtune, or in SURTUNE_DIR. " +
-			"Specs that are named here can be called over HTTP at once.",
+			"Specs that are named here can be called over HTTP at once, and calls follow edits to them.",
 		Flags: []cli.Flag{
 			&cli.StringFlag{
 				Name:        "access",
@@ -122,7 +124,7 @@ func serve(c *cli.Context) error {
 		case <-ctx.Done():
 		case <-time.After(2 * time.Second):
 		}
-		said, targets = err.Error(), nil
+		said = err.Error()
 	}
 	return nil
 }
@@ -140,7 +142,7 @@ func serveOnce(
 	}
 	defer s.Close()
 	for _, t := range targets {
-		if err := s.Register(ctx, t.App, t.Runner); err != nil {
+		if err := s.Serve(ctx, opener(c, t)); err != nil {
 			return err
 		}
 	}
@@ -281,15 +283,40 @@ func servedTargets(c *cli.Context) (targets []*command.Target, err error) {
 		return nil, err
 	}
 	for _, path := range paths {
-		t, err := command.OpenWords(c, []string{path}, nil)
-		if err == nil {
-			err = t.Identify()
-		}
+		t, err := openServed(c, path)
 		if err != nil {
 			return nil, err
 		}
-		t.Spec = t.Spec.Among(nil)
 		targets = append(targets, t)
 	}
 	return targets, nil
+}
+
+func openServed(c *cli.Context, path string) (*command.Target, error) {
+	t, err := command.OpenWords(c, []string{path}, nil)
+	if err == nil {
+		err = t.Identify()
+	}
+	if err != nil {
+		return nil, err
+	}
+	t.Spec = t.Spec.Among(nil)
+	return t, nil
+}
+
+// opener gives a target that has been checked, and from then on reads its spec anew.
+func opener(c *cli.Context, t *command.Target) server.Opener {
+	given := false
+	return func() (engine.App, runner.Runner, error) {
+		if !given {
+			given = true
+			return t.App, t.Runner, nil
+		}
+
+		now, err := openServed(c, t.Spec.Path)
+		if err != nil {
+			return engine.App{}, runner.Runner{}, err
+		}
+		return now.App, now.Runner, nil
+	}
 }

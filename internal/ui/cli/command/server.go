@@ -2,7 +2,9 @@ package command
 
 import (
 	"context"
+	"os"
 	"runtime"
+	"runtime/debug"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -109,10 +111,17 @@ func (t *Target) useServer(c *cli.Context) (err error) {
 	return err
 }
 
-// CollectRarely spares a process with a small heap and many messages most
-// garbage collections, until release is called. The pages that it reserves are
-// never touched, and unlike a higher GOGC it costs a large heap nothing.
+// CollectRarely spares a process with a small heap and many messages most garbage collections, and
+// keeps a large heap close to what is in use, until release is called. The pages that it reserves
+// are never touched. A GOGC of the user's stands.
 func CollectRarely() (release func()) {
-	ballast := make([]byte, 16<<20)
-	return func() { runtime.KeepAlive(ballast) }
+	if os.Getenv("GOGC") != "" {
+		return func() {}
+	}
+
+	ballast, before := make([]byte, 128<<20), debug.SetGCPercent(15)
+	return func() {
+		debug.SetGCPercent(before)
+		runtime.KeepAlive(ballast)
+	}
 }

@@ -1,6 +1,7 @@
 package searchcmd
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
@@ -73,12 +74,21 @@ func calibrate(c *cli.Context) error {
 			render.Notice(c, "inputs where runs keep going wrong are ruled out; %s did%s", human.Count(bad, "run"),
 				render.CommonestProblem(done.Runs))
 		}
-		if err := calibration.Save(t.State, *done.Result); err != nil {
+		if err := keepCalibration(ctx, t, *done.Result); err != nil {
 			render.Notice(c, "the result cannot be kept for the dashboard: %v", err)
 		}
 		err = render.PrintCalibration(c, *done.Result)
 	}
 	return ended(err)
+}
+
+// keepCalibration stores a result here and, if there is one, on the server.
+func keepCalibration(ctx context.Context, t *command.Target, r calibration.Result) error {
+	err := calibration.Save(t.State, r)
+	if t.Server != nil {
+		err = errors.Join(err, t.Server.KeepCalibration(ctx, t.App, r))
+	}
+	return err
 }
 
 // observed checks the whole request before any run is made.
