@@ -70,7 +70,7 @@ func (s *Server) openAccounts(ctx context.Context) error {
 	}
 	for _, u := range users {
 		if err := s.openAccount(ctx, u.Name); err != nil {
-			return err
+			s.Log("%v; that user is not served until the next start", err)
 		}
 	}
 	return nil
@@ -137,7 +137,14 @@ func (s *Server) serveAccount(ctx context.Context, a *account) (err error) {
 
 // handleAs serves a route whose answer depends on who asks.
 func handleAs[Q, A any](a *account, route protocol.Route[Q, A], handle func(credentials.User, Q) (A, error)) error {
-	return transport.Handle(a.conn, route, func(q Q) (A, error) { return handle(a.user(), q) })
+	return transport.Handle(a.conn, route, func(q Q) (reply A, err error) {
+		u := a.user()
+		// NATS stops a reader's request, but not one that was under way when its user was revoked.
+		if !u.MayRun() && !slices.Contains(protocol.Reading(), string(route)) {
+			return reply, credentials.ErrReadOnly
+		}
+		return handle(u, q)
+	})
 }
 
 func adminOnly[Q, A any](handle func(Q) (A, error)) func(credentials.User, Q) (A, error) {
