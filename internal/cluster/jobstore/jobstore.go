@@ -1,9 +1,8 @@
 // Package jobstore is the server's bbolt file: the jobs that have no outcome yet,
-// the apps that they belong to, and the IDs of the runs that are stored.
+// the apps that they belong to, and the IDs of the runs that were lately stored.
 package jobstore
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/binary"
 	"encoding/json"
@@ -26,11 +25,10 @@ const Format = 1
 
 // Jobs and registrations are JSON after a CRC-32, since bbolt checks only its own pages.
 var (
-	metaBucket     = []byte("meta")     // "format" → its number
+	metaBucket     = []byte("meta")     // "format" → its number; also generationKey and setbacksKey
 	jobsBucket     = []byte("jobs")     // ID → Entry
 	appsBucket     = []byte("apps")     // AppID → protocol.Registration
 	latestBucket   = []byte("latest")   // key of a history → the AppID last registered for it
-	storedBucket   = []byte("stored")   // ID → the key of the history that holds its run
 	versionsBucket = []byte("versions") // history and a client's fingerprint → the workers'
 	formatKey      = []byte("format")
 )
@@ -45,6 +43,8 @@ type Entry struct {
 	Attempts  int    `json:"attempts,omitempty"`
 	Lease     *Lease `json:"lease,omitempty"`
 	Cancelled bool   `json:"cancelled,omitempty"`
+	// Returned says that its first attempt was sent ahead to a worker and came back, so that it does not count.
+	Returned bool `json:"returned,omitempty"`
 }
 
 // Lease says which worker has a job.
@@ -58,11 +58,15 @@ type Lease struct {
 }
 
 // File is an open queue. It is safe for concurrent use.
-type File struct{ db *bolt.DB }
+type File struct {
+	db   *bolt.DB
+	now  func() time.Time
+	kept uint64 // see keptIDs
+}
 
 // Open opens or makes the file. The caller must hold the server's lock.
 func Open(path string) (*File, error) {
-	f := &File{}
+	f := &File{now: time.Now, kept: keptIDs}
 	err := boltcheck.Guarded(func() (err error) {
 		f.db, err = bolt.Open(path, 0o600, &bolt.Options{Timeout: time.Second, FreelistType: bolt.FreelistMapType})
 		if err != nil {
@@ -84,7 +88,7 @@ func Open(path string) (*File, error) {
 }
 
 func prepare(tx *bolt.Tx) error {
-	for _, name := range [][]byte{metaBucket, jobsBucket, appsBucket, latestBucket, storedBucket, versionsBucket} {
+	for _, name := range append(storedBuckets[:], metaBucket, jobsBucket, appsBucket, latestBucket, versionsBucket) {
 		if _, err := tx.CreateBucketIfNotExists(name); err != nil {
 			return err
 		}
@@ -135,12 +139,6 @@ func (f *File) Jobs() (entries []Entry, damaged []protocol.ID, err error) {
 	return entries, damaged, err
 }
 
-// Stored says which history holds a run.
-type Stored struct {
-	ID      protocol.ID
-	History string
-}
-
 // Commit writes jobs, and then replaces the jobs of stored runs with a note, all at once.
 func (f *File) Commit(jobs []Entry, stored []Stored) error {
 	// bbolt splits pages only at commit, so unsorted keys would cost quadratic time.
@@ -148,7 +146,7 @@ func (f *File) Commit(jobs []Entry, stored []Stored) error {
 	slices.SortFunc(stored, func(a, b Stored) int { return cmp.Compare(a.ID, b.ID) })
 	return f.update(func(tx *bolt.Tx) error {
 		for _, e := range jobs {
-			if tx.Bucket(storedBucket).Get([]byte(e.Run.ID)) != nil {
+			if isStored(tx, e.Run.ID) {
 				continue
 			}
 			data, err := encode(e)
@@ -157,35 +155,6 @@ func (f *File) Commit(jobs []Entry, stored []Stored) error {
 				return err
 			}
 		}
-		for _, s := range stored {
-			if err := cmp.Or(tx.Bucket(jobsBucket).Delete([]byte(s.ID)),
-				tx.Bucket(storedBucket).Put([]byte(s.ID), []byte(s.History))); err != nil {
-				return err
-			}
-		}
-		return nil
+		return f.noteStored(tx, stored)
 	})
-}
-
-// Has reports whether a run is stored.
-func (f *File) Has(id protocol.ID) (has bool) {
-	// After an error it may be stored again, and readers drop the repeat.
-	_ = f.view(func(tx *bolt.Tx) error {
-		has = tx.Bucket(storedBucket).Get([]byte(id)) != nil
-		return nil
-	})
-	return has
-}
-
-// Find gives the first few stored runs whose ID starts with prefix.
-func (f *File) Find(prefix protocol.ID, most int) (found []Stored, err error) {
-	err = f.view(func(tx *bolt.Tx) error {
-		c := tx.Bucket(storedBucket).Cursor()
-		for id, history := c.Seek([]byte(prefix)); id != nil && bytes.HasPrefix(id, []byte(prefix)) &&
-			len(found) < most; id, history = c.Next() {
-			found = append(found, Stored{protocol.ID(id), string(history)})
-		}
-		return nil
-	})
-	return found, err
 }

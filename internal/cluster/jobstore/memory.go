@@ -40,3 +40,9 @@ func (m *Memory) Has(id protocol.ID) bool {
 	defer m.mu.Unlock()
 	return m.newer[id] || m.older[id]
 }
+
+// Setbacks gives none.
+func (*Memory) Setbacks() protocol.Setbacks { return protocol.Setbacks{} }
+
+// SetSetbacks keeps nothing.
+func (*Memory) SetSetbacks(protocol.Setbacks) error { return nil }

@@ -136,6 +136,11 @@ func (s *Server) store(u credentials.User, d protocol.Delivery) (protocol.Nothin
 	if _, err := os.Stat(a.state.Entry()); err != nil {
 		_ = catalog.Save(a.App) // the learner tries again
 	}
+
+	d.Runs, err = a.withoutForgotten(d.Runs)
+	if err != nil {
+		return protocol.Nothing{}, err
+	}
 	return protocol.Nothing{}, s.Dispatcher.DeliverAs(u, a, d.Runs)
 }
 
@@ -212,7 +217,7 @@ func (s *Server) Find(prefix protocol.ID) (runs []record.Run, err error) {
 func (s *Server) find(u credentials.User, q protocol.Search) (found []protocol.Found, err error) {
 	wanted := map[string][]record.ID{}
 	for _, prefix := range q.IDs {
-		matches, err := s.file.Find(prefix, 2)
+		matches, err := s.locate(prefix, 2)
 		if err != nil {
 			return nil, err
 		}

@@ -20,7 +20,6 @@ import (
 	"github.com/surtune/surtune/internal/cluster/natsserver"
 	"github.com/surtune/surtune/internal/cluster/protocol"
 	"github.com/surtune/surtune/internal/cluster/transport"
-	"github.com/surtune/surtune/internal/engine/catalog"
 	"github.com/surtune/surtune/internal/store/atomicfile"
 	"github.com/surtune/surtune/internal/store/journal"
 	"github.com/surtune/surtune/internal/store/statedir"
@@ -184,13 +183,10 @@ func (s *Server) openQueue() (err error) {
 
 // noteStored mends a crash between the sync of a journal and that of the queue.
 func (s *Server) noteStored() error {
-	keys, err := s.Root.Apps()
+	keys, err := s.storedHistories()
 	var stored []jobstore.Stored
 	for _, key := range keys {
 		app := statedir.App{Root: s.Root, Name: key}
-		if !catalog.IsHistory(key) || app.IsReplica() {
-			continue
-		}
 		files, _, _ := app.Journal().ReadNew(journal.IsMerged) // the learner names what is unreadable
 		for _, file := range files {
 			for _, run := range file.Runs {
