@@ -34,6 +34,12 @@ type Board struct {
 	eventful  bool    // a job has come or gone since the last Place
 	openings  openings
 	cursor    int // where the next search for a worker to reserve begins
+
+	unfilled  []*chain // those that may want more jobs
+	ahead     []*job   // in the order in which they were sent
+	recalling int      // of those
+	recalls   []JobID  // since the last call of Recalls
+	reviewed  float64  // when overdue jobs were last looked for
 }
 
 // NewBoard gives an empty board. DefaultQueue always exists. If no queue is given,
@@ -84,16 +90,16 @@ func (b *Board) Join(id WorkerID, o Offer) {
 	b.unpark(w)
 }
 
-// Leave removes a worker and the jobs that ran on it, which it returns.
+// Leave removes a worker and the jobs that ran on it or were sent ahead to it, which it returns.
 func (b *Board) Leave(id WorkerID) []JobID {
 	w := b.workers[id]
 	if w == nil {
 		return nil
 	}
 	var lost []JobID
-	for _, j := range slices.Clone(w.jobs) {
-		lost = append(lost, j.ID)
-		b.Remove(j.ID)
+	for len(w.jobs) > 0 {
+		lost = append(lost, w.jobs[0].ID)
+		b.Remove(w.jobs[0].ID)
 	}
 	if w.reservation != nil {
 		b.release(w)
@@ -132,10 +138,15 @@ func (b *Board) withdraw(w *worker) {
 
 // Submit adds a waiting job. It replaces a job of the same ID, and keeps that one's place in the order.
 // A job that no worker can hold waits for one that can; Possible tells beforehand.
-func (b *Board) Submit(j Job) { b.enqueue(b.admit(j), undecided) }
+func (b *Board) Submit(j Job) {
+	admitted := b.admit(j)
+	b.enqueue(admitted, undecided)
+	b.recallOutranked(admitted)
+}
 
 // Restore adds a job that already runs. Its worker may join before or after.
 // If p.Start is zero, the job counts as started at the last Place.
+// If another job holds that very grant, this one counts as sent ahead to follow it.
 func (b *Board) Restore(j Job, p Placement) {
 	if p.Option < 0 || p.Option >= len(j.Options) {
 		g := &p.Grant
@@ -147,7 +158,9 @@ func (b *Board) Restore(j Job, p Placement) {
 	}
 	restored := b.admit(j)
 	restored.stays = true
-	b.begin(restored, b.worker(p.Worker), p)
+	if w := b.worker(p.Worker); !b.rejoinChain(restored, w, p) {
+		b.begin(restored, w, p)
+	}
 }
 
 func (b *Board) admit(given Job) *job {
@@ -170,7 +183,7 @@ func (b *Board) admit(given Job) *job {
 	return j
 }
 
-// Remove drops a job that was cancelled or has finished, and frees its grant.
+// Remove drops a job that was cancelled or has finished, and frees its grant or hands it to the next in its chain.
 func (b *Board) Remove(id JobID) {
 	j := b.jobs[id]
 	if j == nil {
@@ -182,6 +195,11 @@ func (b *Board) Remove(id JobID) {
 		b.dequeue(j)
 		return
 	}
+	if j.isAhead() {
+		b.unlink(j)
+		return
+	}
+
 	w := j.worker
 	w.count(j, +1)
 	w.jobs = without(w.jobs, j)
@@ -189,6 +207,7 @@ func (b *Board) Remove(id JobID) {
 	if j.start != 0 { // else it was restored with no start, before any Place
 		b.ended = append(b.ended, j.start)
 	}
+	b.handOver(j)
 	if w.group != nil {
 		j.pool.remove(j)
 		w.group.update(w)
@@ -211,6 +230,7 @@ func (b *Board) begin(j *job, w *worker, p Placement) {
 	if w.group != nil {
 		b.track(j)
 		w.group.update(w)
+		b.openChain(j)
 	}
 }
 

@@ -70,6 +70,10 @@ type job struct {
 	use      amounts
 	onShared bool // its worker has no owner
 	stays    bool // it is not expected to end before its worker's reservation falls due
+
+	chain    *chain  // nil unless it was sent ahead, or others may follow it
+	due      float64 // when it is recalled, if it is still ahead
+	recalled bool
 }
 
 // refresh takes up the latest predictions.

@@ -8,6 +8,9 @@ type tally struct {
 	waiting int
 	held    amounts
 
+	ahead    int     // its jobs that were sent ahead
+	promised amounts // what those will hold, times their seconds
+
 	shares amounts // held, as parts of the whole, when Place last returned
 	usage  amounts // shares integrated over the recent past
 	busy   bool    // it had jobs when Place last returned
@@ -91,7 +94,7 @@ func (b *Board) level(t *tally, peers []*tally) {
 func (b *Board) settle() {
 	for _, peers := range b.peerGroups() {
 		for _, t := range peers {
-			t.busy = t.waiting > 0 || t.held.of(ofRuns) > 0
+			t.busy = t.waiting+t.ahead > 0 || t.held.of(ofRuns) > 0
 			for r := ofCores; int(r) < len(b.total); r++ {
 				t.shares.put(r, b.share(t.held, r))
 			}
@@ -125,7 +128,8 @@ func (b *Board) rate() {
 			t.served = 0
 			for r := ofCores; int(r) < len(b.total); r++ {
 				if r < ofGPUs || r == ofGPUs && freeGPU || r >= firstNamed && freeNamed {
-					t.served = max(t.served, (t.usage.of(r)+ahead*b.share(t.held, r))/t.weight)
+					promised := t.promised.of(r) / max(b.total.of(r), 1)
+					t.served = max(t.served, (t.usage.of(r)+ahead*b.share(t.held, r)+promised)/t.weight)
 				}
 			}
 		}

@@ -87,7 +87,7 @@ func (b *Board) UserShares() []UserShare {
 	var list []UserShare
 	for _, u := range b.users {
 		list = append(list, UserShare{
-			User: u.name, Share: b.dominantShare(u.all), Waiting: u.waiting, Running: int(u.all.of(ofRuns)),
+			User: u.name, Share: b.dominantShare(u.all), Waiting: u.waiting + u.ahead, Running: int(u.all.of(ofRuns)),
 		})
 	}
 	return list

@@ -15,13 +15,21 @@ type Share struct {
 	Waiting, Running int
 }
 
-// Shares lists the queues.
+// Unplaced counts the jobs that neither run nor were sent ahead.
+func (b *Board) Unplaced() (n int) {
+	for _, q := range b.queues {
+		n += q.waiting
+	}
+	return n
+}
+
+// Shares lists the queues. A job that was sent ahead counts as waiting.
 func (b *Board) Shares() []Share {
 	var list []Share
 	for _, q := range b.queues {
 		list = append(list, Share{
 			Queue: q.Name, Weight: q.Weight, Share: b.dominantShare(q.held),
-			Waiting: q.waiting, Running: int(q.held.of(ofRuns)),
+			Waiting: q.waiting + q.ahead, Running: int(q.held.of(ofRuns)),
 		})
 	}
 	return list

@@ -21,6 +21,7 @@ type worker struct {
 	reservation *reservation
 
 	joined, expires float64
+	roundTrip       float64 // 0 if it is sent nothing ahead
 }
 
 // setOffer takes a new offer and keeps the grants.

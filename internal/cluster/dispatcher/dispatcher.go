@@ -18,7 +18,7 @@ type History interface {
 	Key() string
 	// Store returns once the runs are on disk. It may note in them where their logs are.
 	Store(outcomes []*protocol.Outcome) error
-	// Ran is told the fingerprint that a worker has found for the app.
+	// Ran is told the fingerprint that a worker has found for the app. It may write to disk.
 	Ran(fingerprint string)
 	// Recent gives runs to predict times from.
 	Recent() []record.Run
@@ -33,6 +33,9 @@ type JobStore interface {
 	Commit(jobs []jobstore.Entry, stored []jobstore.Stored) error
 	// Has reports whether a run is stored.
 	Has(id protocol.ID) bool
+	// Setbacks gives what SetSetbacks last wrote.
+	Setbacks() protocol.Setbacks
+	SetSetbacks(protocol.Setbacks) error
 }
 
 // Config describes a dispatcher.
@@ -68,6 +71,7 @@ type Dispatcher struct {
 	links   *links // nil unless it was made by Start
 	closing chan struct{}
 	wake    chan struct{}
+	drained chan struct{} // ends a rest in which outcomes are gathered
 	loops   sync.WaitGroup
 
 	mu        sync.Mutex
@@ -84,6 +88,7 @@ type Dispatcher struct {
 	orders    map[protocol.WorkerID]*protocol.Orders
 	pending   pending
 	totals    Totals
+	setbacks  protocol.Setbacks
 }
 
 // newDispatcher gives a dispatcher with the jobs that its store holds. It starts no goroutine and
@@ -99,6 +104,8 @@ func newDispatcher(config Config, out sender, now func() time.Time) (*Dispatcher
 		now:       now,
 		closing:   make(chan struct{}),
 		wake:      make(chan struct{}, 1),
+		drained:   make(chan struct{}, 1),
+		setbacks:  config.Store.Setbacks(),
 		gpuSpeeds: map[string]float64{},
 		board:     scheduler.NewBoard(config.Queues),
 		jobs:      map[protocol.ID]*job{},
@@ -123,6 +130,11 @@ func (d *Dispatcher) event(change func(now time.Time)) {
 		for _, p := range d.board.Place(now) {
 			d.lease(p, now)
 		}
+		d.sendAhead(now)
+	}
+	if d.pending.gathering && d.board.Unplaced() <= backlog {
+		d.pending.gathering = false
+		signal(d.drained)
 	}
 
 	for id, orders := range d.orders {

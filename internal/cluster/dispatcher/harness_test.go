@@ -24,11 +24,16 @@ type journal struct {
 	runs []record.Run
 	past []record.Run
 	err  error // what Store gives
+	ran  func(fingerprint string)
 }
 
 func (*journal) Key() string { return "history" }
 
-func (*journal) Ran(string) {}
+func (j *journal) Ran(fingerprint string) {
+	if j.ran != nil {
+		j.ran(fingerprint)
+	}
+}
 
 func (j *journal) Recent() []record.Run { return j.past }
 
@@ -74,6 +79,9 @@ type fakeWorker struct {
 	silent  bool // it sends no reports
 	deaf    bool // it gets no orders
 	leaving bool
+
+	roundTrip float64
+	recalled  []protocol.Attempt
 }
 
 // newServer gives a rig with a job store on disk, and three attempts at each job.
@@ -132,7 +140,7 @@ func (r *rig) sendOrders(to protocol.WorkerID, o protocol.Orders) {
 	if w.deaf {
 		return
 	}
-	w.stopped = append(w.stopped, o.Stop...)
+	w.stopped, w.recalled = append(w.stopped, o.Stop...), append(w.recalled, o.Recall...)
 	w.held = slices.DeleteFunc(append(w.held, o.Start...), func(order protocol.Order) bool {
 		return slices.Contains(o.Release, protocol.AttemptOf(order.Run))
 	})
@@ -194,7 +202,7 @@ func (r *rig) add(ids ...protocol.ID) {
 // send hands an outcome over, and gives whether it has been acknowledged by now.
 func (r *rig) send(o protocol.Outcome) (acknowledged *bool) {
 	acknowledged = new(false)
-	r.outcome(o, func() { *acknowledged = true })
+	r.outcomes([]protocol.Outcome{o}, func() { *acknowledged = true })
 	return acknowledged
 }
 
@@ -232,7 +240,7 @@ func (r *rig) says(got, want string) {
 }
 
 func (w *fakeWorker) report() {
-	report := protocol.Report{Worker: w.id, Name: string(w.id), Offer: w.offer, Leaving: w.leaving}
+	report := protocol.Report{Worker: w.id, Name: string(w.id), Offer: w.offer, Leaving: w.leaving, RoundTrip: w.roundTrip}
 	for _, order := range w.held {
 		held := protocol.Held{Attempt: protocol.AttemptOf(order.Run), Option: order.Option, Grant: *order.Grant}
 		report.Held = append(report.Held, held)

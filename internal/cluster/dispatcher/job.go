@@ -21,7 +21,9 @@ type job struct {
 	avoid    []protocol.WorkerID // those that could not start it
 	ordered  time.Time           // when its worker was last told to start it
 	closed   int                 // the last attempt whose outcome has come
+	recalled bool                // its worker was asked to give it back
 	storing  bool
+	stored   []func() // to call once its run is stored
 }
 
 func (j *job) id() scheduler.JobID { return scheduler.JobID(j.Run.ID) }
@@ -108,6 +110,7 @@ func (d *Dispatcher) restore(j *job, w *worker) {
 
 func (d *Dispatcher) order(j *job, now time.Time) {
 	order := protocol.Order{App: j.App, Assignment: j.Assignment, Option: j.Lease.Option, Inputs: j.Inputs, Probe: j.Probe}
+	order.Gather = d.board.IsAhead(j.id()) && !d.contested()
 	order.Run, order.Grant, j.ordered = d.runOf(j), new(j.Lease.Grant), now
 	orders := d.ordersFor(j.Lease.Worker)
 	orders.Start = append(orders.Start, order)
@@ -137,6 +140,6 @@ func (d *Dispatcher) unlease(j *job) {
 			delete(w.jobs, j.Run.ID)
 		}
 	}
-	j.Lease = nil
+	j.Lease, j.recalled = nil, false
 	d.board.Remove(j.id())
 }

@@ -128,9 +128,11 @@ func (d *Dispatcher) inOrder(f protocol.Filter) (jobs []*job) {
 			jobs = append(jobs, j)
 		}
 	}
-	slices.SortFunc(jobs, func(a, b *job) int { return cmp.Compare(a.Sequence, b.Sequence) })
+	slices.SortFunc(jobs, byArrival)
 	return jobs
 }
+
+func byArrival(a, b *job) int { return cmp.Compare(a.Sequence, b.Sequence) }
 
 func (j *job) passes(f protocol.Filter) bool {
 	return (f.History == "" || f.History == j.history.Key()) && (f.Queue == "" || f.Queue == j.queue()) &&

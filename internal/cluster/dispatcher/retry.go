@@ -35,11 +35,10 @@ func (d *Dispatcher) retry(j *job, lost protocol.Outcome, done func()) {
 	case j.Cancelled:
 		lost.Fault, lost.Run.Reason = "", protocol.Cancelled
 	case d.Retry.Attempts == 0, lost.Fault != "" && !d.mayStartElsewhere(j, lost):
-	case j.Attempts-len(j.avoid) >= d.Retry.Attempts:
+	case j.counted(j.Attempts)-len(j.avoid) >= d.Retry.Attempts:
 		lost.Run.Reason += "; that was the last of its attempts"
 	default:
-		d.Log("run %s, attempt %d: %s; placing it again", j.Run.ID, j.Attempts, lost.Run.Reason)
-		d.totals.Retries++
+		d.noteRepeat(j, lost)
 		d.requeue(j)
 		done()
 		return

@@ -26,14 +26,18 @@ type pending struct {
 	items   []item
 	changed map[protocol.ID]*job
 	// unnoted holds the history of each run that is in the journal, but not yet noted in the job store.
-	unnoted map[protocol.ID]string
-	failing bool
+	unnoted   map[protocol.ID]string
+	setbacks  bool // their record has changed
+	failing   bool
+	gathering bool // the writer rests, since there is a backlog
 }
 
 // item is a run to store.
 type item struct {
 	history   History
 	outcome   protocol.Outcome
+	app       protocol.AppID    // of its job, if it had one
+	probe     bool              // it only tells the app's fingerprint, and is not journaled
 	client    protocol.ClientID // to tell, if any
 	mustStore bool              // try until it is stored
 	done      func(error)       // called under the dispatcher's lock
@@ -53,9 +57,12 @@ func (d *Dispatcher) changed(j *job) {
 	}
 }
 
-func (d *Dispatcher) nudge() {
+func (d *Dispatcher) nudge() { signal(d.wake) }
+
+// signal never waits: one signal in the channel's buffer stands for any number.
+func signal(c chan<- struct{}) {
 	select {
-	case d.wake <- struct{}{}:
+	case c <- struct{}{}:
 	default:
 	}
 }
@@ -93,6 +100,7 @@ func (d *Dispatcher) save() {
 		if pause := d.flush(); pause > 0 {
 			select {
 			case <-d.closing:
+			case <-d.drained:
 			case <-time.After(pause):
 			}
 		}
@@ -101,11 +109,13 @@ func (d *Dispatcher) save() {
 
 // flush writes what is pending: runs to their journals, and only then the job store. It gives the time to rest.
 func (d *Dispatcher) flush() (pause time.Duration) {
+	d.saveSetbacks()
 	items, entries, unnoted := d.takePending()
 	if len(items)+len(entries)+len(unnoted) == 0 {
 		return 0
 	}
 
+	tellFingerprints(items)
 	fresh := d.journal(items, unnoted)
 	failure := d.note(entries, unnoted)
 	if failure == nil {
@@ -171,14 +181,26 @@ func (d *Dispatcher) pauseAfter(failure error) time.Duration {
 		d.Log("cannot write the state folder: %v; outcomes are held until there is room", failure)
 	}
 	d.pending.failing = failure != nil
+	d.pending.gathering = failure == nil && d.board.Unplaced() > backlog
 
 	switch {
 	case failure != nil && d.Retry.Writes:
 		return time.Second
-	case d.waiting() > backlog:
+	case d.pending.gathering:
 		return gather
 	}
 	return 0
+}
+
+// tellFingerprints tells each app's history what its latest run has found.
+func tellFingerprints(items []item) {
+	told := map[protocol.AppID]bool{}
+	for _, it := range slices.Backward(items) {
+		if it.app != "" && it.outcome.Run.Status != record.Lost && !told[it.app] {
+			told[it.app] = true
+			it.history.Ran(it.outcome.Run.Fingerprint)
+		}
+	}
 }
 
 // journal appends the runs that are new, sets each item's error, and adds the stored ones to unnoted.
@@ -187,7 +209,7 @@ func (d *Dispatcher) journal(items []item, unnoted map[protocol.ID]string) (fres
 	for i := range items {
 		it, id := &items[i], items[i].outcome.Run.ID
 		it.err = nil
-		if unnoted[id] == "" && first[id] == nil && !d.Store.Has(id) {
+		if !it.probe && unnoted[id] == "" && first[id] == nil && !d.Store.Has(id) {
 			groups[it.history.Key()], first[id] = append(groups[it.history.Key()], it), it
 		}
 	}

@@ -12,13 +12,6 @@ import (
 
 func (j *job) queue() string { return cmp.Or(j.Run.Queue, scheduler.DefaultQueue) }
 
-func (d *Dispatcher) waiting() (n int) {
-	for _, share := range d.board.Shares() {
-		n += share.Waiting
-	}
-	return n
-}
-
 // Status lists the workers, the queues, and the jobs that pass a filter. If
 // that allows no waiting job, it lists no job at all.
 func (d *Dispatcher) Status(f protocol.Filter) protocol.Status {
@@ -34,7 +27,7 @@ func (d *Dispatcher) Status(f protocol.Filter) protocol.Status {
 	for _, w := range d.workers {
 		if !w.joined.IsZero() && !w.Leaving {
 			s.Workers = append(s.Workers, protocol.WorkerStatus{
-				ID: w.Worker, Name: w.Name, Pilot: w.Pilot, Offer: w.Offer, Joined: w.joined, Running: len(w.jobs),
+				ID: w.Worker, Name: w.Name, Pilot: w.Pilot, Offer: w.Offer, Joined: w.joined, Running: d.running(w),
 			})
 		}
 	}
@@ -47,6 +40,8 @@ func (d *Dispatcher) Status(f protocol.Filter) protocol.Status {
 	if f.Most == 0 {
 		return s
 	}
+
+	s.Setbacks = d.setbacks
 	var waiting []protocol.JobStatus
 	jobs := []*job{d.jobs[f.ID]}
 	if jobs[0] == nil {
@@ -55,7 +50,7 @@ func (d *Dispatcher) Status(f protocol.Filter) protocol.Status {
 	for _, j := range jobs {
 		switch {
 		case !j.passes(f):
-		case j.Lease != nil || j.storing:
+		case j.Lease != nil && !d.board.IsAhead(j.id()), j.storing:
 			s.Jobs = append(s.Jobs, d.statusOf(j))
 		case len(waiting) < f.Most:
 			waiting = append(waiting, d.statusOf(j))
@@ -68,9 +63,11 @@ func (d *Dispatcher) Status(f protocol.Filter) protocol.Status {
 func (d *Dispatcher) statusOf(j *job) protocol.JobStatus {
 	s := protocol.JobStatus{
 		ID: j.Run.ID, App: j.Run.App, State: protocol.Running, Inputs: j.Run.Inputs, Queue: j.queue(), User: j.Run.User,
-		Priority: j.Priority, Attempt: j.Attempts, Submitted: j.Submitted, Reason: "its run is being stored",
+		Priority: j.Priority, Attempt: j.counted(j.Attempts), Submitted: j.Submitted, Reason: "its run is being stored",
 	}
 	switch l := j.Lease; {
+	case d.board.IsAhead(j.id()):
+		s.State, s.Attempt, s.Reason = protocol.Waiting, 0, "sent ahead to "+l.Name+", where it follows a brief run"
 	case l != nil:
 		s.Started, s.Worker, s.WorkerID, s.Grant, s.Reason = l.Started, l.Name, l.Worker, l.Grant, l.Reason
 	case !j.storing:

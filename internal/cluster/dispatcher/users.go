@@ -76,15 +76,16 @@ func (d *Dispatcher) reportAs(u credentials.User, r protocol.Report) {
 	d.report(r)
 }
 
-func (d *Dispatcher) outcomeAs(u credentials.User, o protocol.Outcome, ack func()) {
-	if !d.mayWorkOn(u, o.Run.ID) {
-		ack()
-		return
+func (d *Dispatcher) outcomeAs(u credentials.User, last protocol.Outcome, ack func()) {
+	list := slices.DeleteFunc(append(last.Earlier, last), func(o protocol.Outcome) bool {
+		return !d.mayWorkOn(u, o.Run.ID)
+	})
+	for i := range list {
+		o := &list[i]
+		o.Worker, o.Earlier = qualify(u.Name, o.Worker), nil
+		o.Run.User, _ = d.ownerOf(o.Run.ID)
 	}
-
-	o.Worker = qualify(u.Name, o.Worker)
-	o.Run.User, _ = d.ownerOf(o.Run.ID)
-	d.outcome(o, ack)
+	d.outcomes(list, ack)
 }
 
 // DeliverAs is Deliver, for runs that a user has made. Another's job ends only by its own outcome.

@@ -1,6 +1,7 @@
 package dispatcher
 
 import (
+	"maps"
 	"reflect"
 	"slices"
 	"time"
@@ -32,6 +33,9 @@ func (d *Dispatcher) report(r protocol.Report) {
 		}
 		w := d.workerNamed(r.Worker, r.Name, now)
 		d.update(w, r, now)
+		if !d.Local { // a command's own queue holds no more jobs than can run
+			d.board.SetRoundTrip(r.Worker, r.RoundTrip)
+		}
 		d.ordersFor(r.Worker).Beat = d.Retry.heartbeat().Seconds()
 		for _, a := range r.Held {
 			d.reconcile(w, a, now)
@@ -40,8 +44,7 @@ func (d *Dispatcher) report(r protocol.Report) {
 			switch {
 			case held[j.attempt()]:
 			case j.Cancelled:
-				orders := d.ordersFor(r.Worker) // in case the order to start is on its way
-				orders.Release = append(orders.Release, j.attempt())
+				d.release(r.Worker, j.attempt()) // in case the order to start is on its way
 				d.abandon(j, protocol.Cancelled)
 			case r.Leaving:
 				j.Attempts-- // it never began
@@ -98,6 +101,8 @@ func (d *Dispatcher) reconcile(w *worker, a protocol.Held, now time.Time) {
 	case j != nil && j.Lease != nil && j.Lease.Worker == w.Worker && j.Attempts == a.Number:
 		if j.Cancelled {
 			orders.Stop = append(orders.Stop, a.Attempt)
+		} else if j.recalled {
+			orders.Recall = append(orders.Recall, a.Attempt)
 		}
 	case j != nil && j.Lease == nil && a.Number >= j.Attempts && a.Number > j.closed && a.Option < len(j.Options) &&
 		!j.Probe:
@@ -115,17 +120,35 @@ func (d *Dispatcher) reconcile(w *worker, a protocol.Held, now time.Time) {
 		d.restore(j, w)
 		d.changed(j)
 	default:
-		orders.Release = append(orders.Release, a.Attempt)
+		d.release(w.Worker, a.Attempt)
 	}
 }
 
 // lose gives up on a silent worker.
 func (d *Dispatcher) lose(w *worker) {
-	d.Log("worker %s fell silent", w.Name)
-	d.forget(w)
-	for _, j := range w.jobs {
-		d.abandon(j, "its worker "+w.Name+" fell silent")
+	d.noteLost(w)
+	jobs := slices.SortedFunc(maps.Values(w.jobs), byArrival)
+	ahead := map[*job]bool{}
+	for _, j := range jobs {
+		ahead[j] = d.board.IsAhead(j.id())
 	}
+
+	d.forget(w)
+	for _, j := range jobs {
+		if !ahead[j] || !d.takeBack(j) {
+			d.abandon(j, "its worker "+w.Name+" fell silent")
+		}
+	}
+}
+
+// running counts a worker's jobs, less those that were sent ahead.
+func (d *Dispatcher) running(w *worker) (n int) {
+	for _, j := range w.jobs {
+		if !d.board.IsAhead(j.id()) {
+			n++
+		}
+	}
+	return n
 }
 
 func (d *Dispatcher) forget(w *worker) {

@@ -77,6 +77,10 @@ type Outcome struct {
 	// Missing says that the fault is the lack of the program, which another worker may have.
 	Missing bool   `json:"missing,omitempty"`
 	Log     []byte `json:"log,omitempty"` // the end of its streams
+	// Unbegun says that the attempt was given up while it still waited for its cores.
+	Unbegun bool `json:"unbegun,omitempty"`
+	// Earlier holds the outcomes that were gathered to travel with this one.
+	Earlier []Outcome `json:"earlier,omitempty"`
 }
 
 // Result is a job's last outcome, once the dispatcher has tried to store it.

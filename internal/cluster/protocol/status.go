@@ -16,6 +16,8 @@ type Status struct {
 	Jobs []JobStatus `json:"jobs"`
 	// Promised holds what the clusters can bring.
 	Promised []scheduler.Offer `json:"promised,omitempty"`
+	// Setbacks are left out where no job is asked for.
+	Setbacks
 }
 
 // WorkerStatus is a worker that is alive.

@@ -24,9 +24,11 @@ type Report struct {
 	Remaining float64 `json:"remaining,omitempty"`
 	Held      []Held  `json:"held,omitempty"`
 	Leaving   bool    `json:"leaving,omitempty"` // it starts nothing more
+	// RoundTrip is the seconds until a report is answered. A worker that gives none is sent no orders ahead.
+	RoundTrip float64 `json:"round_trip,omitempty"`
 }
 
-// Held is an attempt that runs, or whose outcome the dispatcher has not yet released.
+// Held is an attempt that waits for its cores, that runs, or whose outcome the dispatcher has not yet released.
 type Held struct {
 	Attempt
 	Option int             `json:"way,omitempty"`
@@ -37,18 +39,22 @@ type Held struct {
 type Orders struct {
 	Release []Attempt `json:"release,omitempty"` // stop it if it runs, and forget it
 	Stop    []Attempt `json:"stop,omitempty"`    // stop it, and send its outcome
+	Recall  []Attempt `json:"recall,omitempty"`  // unless it has begun, send an outcome that says so
 	Start   []Order   `json:"start,omitempty"`
 	// Beat answers a report: it is the seconds until the next one is due.
 	Beat float64 `json:"beat,omitempty"`
 }
 
-// Order asks for one attempt, whose number is in its run.
+// Order asks for one attempt, whose number is in its run. If it was sent ahead, it names
+// the cores of an earlier one, and waits for them.
 type Order struct {
 	App AppID `json:"app"`
 	record.Assignment
 	Option int      `json:"way,omitempty"`
 	Inputs Manifest `json:"input_files,omitempty"`
 	Probe  bool     `json:"probe,omitempty"`
+	// Gather lets the outcome before it wait a moment, to travel with this one's.
+	Gather bool `json:"gather,omitempty"`
 }
 
 // AttemptOf names the attempt that a run belongs to.

@@ -1,10 +1,12 @@
 package worker
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
 	"github.com/surtune/surtune/internal/cluster/protocol"
+	"github.com/surtune/surtune/internal/store/record"
 )
 
 const (
@@ -19,29 +21,44 @@ const (
 
 // state is what a worker holds, and decides from. It sends nothing and reads no clock.
 type state struct {
+	worker  protocol.WorkerID
 	held    map[protocol.Attempt]*attempt
+	waiting []*attempt       // for their cores, in the order of their coming
+	cores   map[int]*attempt // what runs on each
+	unsent  []*attempt       // those that have ended since outcomes were last sent
 	leaving bool
-	busy    time.Time     // when it last ran something
-	heard   time.Time     // when the dispatcher last answered a report
-	period  time.Duration // between reports
+
+	busy      time.Time     // when it last ran something
+	heard     time.Time     // when the dispatcher last answered a report
+	period    time.Duration // between reports
+	asked     time.Time     // when the last report went; zero once it is answered
+	roundTrip time.Duration // a running mean; 0 before the first answer
 }
 
 // attempt is an order in hand.
 type attempt struct {
 	protocol.Held
-	stop    func()
+	order   protocol.Order
+	stop    func() // nil while it waits
 	log     tail
-	outcome *protocol.Outcome // nil while it runs
+	outcome *protocol.Outcome // nil until it ends
 	age     int               // beats since the outcome was sent
 }
 
-func newState(now time.Time) *state {
-	return &state{held: map[protocol.Attempt]*attempt{}, busy: now, period: firstPeriod}
+func newState(worker protocol.WorkerID, now time.Time) *state {
+	return &state{
+		worker: worker, held: map[protocol.Attempt]*attempt{}, cores: map[int]*attempt{}, busy: now, period: firstPeriod,
+	}
 }
 
 // hear takes the answer to a report, with the seconds until the next.
 // It reports whether that is the first answer, or ends a silence.
 func (s *state) hear(seconds float64, now time.Time) (joined bool) {
+	if !s.asked.IsZero() {
+		trip := now.Sub(s.asked)
+		s.asked, s.roundTrip = time.Time{}, (3*cmp.Or(s.roundTrip, trip)+trip)/4
+	}
+
 	joined = now.Sub(s.heard) > silentAfter*s.period
 	s.heard, s.period = now, time.Duration(seconds*float64(time.Second))
 	return joined
@@ -52,36 +69,116 @@ func (s *state) accepts(order protocol.Order) bool {
 	return !s.leaving && s.held[protocol.AttemptOf(order.Run)] == nil
 }
 
-// begin holds an order's attempt until the dispatcher releases it.
-func (s *state) begin(order protocol.Order, stop func()) *attempt {
-	a := &attempt{Held: protocol.Held{Attempt: protocol.AttemptOf(order.Run), Option: order.Option}, stop: stop}
+// hold keeps an order's attempt until the dispatcher releases it.
+func (s *state) hold(order protocol.Order) {
+	a := &attempt{Held: protocol.Held{Attempt: protocol.AttemptOf(order.Run), Option: order.Option}, order: order}
 	if order.Grant != nil {
 		a.Grant = *order.Grant
 	}
-	s.held[a.Attempt] = a
-	return a
+	s.held[a.Attempt], s.waiting = a, append(s.waiting, a)
 }
 
-// stop stops the attempts that orders name, and forgets those that they release.
+// due gives the waiting attempts whose cores are free, and counts them as running.
+func (s *state) due() (due []*attempt) {
+	s.waiting = slices.DeleteFunc(s.waiting, func(a *attempt) bool {
+		if slices.ContainsFunc(a.Grant.Cores, func(core int) bool { return s.cores[core] != nil }) {
+			return false
+		}
+		for _, core := range a.Grant.Cores {
+			s.cores[core] = a
+		}
+		due = append(due, a)
+		return true
+	})
+	return due
+}
+
+// vacate frees an attempt's cores, or its place among those that wait.
+func (s *state) vacate(a *attempt) {
+	if at := slices.Index(s.waiting, a); at >= 0 {
+		s.waiting = slices.Delete(s.waiting, at, at+1)
+	}
+	for _, core := range a.Grant.Cores {
+		if s.cores[core] == a {
+			delete(s.cores, core)
+		}
+	}
+}
+
+// stop gives back or stops the attempts that orders name, and forgets those that they release.
 func (s *state) stop(o protocol.Orders) {
+	for _, name := range slices.Concat(o.Recall, o.Stop) {
+		if a := s.held[name]; slices.Contains(s.waiting, a) {
+			s.giveBack(a)
+		}
+	}
 	for _, name := range slices.Concat(o.Stop, o.Release) {
-		if a := s.held[name]; a != nil {
+		if a := s.held[name]; a != nil && a.stop != nil {
 			a.stop()
 		}
 	}
 	for _, name := range o.Release {
+		if a := s.held[name]; a != nil && a.outcome == nil {
+			s.vacate(a)
+		}
 		delete(s.held, name)
 	}
 }
 
-// end notes an attempt's outcome, and reports whether the dispatcher still wants it.
-func (s *state) end(a *attempt, outcome protocol.Outcome, now time.Time) (wanted bool) {
+// giveBack ends an attempt that waits.
+func (s *state) giveBack(a *attempt) {
+	run := a.order.Run
+	run.Status, run.Reason = record.Lost, "its worker did not begin it"
+	s.end(a, protocol.Outcome{Run: run, Unbegun: true}, s.busy)
+}
+
+// leave gives back all that waits.
+func (s *state) leave() {
+	s.leaving = true
+	for len(s.waiting) > 0 {
+		s.giveBack(s.waiting[0])
+	}
+}
+
+// end notes an attempt's outcome, to be sent if the dispatcher still wants it.
+func (s *state) end(a *attempt, outcome protocol.Outcome, now time.Time) {
+	s.vacate(a)
+	outcome.Worker = s.worker
 	a.outcome, s.busy = &outcome, now
-	return s.held[a.Attempt] == a
+	if s.held[a.Attempt] == a {
+		s.unsent = append(s.unsent, a)
+	}
+}
+
+// gathers reports whether the unsent outcomes may wait: each is good, and a run that allows it has taken its cores.
+func (s *state) gathers() bool {
+	return len(s.unsent) > 0 && !slices.ContainsFunc(s.unsent, func(a *attempt) bool {
+		if a.outcome.Run.Status != record.OK || len(a.Grant.Cores) == 0 {
+			return true
+		}
+		next := s.cores[a.Grant.Cores[0]]
+		return next == nil || !next.order.Gather
+	})
+}
+
+// takeUnsent gives the messages that carry the new outcomes. Only those of orders that ask for it share one.
+func (s *state) takeUnsent() (messages []protocol.Outcome) {
+	for _, a := range s.unsent {
+		message := *a.outcome
+		if last := len(messages) - 1; last >= 0 && a.order.Gather {
+			before := messages[last]
+			message.Earlier, before.Earlier = before.Earlier, nil
+			message.Earlier, messages = append(message.Earlier, before), messages[:last]
+		}
+		messages = append(messages, message)
+	}
+	s.unsent = nil
+	return messages
 }
 
 // beat gives what the next report lists, and the outcomes that seem lost.
-func (s *state) beat() (held []protocol.Held, overdue []protocol.Outcome) {
+func (s *state) beat(now time.Time) (held []protocol.Held, overdue []protocol.Outcome) {
+	s.asked = now
 	for _, a := range s.held {
 		held = append(held, a.Held)
 		if a.outcome == nil {

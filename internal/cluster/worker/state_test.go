@@ -14,13 +14,23 @@ var epoch = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 func newOrder(id protocol.ID, attempt int) protocol.Order {
 	run := record.New("app", record.Call, nil)
 	run.ID, run.Attempt = id, attempt
-	return protocol.Order{Assignment: record.Assignment{Run: run, Grant: &scheduler.Grant{Cores: []int{3}}}, Option: 1}
+	return protocol.Order{
+		Assignment: record.Assignment{Run: run, Grant: &scheduler.Grant{Cores: []int{int(id[0])}}}, Option: 1,
+	}
+}
+
+// begin starts an order whose cores are free.
+func (s *state) begin(order protocol.Order, stop func()) *attempt {
+	s.hold(order)
+	a := s.due()[0]
+	a.stop = stop
+	return a
 }
 
 func attemptOf(id protocol.ID) []protocol.Attempt { return []protocol.Attempt{{ID: id, Number: 1}} }
 
 func TestOrderIsStartedOnceAndNotWhileLeaving(t *testing.T) {
-	s := newState(epoch)
+	s := newState("w", epoch)
 	a := s.begin(newOrder("a", 1), func() {})
 	s.end(a, protocol.Outcome{}, epoch)
 	if s.accepts(newOrder("a", 1)) || !s.accepts(newOrder("a", 2)) {
@@ -34,22 +44,24 @@ func TestOrderIsStartedOnceAndNotWhileLeaving(t *testing.T) {
 }
 
 func TestStoppedRunGivesItsOutcomeButAReleasedOneDoesNot(t *testing.T) {
-	s, stops := newState(epoch), 0
+	s, stops := newState("w", epoch), 0
 	stopped, released := s.begin(newOrder("a", 1), func() { stops++ }), s.begin(newOrder("b", 1), func() { stops++ })
 	s.begin(newOrder("c", 1), func() { t.Error("another run was stopped") })
 
 	s.stop(protocol.Orders{Stop: attemptOf("a"), Release: append(attemptOf("b"), attemptOf("unknown")...)})
-	if stops != 2 || !s.end(stopped, protocol.Outcome{}, epoch) || s.end(released, protocol.Outcome{}, epoch) {
+	s.end(stopped, protocol.Outcome{}, epoch)
+	s.end(released, protocol.Outcome{}, epoch)
+	if stops != 2 || len(s.unsent) != 1 || s.unsent[0] != stopped {
 		t.Errorf("%d stops, and it holds %v", stops, s.held)
 	}
 }
 
 func TestOutcomeIsSentAgainUntilItIsReleased(t *testing.T) {
-	s := newState(epoch)
+	s := newState("w", epoch)
 	a := s.begin(newOrder("a", 1), func() {})
 	resent := func() (n int) {
 		for range 4 * resendAfter {
-			_, overdue := s.beat()
+			_, overdue := s.beat(epoch)
 			n += len(overdue)
 		}
 		return n
@@ -57,7 +69,7 @@ func TestOutcomeIsSentAgainUntilItIsReleased(t *testing.T) {
 
 	running := resent()
 	s.end(a, protocol.Outcome{}, epoch)
-	if held, _ := s.beat(); len(held) != 1 || held[0].Option != 1 || held[0].Grant.Cores[0] != 3 {
+	if held, _ := s.beat(epoch); len(held) != 1 || held[0].Option != 1 || held[0].Grant.Cores[0] != 'a' {
 		t.Errorf("it reports %+v", held)
 	}
 	ended := resent()
@@ -69,7 +81,7 @@ func TestOutcomeIsSentAgainUntilItIsReleased(t *testing.T) {
 }
 
 func TestIdleWorkerStaysForItsRunsAndAWhileForItsOutcomes(t *testing.T) {
-	s := newState(epoch)
+	s := newState("w", epoch)
 	idleAfter := func(d time.Duration, want bool) {
 		t.Helper()
 		if s.idleFor(time.Minute, epoch.Add(d)) != want {
@@ -91,7 +103,7 @@ func TestIdleWorkerStaysForItsRunsAndAWhileForItsOutcomes(t *testing.T) {
 }
 
 func TestWorkerJoinsAtTheFirstAnswerAndAfterEachSilence(t *testing.T) {
-	s, now := newState(epoch), epoch
+	s, now := newState("w", epoch), epoch
 	for i, step := range []struct {
 		after  time.Duration
 		joined bool

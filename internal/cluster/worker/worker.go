@@ -32,18 +32,21 @@ type Worker struct {
 	// Joined, if set, is told when the dispatcher first answers, and again after each silence.
 	Joined func()
 
-	id       protocol.WorkerID
-	released chan struct{} // wakes a worker that is leaving
-	running  sync.WaitGroup
+	id      protocol.WorkerID
+	wake    chan struct{} // brings the next report forward
+	running sync.WaitGroup
+	sending sync.Mutex // keeps outcomes in their order
 
-	mu    sync.Mutex
-	state *state
+	mu        sync.Mutex
+	state     *state
+	gathering *time.Timer // nil unless outcomes wait
 }
 
 // Serve works until ctx ends, the worker expires, it has been idle for long or its credentials are revoked.
 // Runs that are under way then are stopped, and the dispatcher places them again.
 func (w *Worker) Serve(ctx context.Context) error {
-	w.id, w.released, w.state = protocol.WorkerID(record.NewID()), make(chan struct{}, 1), newState(time.Now())
+	w.id, w.wake = protocol.WorkerID(record.NewID()), make(chan struct{}, 1)
+	w.state = newState(w.id, time.Now())
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	if !w.Expires.IsZero() {
@@ -61,6 +64,7 @@ func (w *Worker) Serve(ctx context.Context) error {
 	for ctx.Err() == nil && !w.leaveIfIdle() && !w.Conn.Closed() {
 		select {
 		case <-time.After(w.report()):
+		case <-w.wake:
 		case <-ctx.Done():
 		}
 	}
@@ -78,9 +82,10 @@ func (w *Worker) leaveIfIdle() bool {
 // leave tells the dispatcher, and waits for it to store what is left.
 func (w *Worker) leave() error {
 	w.mu.Lock()
-	w.state.leaving = true
+	w.state.leave()
 	w.mu.Unlock()
 	w.report()
+	w.sendOutcomes()
 	w.running.Wait()
 	if w.Conn.Closed() {
 		return transport.ErrClosed
@@ -99,7 +104,7 @@ func (w *Worker) leave() error {
 		}
 
 		select {
-		case <-w.released:
+		case <-w.wake:
 		case <-time.After(pause):
 		case <-deadline:
 			return errors.New("the server did not take the last outcomes; it will place those runs again")
@@ -115,8 +120,8 @@ func (w *Worker) report() time.Duration {
 	}
 
 	w.mu.Lock()
-	held, overdue := w.state.beat()
-	r.Held, r.Leaving = held, w.state.leaving
+	held, overdue := w.state.beat(time.Now())
+	r.Held, r.Leaving, r.RoundTrip = held, w.state.leaving, w.state.roundTrip.Seconds()
 	pause := w.state.period
 	w.mu.Unlock()
 
@@ -129,47 +134,6 @@ func (w *Worker) report() time.Duration {
 		return min(pause, w.Idle)
 	}
 	return pause
-}
-
-func (w *Worker) follow(ctx context.Context, o protocol.Orders) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-
-	if o.Beat > 0 && w.state.hear(o.Beat, time.Now()) && w.Joined != nil {
-		w.Joined()
-	}
-
-	w.state.stop(o)
-	if w.state.leaving && len(o.Release) > 0 {
-		select {
-		case w.released <- struct{}{}:
-		default:
-		}
-	}
-
-	for _, order := range o.Start {
-		if ctx.Err() == nil && w.state.accepts(order) {
-			w.start(ctx, order)
-		}
-	}
-}
-
-func (w *Worker) start(ctx context.Context, order protocol.Order) {
-	ctx, stop := context.WithCancel(ctx)
-	a := w.state.begin(order, stop)
-
-	w.running.Go(func() {
-		defer stop()
-		outcome := w.Execute(ctx, order, &a.log)
-		outcome.Worker, outcome.Log = w.id, a.log.bytes()
-
-		w.mu.Lock()
-		wanted := w.state.end(a, outcome, time.Now())
-		w.mu.Unlock()
-		if wanted {
-			_ = transport.Publish(w.Conn, protocol.Outcomes, outcome) // it is sent again until it is released
-		}
-	})
 }
 
 func (w *Worker) tailOf(id protocol.ID) ([]byte, error) {

@@ -35,7 +35,11 @@ func QueueCommand() *cli.Command {
 			"Each run says why it waits, or why it runs where it does. Finished runs are listed by `surtune runs`.",
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "queue", Usage: "list only the runs of the queue `NAME`"},
-			&cli.BoolFlag{Name: "all", Usage: fmt.Sprintf("list every waiting run, and not only the first %d", listedJobs)},
+			&cli.BoolFlag{
+				Name: "all",
+				Usage: fmt.Sprintf("list every waiting run, not only the first %d, and all lost workers and repeats on record",
+					listedJobs),
+			},
 			&cli.BoolFlag{Name: "wait", Usage: "first wait until no such run is left"},
 			command.JSONFlag(),
 		},
@@ -135,7 +139,37 @@ func printStatus(c *cli.Context, s protocol.Status) error {
 		}
 		out.Row(string(j.ID), j.App, strings.Join(inputs, " "), stage, j.Reason)
 	}
+	printSetbacks(out, s.Setbacks, c.Bool("all"))
 	return out.Flush()
+}
+
+// printSetbacks lists the latest few of the last day, or all that are on record.
+func printSetbacks(out render.Sheet, s protocol.Setbacks, all bool) {
+	const latest, day = 5, 24 * time.Hour
+	shown := func(place int, when time.Time) bool { return all || place < latest && time.Since(when) < day }
+
+	for i, w := range s.LostWorkers {
+		if !shown(i, w.Heard) {
+			break
+		}
+		if i == 0 {
+			out.Row()
+			out.Row("LOST WORKER", "LAST HEARD", "RUNS CUT OFF")
+		}
+		out.Row(w.Name, w.Heard.Local().Format(time.DateTime), strconv.Itoa(w.Running))
+	}
+
+	for i, r := range s.Repeats {
+		if !shown(i, r.Ended) {
+			break
+		}
+		if i == 0 {
+			out.Row()
+			out.Row("REPEATED RUN", "APP", "ATTEMPT", "ENDED", "REASON")
+		}
+		out.Row(string(r.ID), r.App, fmt.Sprintf("%d, on %s", r.Attempt, r.Worker), r.Ended.Local().Format(time.DateTime),
+			r.Reason)
+	}
 }
 
 // printUsers lists the users' shares, unless all jobs have been the administrator's.

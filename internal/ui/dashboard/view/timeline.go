@@ -81,9 +81,10 @@ func NewCluster(standing *protocol.Status, bars []Bar, now time.Time) Cluster {
 	c := Cluster{Latest: []Bar{}, Flows: []Flow{}}
 	if standing != nil {
 		c.Standing = &protocol.Status{
-			Workers: standing.Workers,
-			Queues:  standing.Queues,
-			Jobs:    standing.Jobs[:min(len(standing.Jobs), shownJobs)],
+			Workers:  standing.Workers,
+			Queues:   standing.Queues,
+			Jobs:     standing.Jobs[:min(len(standing.Jobs), shownJobs)],
+			Setbacks: standing.Setbacks,
 		}
 		if len(standing.Jobs) > 0 {
 			c.Now = now.Truncate(5 * time.Second).Unix()

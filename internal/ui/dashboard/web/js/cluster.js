@@ -23,6 +23,8 @@ export function clusterPage({ standing, now, latest, flows }) {
     workersCard(workers),
     grid(queues.length > 0 && queuesCard(queues), devices.length > 0 && devicesCard(devices, running)),
     jobs.length > 0 && jobsCard(jobs),
+    standing.lost_workers && lostWorkersCard(standing.lost_workers),
+    standing.repeats && repeatsCard(standing.repeats),
   ];
 }
 
@@ -77,4 +79,16 @@ function jobsCard(jobs) {
   return card({ title: 'Jobs', about: 'Those that run, then the oldest that wait.' }, table('Jobs', ['ID', 'App', 'Queue', 'State', 'Submitted', 'Worker', 'Why'], jobs.map((job) => [
     h('code', null, job.id.slice(0, 8)), job.app, job.queue, badge(job.state, job.state === 'running' ? 'good' : 'plain'), moment(job.submitted), job.worker, job.reason,
   ])));
+}
+
+function lostWorkersCard(lost) {
+  return card({ title: 'Lost workers', about: 'The latest that fell silent without saying that they leave.' },
+    table('Lost workers', ['Name', 'Last heard', 'Runs cut off', 'Batch job'], lost.map((w) => [w.name, moment(w.heard), whole(w.running), w.pilot])));
+}
+
+function repeatsCard(repeats) {
+  return card({ title: 'Repeated jobs', about: 'The latest attempts that came to nothing. Each job was placed again.' },
+    table('Repeated jobs', ['ID', 'App', 'Attempt', 'Worker', 'Ended', 'Why'], repeats.map((r) => [
+      h('code', null, r.id.slice(0, 8)), r.app, whole(r.attempt), r.worker, moment(r.ended), r.reason,
+    ])));
 }
