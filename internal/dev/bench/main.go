@@ -69,6 +69,8 @@ func benchmarks() []benchmark {
 		// The service.
 		{"launch", benchLaunch},
 		{"throughput", benchThroughput},
+		{"distance", benchDistance},
+		{"fleet", benchFleet},
 		{"soak", benchSoak},
 		{"large-file", benchLargeFile},
 		{"placement", benchPlacement},

@@ -26,38 +26,60 @@ type served struct {
 	server, worker *exec.Cmd
 }
 
-func newServed(e env, cores int) (s *served, err error) {
+// newServer gives one with no worker yet.
+func newServer(e env) (s *served, err error) {
 	s = &served{}
 	s.scratch, err = newScratch(e, "")
 	if err != nil {
 		return nil, err
 	}
+
 	path := filepath.Join(s.dir, "access.json")
 	err = errors.Join(os.Setenv(credentials.Variable, path),
 		os.WriteFile(filepath.Join(s.dir, "true.yaml"), []byte("run: /bin/true {{seed}}\n"), 0o600))
-	start := func(ready func() bool, args ...string) *exec.Cmd {
-		cmd := exec.Command(s.surtune, args...)
-		cmd.Env = append(cmd.Environ(), "SURTUNE_DIR="+filepath.Join(s.dir, "server"), "TMPDIR="+s.dir)
-		err = errors.Join(err, cmd.Start())
-		if err != nil {
-			return nil
-		}
-		for began := time.Now(); err == nil && !ready(); time.Sleep(20 * time.Millisecond) {
-			if time.Since(began) > time.Minute {
-				err = fmt.Errorf("surtune %s did not get ready", args[0])
-			}
-		}
-		return cmd
+	if err == nil {
+		s.server, err = s.start(func() bool { _, err := os.Stat(path); return err == nil }, "serve", "--access", path)
 	}
-	s.server = start(func() bool { _, err := os.Stat(path); return err == nil }, "serve", "--access", path)
-	s.worker = start(func() bool {
-		standing, _ := ask[protocol.Status](s.scratch, "queue")
-		return len(standing.Workers) > 0
-	}, "worker", "--cores", strconv.Itoa(cores))
 	if err != nil {
 		s.stop()
 	}
 	return s, err
+}
+
+func newServed(e env, cores int) (*served, error) {
+	s, err := newServer(e)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.addWorker(cores); err != nil {
+		s.stop()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *served) addWorker(cores int) (err error) {
+	s.worker, err = s.start(func() bool {
+		standing, _ := ask[protocol.Status](s.scratch, "queue")
+		return len(standing.Workers) > 0
+	}, "worker", "--cores", strconv.Itoa(cores))
+	return err
+}
+
+// start starts a daemon and waits until it is ready. It gives one that has started even with an error.
+func (s *served) start(ready func() bool, args ...string) (*exec.Cmd, error) {
+	cmd := exec.Command(s.surtune, args...)
+	cmd.Env = append(cmd.Environ(), "SURTUNE_DIR="+filepath.Join(s.dir, "server"), "TMPDIR="+s.dir)
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+
+	for began := time.Now(); !ready(); time.Sleep(20 * time.Millisecond) {
+		if time.Since(began) > time.Minute {
+			return cmd, fmt.Errorf("surtune %s did not get ready", args[0])
+		}
+	}
+	return cmd, nil
 }
 
 func (s *served) stop() {
@@ -69,6 +91,11 @@ func (s *served) stop() {
 	}
 	_ = os.Unsetenv(credentials.Variable)
 	s.remove()
+}
+
+// cpuSeconds sums the CPU time of the server, the worker, and the commands that have ended.
+func (s *served) cpuSeconds() float64 {
+	return cpuWithChildren().Seconds() + processCPU(s.server) + processCPU(s.worker)
 }
 
 // onDisk counts the good runs in the server's journal.
@@ -102,6 +129,7 @@ func benchThroughput(e env) error {
 		name    string
 		args    func(round int) []string
 		seconds []float64
+		cpu     []float64 // of all processes
 	}{
 		{name: "xargs -P", args: func(int) []string {
 			return []string{"sh", "-c", fmt.Sprintf("seq %d | xargs -n 1 -P %d /bin/true", runs, slots)}
@@ -119,23 +147,23 @@ func benchThroughput(e env) error {
 	}
 	for round := range rounds {
 		for i := range cases {
-			args, began := cases[i].args(round), time.Now()
+			args, before, began := cases[i].args(round), s.cpuSeconds(), time.Now()
 			if _, err := s.output(args[0], args[1:]...); err != nil {
 				return err
 			}
 			cases[i].seconds = append(cases[i].seconds, time.Since(began).Seconds())
+			cases[i].cpu = append(cases[i].cpu, s.cpuSeconds()-before)
 		}
 	}
 	if n, err := s.onDisk(); err != nil || n != 2*rounds*runs {
 		return errors.Join(err, fmt.Errorf("%d good runs are on disk, of %d", n, 2*rounds*runs))
 	}
 	w := tabwriter.NewWriter(e.out, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(w, "%d runs, %d at a time, median of %d\truns/s\tratio\n", runs, slots, rounds)
+	fmt.Fprintf(w, "%d runs, %d at a time, median of %d\truns/s\tratio\tCPU ms a run\n", runs, slots, rounds)
 	for _, c := range cases {
-		fmt.Fprintf(w, "%s\t%.0f\t%.2f\n", c.name, runs/stats.Median(c.seconds),
-			stats.Median(cases[0].seconds)/stats.Median(c.seconds))
+		fmt.Fprintf(w, "%s\t%.0f\t%.2f\t%.2f\n", c.name, runs/stats.Median(c.seconds),
+			stats.Median(cases[0].seconds)/stats.Median(c.seconds), 1000*stats.Median(c.cpu)/runs)
 	}
-	fmt.Fprintln(w, "target\t\t0.50")
 	return w.Flush()
 }
 
@@ -173,4 +201,21 @@ func ownMemory(cmd *exec.Cmd) (megabytes float64) {
 	_, rest, _ := strings.Cut(string(status), "RssAnon:")
 	_, _ = fmt.Sscan(rest, &megabytes) // 0 where there is no /proc
 	return megabytes / 1024
+}
+
+// processCPU gives the CPU seconds of a live process and its ended children, or 0 where there is no /proc.
+func processCPU(cmd *exec.Cmd) float64 {
+	const userField, ticksPerSecond = 11, 100 // fields count from the one after the name
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", cmd.Process.Pid))
+	_, rest, found := strings.Cut(string(stat), ") ")
+	if !found {
+		return 0
+	}
+
+	ticks := 0
+	for _, field := range strings.Fields(rest)[userField:][:4] {
+		n, _ := strconv.Atoi(field)
+		ticks += n
+	}
+	return float64(ticks) / ticksPerSecond
 }
