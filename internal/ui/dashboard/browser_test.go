@@ -53,6 +53,7 @@ func TestPagesInABrowser(t *testing.T) {
 		v.presses(`a[href="#/tuning?app=wave"]`, "\r")
 		browseWave(v)
 		slide(v)
+		reloads(v)
 		v.opens("runs")
 		p.run(t, 0, "run wave.yaml k=7.125 --exact")
 		v.column("input.k", `/^7\.125 /`)
@@ -110,7 +111,8 @@ func TestPagesInABrowser(t *testing.T) {
 // browseWave goes from the tuning page through those that a report and a server share, and ends on the surrogate's.
 func browseWave(v visitor) {
 	v.sees("main", "What to run", "surtune run wave.yaml k=6 damping=1", "./wave.sh 6 1 ",
-		"Best knobs by input and machine")
+		"Best knobs by input and machine", "but error is")
+	v.sees("[aria-label=Front]", "surtune run wave.yaml k=6 damping=1 n=")
 	v.seesChart("Best so far", "trial", "work", "default")
 	v.seesChart("Knob importance", "method")
 	v.seesChart("Pareto front", "work", "error", "front")
@@ -169,13 +171,34 @@ func slide(v visitor) {
 	v.presses("#dial-damping", kb.End)
 	v.await("document.querySelector('#dial-k + .strip > .refuses:last-child')")
 	v.presses("#dial-k", kb.End)
-	v.sees("#verdict", "Would be run", "k * damping < 16")
+	v.sees("#verdict", "Would be refused", "k * damping < 16")
+
+	v.value("location.hash = '#/surrogate?app=wave&in.k=2&in.damping=1'")
+	v.sees("#verdict", "Would be run", "k=2 is outside")
+	v.await("document.getElementById('exact-k').value === '2' && document.getElementById('dial-k').value === '0'")
+}
+
+// reloads checks what the address and the browser keep of a page.
+func reloads(v visitor) {
+	v.opens("tuning")
+	v.await("location.hash.includes('study=tune-')")
+	v.presses("#theme", "\r")
+	theme := v.value("document.documentElement.dataset.theme")
+	v.value("scrollTo(0, 300)")
+	v.await("history.state?.scrolled === 300")
+	must(v.t, v.tab.Do(chromedp.Reload()))
+	v.await("scrollY === 300 && document.documentElement.dataset.theme === %q", theme)
+	v.presses("#theme", "\r")
+
+	v.value("location.hash = '#/tuning?app=other'")
+	v.sees("main", `no app "other"`)
 }
 
 func seesCalibration(v visitor) {
 	v.sees("main", "The simulator fits the measurements")
 	v.seesChart("Posterior of slope", "slope")
 	v.seesChart("Correlations", "offset", "-0.")
+	v.await("modules['format.js'].span(1538.248, 1538.365) === '1538.25 to 1538.37'")
 	v.seesChart("Fit of y", "measured", "fitted")
 }
 

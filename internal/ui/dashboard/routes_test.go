@@ -179,6 +179,10 @@ func TestALogIsReadOnlyFromTheAppsOwnFolder(t *testing.T) {
 	if log := logOf(s.app.State, run, 3); log != "…end" {
 		t.Errorf("read %q", log)
 	}
+	must(t, os.WriteFile(inside, []byte("\x1b[1;31mdiverged\x1b[0m"), 0o644))
+	if log := logOf(s.app.State, run, 99); log != "diverged" {
+		t.Errorf("read %q", log)
+	}
 }
 
 func TestAReportKeepsTheNewestRunsThatFit(t *testing.T) {

@@ -37,7 +37,7 @@ func TestQueriesMatchWholeValuesAndSortNumbersAsNumbers(t *testing.T) {
 		{}: {3, 2, 1, 0}, {Ascending: true}: {0, 1, 2, 3}, {Sort: "knob.k"}: {0, 1, 2, 3}, {Sort: "knob.k",
 			Ascending: true}: {2, 1, 0, 3},
 		{Words: "k=1"}: {2}, {Words: "k="}: {2, 1, 0}, {Words: "x=1 MEMORY"}: {3}, {Status: "ok", Words: "x=1"}: {1, 0},
-		{Kind: "surrogate"}: nil,
+		{Kind: "surrogate"}: nil, {Words: "status=failed"}: {3}, {Words: "kind=call status=ok"}: {2, 1, 0},
 	} {
 		if got := l.Select(q); !slices.Equal(got, want) {
 			t.Errorf("%+v: got %v, want %v", q, got, want)
