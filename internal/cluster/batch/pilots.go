@@ -34,6 +34,7 @@ type pilot struct {
 	present bool      // its worker is with the server now
 	arrived time.Time // when it came, until it has proved of use
 	wanted  time.Time // when waiting runs last counted on it
+	reason  string    // the batch system's latest word on it
 	late    bool      // its long wait has been logged
 }
 

@@ -39,7 +39,8 @@ func (p *Pool) judge(known *pilot, demands []scheduler.Demand) {
 	c := p.clusterOf(known)
 	switch {
 	case !c.serves(known.Size, demands), p.now().Sub(known.arrived) > min(c.idle+firstPause, c.working()/2):
-		p.health[c].failures, p.health[c].nextSubmit = 0, time.Time{}
+		h := p.health[c]
+		h.failures, h.failure, h.nextSubmit = 0, "", time.Time{}
 	case !known.present:
 		p.fail(c, "the worker of pilot "+known.Name+
 			" left while runs waited for it; see whether it has what the clusters file promises")
@@ -56,14 +57,15 @@ func (p *Pool) poll(ctx context.Context, c *Cluster) {
 	h.nextPoll = p.now().Add(c.poll)
 	if err != nil {
 		h.failedPolls++
+		h.pollFailure = "cannot list the jobs: " + err.Error()
 		wait := max(c.poll, min(pause(h.failedPolls), queueTimeout))
 		h.nextPoll = p.now().Add(wait)
 		if ctx.Err() == nil {
-			p.site.Log("cluster %s: cannot list the jobs: %v; the next try is in %v", c.Name, err, wait)
+			p.site.Log("cluster %s: %s; the next try is in %v", c.Name, h.pollFailure, wait)
 		}
 		return
 	}
-	h.failedPolls = 0
+	h.failedPolls, h.pollFailure = 0, ""
 	byID, byName := map[string]listed{}, map[string]listed{}
 	for _, job := range jobs {
 		byID[job.id], byName[job.name] = job, job
@@ -97,7 +99,7 @@ func (p *Pool) poll(ctx context.Context, c *Cluster) {
 			p.site.Log("cluster %s: pilot %s has not started yet (%s)", c.Name, known.Name,
 				cmp.Or(job.reason, "no reason given"))
 		}
-		known.ID = cmp.Or(known.ID, job.id)
+		known.ID, known.reason = cmp.Or(known.ID, job.id), job.reason
 	}
 	if len(hopeless) > 0 {
 		p.cancel(ctx, c, hopeless)

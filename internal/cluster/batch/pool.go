@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/surtune/surtune/internal/cluster/protocol"
 	"github.com/surtune/surtune/scheduler"
 )
 
@@ -22,7 +23,9 @@ type Site struct {
 	PilotsFile string // the file that lists the pilots
 	// Demands gives the waiting runs, and the pilots whose workers are with the server.
 	Demands func() ([]scheduler.Demand, []string)
-	Log     func(format string, args ...any)
+	// Report is told how the pilots fare, after each step.
+	Report func([]protocol.ClusterStatus)
+	Log    func(format string, args ...any)
 }
 
 // tag tells one server's jobs from another's.
@@ -49,7 +52,8 @@ type Pool struct {
 }
 
 type health struct {
-	failures, failedPolls int // in a row
+	failures, failedPolls int    // in a row
+	failure, pollFailure  string // the latest of each
 	nextSubmit, nextPoll  time.Time
 }
 
@@ -122,6 +126,7 @@ func (p *Pool) step(ctx context.Context) {
 		p.cancelUnwanted(ctx, c, demands)
 	}
 	p.noteTooLong(demands)
+	p.site.Report(p.status())
 }
 
 // stock gives how many pilots each cluster may still take, and those that are on their way.
@@ -181,6 +186,7 @@ func (p *Pool) submit(ctx context.Context, c *Cluster, s size) {
 
 func (p *Pool) fail(c *Cluster, what string) {
 	h := p.health[c]
+	h.failure = what
 	if !p.now().Before(h.nextSubmit) { // pilots that fail together count once
 		h.failures++
 		h.nextSubmit = p.now().Add(pause(h.failures))

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/surtune/surtune/internal/cluster/protocol"
 	"github.com/surtune/surtune/scheduler"
 )
 
@@ -57,6 +58,7 @@ type rig struct {
 	now     time.Time
 	demands []scheduler.Demand
 	present []string
+	status  []protocol.ClusterStatus
 	log     strings.Builder
 }
 
@@ -78,6 +80,7 @@ func newRig(t *testing.T, clusters ...string) *rig {
 	r.site = Site{
 		Server: "s", Access: filepath.Join(dir, "access"), PilotsFile: filepath.Join(dir, "pilots.json"),
 		Demands: func() ([]scheduler.Demand, []string) { return r.demands, slices.Clone(r.present) },
+		Report:  func(clusters []protocol.ClusterStatus) { r.status = clusters },
 		Log:     func(format string, args ...any) { fmt.Fprintf(&r.log, format+"\n", args...) },
 	}
 	r.restart()
@@ -273,5 +276,29 @@ func TestNewerOrDamagedPilotsFileIsRefused(t *testing.T) {
 		if _, err := Open(Config{}, Site{PilotsFile: path}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", content, err, want)
 		}
+	}
+}
+
+func TestStatusFollowsAPilotFromRefusalToWork(t *testing.T) {
+	r := newRig(t, "max_workers: 1, poll: 1s")
+	f := r.systems[0]
+	f.submitErr = errors.New("no allocation left")
+	r.wait(1, scheduler.Need{}, 0)
+	r.pass(5 * time.Second)
+	if s := r.status[0]; !strings.Contains(s.Failure, "no allocation left") || !s.NextTry.After(r.now) || s.Pending != 0 {
+		t.Errorf("when refused: %+v", s)
+	}
+
+	f.submitErr = nil
+	r.pass(firstPause)
+	f.jobs[0].reason = "Priority"
+	r.pass(2 * time.Second)
+	if s := r.status[0]; s.Pending != 1 || s.Reason != "Priority" {
+		t.Errorf("when pending: %+v", s)
+	}
+
+	r.pass(2*time.Minute, r.joinAll)
+	if s := r.status[0]; s != (protocol.ClusterStatus{Name: "c0", Working: 1}) {
+		t.Errorf("at work: %+v", s)
 	}
 }

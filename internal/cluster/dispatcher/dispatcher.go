@@ -88,6 +88,7 @@ type Dispatcher struct {
 	orders    map[protocol.WorkerID]*protocol.Orders
 	pending   pending
 	totals    Totals
+	clusters  []protocol.ClusterStatus
 	setbacks  protocol.Setbacks
 }
 

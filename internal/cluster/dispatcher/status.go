@@ -22,6 +22,7 @@ func (d *Dispatcher) Status(f protocol.Filter) protocol.Status {
 		Queues:   []protocol.QueueStatus{},
 		Jobs:     []protocol.JobStatus{},
 		Users:    d.board.UserShares(),
+		Clusters: d.clusters,
 		Promised: d.Promised,
 	}
 	for _, w := range d.workers {
@@ -71,7 +72,7 @@ func (d *Dispatcher) statusOf(j *job) protocol.JobStatus {
 	case l != nil:
 		s.Started, s.Worker, s.WorkerID, s.Grant, s.Reason = l.Started, l.Name, l.Worker, l.Grant, l.Reason
 	case !j.storing:
-		s.State, s.Reason = protocol.Waiting, d.board.Why(j.id())
+		s.State, s.Reason = protocol.Waiting, d.board.Why(j.id())+d.awaitedPilots(j)
 	}
 	return s
 }

@@ -13,7 +13,8 @@ type Status struct {
 	Queues  []QueueStatus         `json:"queues"`
 	Users   []scheduler.UserShare `json:"users,omitempty"`
 	// Jobs holds those that run, then the oldest of those that wait.
-	Jobs []JobStatus `json:"jobs"`
+	Jobs     []JobStatus     `json:"jobs"`
+	Clusters []ClusterStatus `json:"clusters,omitempty"`
 	// Promised holds what the clusters can bring.
 	Promised []scheduler.Offer `json:"promised,omitempty"`
 	// Setbacks are left out where no job is asked for.

@@ -36,6 +36,7 @@ func openPilots(s *server.Server, clusters batch.Config, accessFile string) (*ba
 		Server: s.Identity.Server, Program: program,
 		Access: cmp.Or(clusters.Share, accessFile), Shared: clusters.Share != "",
 		PilotsFile: filepath.Join(s.Root.Server(), "pilots.json"), Demands: s.Dispatcher.Demands, Log: s.Log,
+		Report: s.Dispatcher.SetClusters,
 	})
 }
 

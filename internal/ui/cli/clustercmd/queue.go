@@ -103,14 +103,18 @@ func awaitNone(c *cli.Context, conn *transport.Conn, filter protocol.Filter) err
 
 func printStatus(c *cli.Context, s protocol.Status) error {
 	out := render.NewSheet(c.App.Writer)
-	if len(s.Workers) == 0 {
-		out.Row("no worker has joined; start one with `surtune worker`")
-	} else {
+	switch {
+	case len(s.Workers) > 0:
 		out.Row("WORKER", "RUNS", "OFFERS", "KIND")
+	case len(s.Clusters) > 0:
+		out.Row("no worker has joined; the server submits pilots while runs wait")
+	default:
+		out.Row("no worker has joined; start one with `surtune worker`")
 	}
 	for _, w := range s.Workers {
 		out.Row(w.Name, strconv.Itoa(w.Running), describeOffer(w.Offer)+describeOwner(w.Offer), w.Offer.Kind)
 	}
+	printClusters(out, s.Clusters)
 	out.Row()
 	out.Row("QUEUE", "RUNNING", "WAITING", "WEIGHT", "SHARE")
 	for _, q := range s.Queues {
@@ -190,6 +194,22 @@ func describeOwner(o scheduler.Offer) string {
 		return ", shared"
 	}
 	return ", for " + o.Owner
+}
+
+func printClusters(out render.Sheet, clusters []protocol.ClusterStatus) {
+	if len(clusters) == 0 {
+		return
+	}
+
+	out.Row()
+	out.Row("CLUSTER", "WORKING", "PENDING", "REASON")
+	for _, c := range clusters {
+		reason := render.JoinParts("; ", c.Reason, c.Failure)
+		if wait := time.Until(c.NextTry).Round(time.Second); wait > 0 {
+			reason += "; the next try is in " + wait.String()
+		}
+		out.Row(c.Name, strconv.Itoa(c.Working), strconv.Itoa(c.Pending), reason)
+	}
 }
 
 func describeOffer(o scheduler.Offer) string {
