@@ -64,8 +64,8 @@ func (t fileTable) reset() error {
 	return err
 }
 
-// put adds the runs that the table lacks.
-func (t fileTable) put(runs []record.Run) error {
+// put adds the runs that the table lacks. Those that have no line yet are encoded.
+func (t fileTable) put(runs []record.Run, lines map[record.ID][]byte) (err error) {
 	type entry struct{ id, place []byte }
 	var entries []entry
 	var added [classes]int64
@@ -74,7 +74,10 @@ func (t fileTable) put(runs []record.Run) error {
 		if byID.Get([]byte(run.ID)) != nil || undone.Get([]byte(run.ID)) != nil {
 			continue
 		}
-		value, err := journal.Encode(run)
+		value := lines[run.ID]
+		if value == nil {
+			value, err = journal.Encode(run)
+		}
 		if err != nil {
 			return err
 		}

@@ -120,7 +120,7 @@ func (x *Index) syncFile(t fileTable) (c Contents, err error) {
 	if err == nil {
 		c.Undone, err = t.undo(undone)
 	}
-	return c, errors.Join(err, t.put(runs), keepLatestGap(t.tx, &c.Gap))
+	return c, errors.Join(err, t.put(runs, journal.LongLines(files)), keepLatestGap(t.tx, &c.Gap))
 }
 
 // keepLatestGap sets both the stored gap and the given one to the later of the two.

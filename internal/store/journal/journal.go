@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -41,6 +42,32 @@ type File struct {
 	Gap time.Time
 	// Unreadable says that the file could not be opened, as when it is closed to this user. Damage says why.
 	Unreadable bool
+
+	long map[record.ID][]byte
+}
+
+// longLine is the size from which a line is kept beside its run, since encoding it again would take several times that.
+const longLine = 1 << 20
+
+// LongLines gives the lines of those runs in some files that hold long fields, as Encode would give them.
+func LongLines(files []File) map[record.ID][]byte {
+	lines := map[record.ID][]byte{}
+	for _, file := range files {
+		maps.Copy(lines, file.long)
+	}
+	return lines
+}
+
+func (f *File) add(run record.Run, line []byte) {
+	f.Runs = append(f.Runs, run)
+	if len(line) < longLine {
+		return
+	}
+
+	if f.long == nil {
+		f.long = map[record.ID][]byte{}
+	}
+	f.long[run.ID] = line
 }
 
 // Append stores runs in a new file and gives its name. They are on disk when it returns.
@@ -105,14 +132,15 @@ func (j Journal) Read(name string) (File, error) {
 	number := 0
 	for text := range bytes.Lines(data) {
 		number++
-		run, err := Decode(bytes.TrimSpace(text))
+		text = bytes.TrimSpace(text)
+		run, err := Decode(text)
 		switch {
 		case errors.Is(err, ErrNewer):
 			return File{}, fmt.Errorf("%s:%d: %w", path, number, err)
 		case err != nil:
 			file.Damage = append(file.Damage, fmt.Errorf("%s:%d: %w", path, number, err))
 		default:
-			file.Runs = append(file.Runs, run)
+			file.add(run, text)
 		}
 		if run.IsGap() && run.Started.After(file.Gap) {
 			file.Gap = run.Started

@@ -119,7 +119,7 @@ func CollectRarely() (release func()) {
 		return func() {}
 	}
 
-	ballast, before := make([]byte, 128<<20), debug.SetGCPercent(15)
+	ballast, before := make([]byte, 96<<20), debug.SetGCPercent(15)
 	return func() {
 		debug.SetGCPercent(before)
 		runtime.KeepAlive(ballast)
