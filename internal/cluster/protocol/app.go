@@ -108,6 +108,14 @@ type Calibration struct {
 	Result calibration.Result `json:"result"`
 }
 
+// TuningState says that a client's campaign is still under way, or has ended.
+type TuningState struct {
+	Entry    catalog.Entry `json:"entry"`
+	Campaign string        `json:"campaign"`
+	Trials   int           `json:"trials"` // its cap, or 0
+	Ended    bool          `json:"ended,omitempty"`
+}
+
 // Search asks for stored runs by their IDs, or the start of those.
 type Search struct {
 	IDs  []ID `json:"ids"`

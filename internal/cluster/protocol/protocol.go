@@ -31,6 +31,7 @@ const (
 	Find       Route[Search, []Found]          = "find"
 	Propagated Route[Propagation, Nothing]     = "propagated"
 	Calibrated Route[Calibration, Nothing]     = "calibrated"
+	Tuning     Route[TuningState, Nothing]     = "tuning"
 	// Tail passes a request for the end of a running job's streams to its worker, whoever owns that.
 	Tail Route[ID, []byte] = "tail"
 )

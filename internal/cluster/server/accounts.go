@@ -131,6 +131,7 @@ func (s *Server) serveAccount(ctx context.Context, a *account) (err error) {
 		transport.Handle(a.conn, protocol.Learn, s.learn),
 		transport.Handle(a.conn, protocol.Propagated, s.keepPropagation),
 		transport.Handle(a.conn, protocol.Calibrated, s.keepCalibration),
+		transport.Handle(a.conn, protocol.Tuning, s.noteTuning),
 		a.conn.Flush(time.Minute),
 	)
 }

@@ -146,17 +146,30 @@ func TestAFrontHasACommandForEachSettingAndTheHeadlineOwnsToTheLoss(t *testing.T
 	p.paste(p.paste(outcome.Export.Command).stdout).prints("work ")
 }
 
+// dashboard gives the server's own pages.
+func (s *site) dashboard() pages {
+	file, _ := credentials.Load(s.access)
+	return pagesAt(s.t, file.Dashboard)
+}
+
 func TestACampaignUnderWayHasNoVerdict(t *testing.T) {
 	t.Parallel()
-	const waiting = "#!/bin/sh\necho >> \"$GATE.runs\"\n" +
-		"while [ $(wc -l < \"$GATE.runs\") -gt 2 ] && [ ! -e \"$GATE\" ]; do sleep 0.05; done\necho work $1\n"
-	p := newProject(t, files{
-		"sim": waiting, "app.yaml": "run: ./sim {{n}}\nknobs:\n  n: [3, 2, 1]\noutputs:\n  work: 'work (\\S+)'\n" +
-			"minimize: work\n",
-	})
+	// From the third run on, the program waits for the gate to open.
 	gate := t.TempDir() + "/open"
+	const waiting = `#!/bin/sh
+echo >> "$GATE.runs"
+while [ $(wc -l < "$GATE.runs") -gt 2 ] && [ ! -e "$GATE" ]; do sleep 0.05; done
+echo work $1
+`
+	s := newSite(t)
+	s.env = append(s.env, "GATE="+gate)
+	s.worker()
+	p := s.client(files{
+		"sim":      waiting,
+		"app.yaml": "run: ./sim {{n}}\nknobs:\n  n: [3, 2, 1]\noutputs:\n  work: 'work (\\S+)'\nminimize: work\n",
+	})
 	p.env = append(p.env, "GATE="+gate)
-	d := p.dashboard()
+	d := s.dashboard()
 	tune := p.daemon("tune", "app.yaml", "--trials", "9", "--seed", "1")
 
 	outcome := awaitView(d, "tuning?app=app", func(page view.Tuning) bool {
@@ -233,8 +246,7 @@ func TestOnAServerAnotherBuildStandsBesideTheOneInUse(t *testing.T) {
 	first.ok("sweep", "app.yaml", "-n", "45", "--even", "--seed", "1")
 	second.ok("status", "app.yaml")
 
-	file, _ := credentials.Load(s.access)
-	d := pagesAt(t, file.Dashboard)
+	d := s.dashboard()
 	open := func(page view.Surrogate) bool { return page.Status.Open }
 	awaitView(d, "surrogate?app=app", open)
 

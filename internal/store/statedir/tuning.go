@@ -8,11 +8,9 @@ import (
 
 func (a App) tuningMarkers() string { return a.Root.join("markers", a.Name, "tuning") }
 
-// MarkTuning says that a campaign of so many trials, or 0 with no cap, is under way until release is called.
-func (a App) MarkTuning(campaign string, trials int) (release func()) {
-	marker := Marker(filepath.Join(a.tuningMarkers(), fmt.Sprint(campaign, " ", trials)))
-	_ = marker.Claim() // a session that was killed may have left it
-	return marker.Hold()
+// TuningMarker says that a campaign of so many trials, or 0 with no cap, is under way.
+func (a App) TuningMarker(campaign string, trials int) Marker {
+	return Marker(filepath.Join(a.tuningMarkers(), fmt.Sprint(campaign, " ", trials)))
 }
 
 // Tuning gives the campaigns that are under way, each with its cap on trials.

@@ -42,6 +42,8 @@ type Session struct {
 	Meter   *progress.Meter
 	// Open gives the executor of one campaign, and a function that releases it.
 	Open func(ctx context.Context) (_ Executor, release func(), _ error)
+	// Announce, if set, tells a server that a tuning campaign is under way, until release is called.
+	Announce func(app engine.App, campaign string, trials int) (release func())
 
 	// Jobs is how many runs are made at a time. With Elastic it is only the
 	// executor's size, and a campaign may queue more or fewer.

@@ -76,7 +76,12 @@ func (s *Session) Tune(ctx context.Context, request Tuning) (*Tuned, error) {
 	if done := len(t.Tuned.Trials); done > 0 && (request.Trials == 0 || done < request.Trials) {
 		s.Meter.Notice("continuing from " + human.Count(done, "finished trial"))
 	}
-	defer s.App.State.MarkTuning(t.name, request.Trials)()
+	marker := s.App.State.TuningMarker(t.name, request.Trials)
+	_ = marker.Claim() // a session that was killed may have left it
+	defer marker.Hold()()
+	if s.Announce != nil {
+		defer s.Announce(s.App, t.name, request.Trials)()
+	}
 
 	runCtx := ctx
 	if request.Budget > 0 {

@@ -281,6 +281,6 @@ func (t *Target) Session(c *cli.Context) (*campaign.Session, error) {
 	}
 	ctx, ended := Interruptible()
 	err := queued.Connect(ctx, s, t.Runner, options, t.Given.Inputs)
-	t.App = s.App
+	t.App, s.Announce = s.App, t.Server.AnnounceTuning
 	return s, ended(err)
 }
