@@ -107,8 +107,8 @@ func (x experiment) exact(p *bayes.Problem) (intervals []bayes.Interval, calls i
 func benchCalibrate(e env) error {
 	const repeats = 100
 	w := tabwriter.NewWriter(e.out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(w, "model\tintervals hold the truth (target 85-95%)\texact ones\twidth / exact\truns\tdirect "+
-		"sampling\tshare (target 1%)\tfalse alarms")
+	fmt.Fprintln(w, "model\tintervals hold the truth\texact ones\twidth / exact\truns\tdirect "+
+		"sampling\tshare\tfalse alarms")
 	for _, x := range []experiment{
 		{"decay", 2, 0.02, 0, decay}, {"decay, noisy runs", 2, 0.02, 0.02, decay}, {"ringing", 3, 0.02, 0, ringing},
 	} {

@@ -20,7 +20,7 @@ func benchDesign(e env) error {
 	repeats := min(e.seeds, 12)
 	counts := []int{designed, 3 * designed / 2, 2 * designed, 3 * designed, 4 * designed}
 	w := tabwriter.NewWriter(e.out, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(w, "width of %d designed over that of N random (target: 1 or less at %d)", designed, 2*designed)
+	fmt.Fprintf(w, "width of %d designed over that of N random", designed)
 	for _, n := range counts {
 		fmt.Fprintf(w, "\t%d", n)
 	}

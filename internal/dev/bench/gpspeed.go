@@ -42,7 +42,7 @@ func benchGPSpeed(e env) error {
 	}
 	w := tabwriter.NewWriter(e.out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(w, "first output of\trows\tinputs\tours, "+
-		"CPU s\tscikit-learn\ttime ratio (target 0.5)\ttest RMSE\tscikit-learn")
+		"CPU s\tscikit-learn\ttime ratio\ttest RMSE\tscikit-learn")
 	var peer sklearnFit
 	for _, name := range []string{
 		"nanoconfinement", "turbofan-engine", "cantilever-truss", "heart-atrial-cell", "climate-genie",

@@ -83,9 +83,9 @@ func benchMeltAcross(e env) error {
 	}
 	valid, gain, err := meltCalls(e, s, inputs)
 	if err == nil {
-		fmt.Fprintf(e.out, "after %d trials, %d of %d unseen calls were valid at the first attempt (target 95%%)\n", trials,
+		fmt.Fprintf(e.out, "after %d trials, %d of %d unseen calls were valid at the first attempt\n", trials,
 			valid, calls)
-		fmt.Fprintf(e.out, "speed-up over the repaired default: %.2fx (target above 1)\n", gain)
+		fmt.Fprintf(e.out, "speed-up over the repaired default: %.2fx\n", gain)
 	}
 	return err
 }

@@ -52,7 +52,7 @@ func benchLargeFit(e env) error {
 	rmse, covered := testError(&m, test, 0, 1)
 	w := tabwriter.NewWriter(e.out, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(w, "model\t%s, %d kB\n", m.Describe(), len(file)/1000)
-	fmt.Fprintf(w, "fit\t%.0f CPU s (target: minutes)\n", fit.Seconds())
+	fmt.Fprintf(w, "fit\t%.0f CPU s\n", fit.Seconds())
 	fmt.Fprintf(w, "test RMSE\t%.3f (the noise alone: %g)\n", rmse, noise)
 	fmt.Fprintf(w, "90%% covers\t%.1f%%\n", covered.percent())
 	fmt.Fprintf(w, "load and first prediction\t%.1f ms\n", 1e3*load.Seconds())

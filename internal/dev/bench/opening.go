@@ -74,7 +74,7 @@ func noisyDensities(x []float64, rng *rand.Rand) []float64 {
 func benchOpening(e env) error {
 	const calls = 300
 	w := tabwriter.NewWriter(e.out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(w, "simulator\truns\tgate open\tanswered %\twrong % (target: 5 at most)\tbounds hold %")
+	fmt.Fprintln(w, "simulator\truns\tgate open\tanswered %\twrong %\tbounds hold %")
 	for _, c := range openingCases() {
 		var open, answered, wrong, held int
 		for seed := range uint64(e.seeds) {

@@ -61,6 +61,5 @@ func benchOverhead(e env) error {
 		fmt.Fprintf(w, "%s\t%.2f\t%.1fx\t%.2f\t%.1fx\n", c.name, wall, wall/stats.Median(cases[0].wall), cpu,
 			cpu/stats.Median(cases[0].cpu))
 	}
-	fmt.Fprintln(w, "target for a wrapped call\t\t10x\t\t10x")
 	return w.Flush()
 }

@@ -140,7 +140,7 @@ func benchPlan(e env) error {
 		learned, guarded, best, slowest = learned+l, guarded+max(l, 0), best+b, max(slowest, seconds)
 	}
 	n := float64(len(cases))
-	fmt.Fprintf(w, "mean\t%.2f (target: 4)\t%.2f\t%.2f (target: 8)\tat most %.2f (target: 3)\n", learned/n, guarded/n,
+	fmt.Fprintf(w, "mean\t%.2f\t%.2f\t%.2f\tat most %.2f\n", learned/n, guarded/n,
 		best/n, slowest)
 	return w.Flush()
 }
@@ -174,7 +174,7 @@ func benchPlanNoise(e env) error {
 			fmt.Fprintf(w, "\t%.1f", percentBelow(live, fixed))
 		}
 	}
-	fmt.Fprint(w, "\nmean (target: 8)")
+	fmt.Fprint(w, "\nmean")
 	for _, total := range totals {
 		fmt.Fprintf(w, "\t%.2f", total/counted)
 	}

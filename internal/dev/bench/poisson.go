@@ -29,7 +29,7 @@ func newPoisson(e env) (*scratch, error) {
 // benchPoisson tunes PETSc's solver at one size, from nothing, once for each seed.
 func benchPoisson(e env) error {
 	w := tabwriter.NewWriter(e.out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(w, "n=320, 30 trials\tspeed-up (target 5x)\tnext run\twinner")
+	fmt.Fprintln(w, "n=320, 30 trials\tspeed-up\tnext run\twinner")
 	for seed := range min(e.seeds, simulatorSeeds) {
 		s, err := newPoisson(e)
 		if err != nil {
@@ -75,7 +75,7 @@ func benchPoissonSizes(e env) error {
 		"ksp=cg pc=hypre", "ksp=cg pc=sor omega=1.9", "ksp=cg pc=icc levels=3", "ksp=cg pc=gamg", "ksp=preonly pc=lu",
 	}
 	w := tabwriter.NewWriter(e.out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(w, "n (tuned over 48-400 in 60 trials)\tvalid\tCPU s\tbest by hand\tratio (target 1.25)\tchosen")
+	fmt.Fprintln(w, "n (tuned over 48-400 in 60 trials)\tvalid\tCPU s\tbest by hand\tratio\tchosen")
 	for _, n := range []string{"71", "137", "211", "293", "379"} {
 		const repeats = 5
 		times, valid := make([][]float64, 1+len(settings)), 0

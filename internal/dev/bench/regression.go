@@ -52,7 +52,7 @@ func readPeerBests(e env) ([]peerBest, error) {
 			bests[i] = b
 		}
 	}
-	// A yes-or-no label is no regression, and the target leaves it out.
+	// A yes-or-no label is no regression.
 	return slices.DeleteFunc(bests, func(b peerBest) bool { return b.output == "y_good" }), nil
 }
 
@@ -168,12 +168,12 @@ func benchRegression(e env) error {
 			numbers = coverageCount{numbers.inside + covered.inside, numbers.all + covered.all}
 		}
 	}
-	fmt.Fprintln(w, "\n\tours\ttarget")
-	fmt.Fprintf(w, "geometric mean of the ratios\t%.3f\tat most 0.90\n", math.Exp(logSum/float64(len(bests))))
-	fmt.Fprintf(w, "worst ratio\t%.3f\tat most 1.15\n", worst)
-	fmt.Fprintf(w, "coverage, pooled\t%.1f%%\t87-95%%\n", pooled.percent())
-	fmt.Fprintf(w, "coverage, pooled without the field\t%.1f%%\t87-95%%\n", numbers.percent())
-	fmt.Fprintf(w, "coverage, worst output\t%.1f%%\tat least 80%%\n", leastCovered)
-	fmt.Fprintf(w, "slowest fit\t%.1f CPU s\tunder 60 s\n", slowest)
+	fmt.Fprintln(w)
+	fmt.Fprintf(w, "geometric mean of the ratios\t%.3f\n", math.Exp(logSum/float64(len(bests))))
+	fmt.Fprintf(w, "worst ratio\t%.3f\n", worst)
+	fmt.Fprintf(w, "coverage, pooled\t%.1f%%\n", pooled.percent())
+	fmt.Fprintf(w, "coverage, pooled without the field\t%.1f%%\n", numbers.percent())
+	fmt.Fprintf(w, "coverage, worst output\t%.1f%%\n", leastCovered)
+	fmt.Fprintf(w, "slowest fit\t%.1f CPU s\n", slowest)
 	return w.Flush()
 }

@@ -19,7 +19,7 @@ import (
 // benchScale compares commands over a short and a long history.
 func benchScale(e env) error {
 	w := tabwriter.NewWriter(e.out, 12, 0, 2, ' ', 0)
-	fmt.Fprintln(w, "app\tms, at stored runs:\t1,000\t100,000\tratio\ttarget")
+	fmt.Fprintln(w, "app\tms, at stored runs:\t1,000\t100,000\tratio")
 	for _, v := range veterans() {
 		if err := errors.Join(compareSizes(e, w, v), w.Flush()); err != nil {
 			return fmt.Errorf("%s: %w", v.name, err)
@@ -40,8 +40,8 @@ func compareSizes(e env, w *tabwriter.Writer, v veteran) error {
 		}
 		both[i] = h
 	}
-	row := func(what string, figures [2]float64, target string) {
-		fmt.Fprintf(w, "%s\t%s\t%.1f\t%.1f\t%.2fx\t%s\n", v.name, what, figures[0], figures[1], figures[1]/figures[0], target)
+	row := func(what string, figures [2]float64) {
+		fmt.Fprintf(w, "%s\t%s\t%.1f\t%.1f\t%.2fx\n", v.name, what, figures[0], figures[1], figures[1]/figures[0])
 	}
 	// The first learning also builds the index. The second is that which calls leave behind.
 	for _, args := range [][]string{
@@ -56,7 +56,7 @@ func compareSizes(e env, w *tabwriter.Writer, v veteran) error {
 				return err
 			}
 		}
-		row(strings.Join(append(args[:1], args[2:]...), " ")+", CPU", cpu, "100x")
+		row(strings.Join(append(args[:1], args[2:]...), " ")+", CPU", cpu)
 	}
 	// The calls alternate, so that a change of load falls on both alike. They
 	// include those that start a learner, whose own work is not timed.
@@ -72,9 +72,9 @@ func compareSizes(e env, w *tabwriter.Writer, v veteran) error {
 			h.settle()
 		}
 	}
-	row("run, median CPU", [2]float64{stats.Median(cpus[0]), stats.Median(cpus[1])}, "1.2x")
-	row("run, median wall", [2]float64{stats.Median(walls[0]), stats.Median(walls[1])}, "1.2x")
-	fmt.Fprintf(w, "%s\tfiles in the state\t%d\t%d\t\thundreds\n", v.name, both[0].files(), both[1].files())
+	row("run, median CPU", [2]float64{stats.Median(cpus[0]), stats.Median(cpus[1])})
+	row("run, median wall", [2]float64{stats.Median(walls[0]), stats.Median(walls[1])})
+	fmt.Fprintf(w, "%s\tfiles in the state\t%d\t%d\n", v.name, both[0].files(), both[1].files())
 	return nil
 }
 
@@ -131,7 +131,7 @@ func benchCrowd(e env) error {
 			lost++
 		}
 	}
-	fmt.Fprintf(e.out, "%d wrappers, %d at a time: %d runs stored, %d lost (target 0), %d files in the state folder\n",
+	fmt.Fprintf(e.out, "%d wrappers, %d at a time: %d runs stored, %d lost, %d files in the state folder\n",
 		calls, atOnce, len(runs), lost, h.files())
 	return nil
 }

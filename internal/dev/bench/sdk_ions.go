@@ -117,7 +117,6 @@ func checkIons(e env, s *scratch, f *wrap.Func[salt, struct{}, densities], point
 				math.Abs(got.Peak/want.Peak-1))
 		}
 	}
-	fmt.Fprintf(e.out, "the worst error against %d fresh runs is %.0f%% (tolerance 20%%); "+
-		"the target is a look-up 500,000x faster than a run\n", len(points), 100*worst)
+	fmt.Fprintf(e.out, "the worst error against %d fresh runs is %.0f%% (tolerance 20%%)\n", len(points), 100*worst)
 	return stats.Median(seconds), nil
 }

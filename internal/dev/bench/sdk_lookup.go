@@ -157,7 +157,7 @@ func timeLookups[In, Out any](
 	fmt.Fprintf(w, "answered\t%.1f%% of random inputs, by a network %d wide\n",
 		100*float64(len(points))/float64(len(asked)), len(distilled.Layers[0].Bias))
 	fmt.Fprintf(w, "bare network\t%.0f ns\n", 1e9*bare)
-	fmt.Fprintf(w, "gated look-up\t%.0f ns, %.2fx the network (target at most 2), %g allocations\n", 1e9*gated, gated/bare,
+	fmt.Fprintf(w, "gated look-up\t%.0f ns, %.2fx the network, %g allocations\n", 1e9*gated, gated/bare,
 		testing.AllocsPerRun(100, func() { _, _, _ = f.Lookup(points[0]) }))
 	fmt.Fprintf(w, "with a gradient\t%.0f ns\n", 1e9*gradient)
 	fmt.Fprintf(w, "real run\t%.3g s, %.3gx a look-up\n", run, run/gated)

@@ -23,7 +23,7 @@ func benchTissue(e env) error {
 	}
 	w := tabwriter.NewWriter(e.out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(w, "cells, 50 beats\tODE, CPU s\twrapped, "+
-		"training included\tspeed-up (target 10x at 100,000)\tworst error of the mean duration, "+
+		"training included\tspeed-up\tworst error of the mean duration, "+
 		"ms (tolerance 1)\tof the dispersion")
 	for _, cells := range []string{"1000", "100000"} {
 		got, ours, err := paceTissue(program, cells, "SURTUNE_OFF=0", "SURTUNE_DIR="+filepath.Join(s.dir, cells))

@@ -49,7 +49,7 @@ func sumSeries(_ context.Context, s series, k summation) (seriesSum, error) {
 // benchTunedCall measures what a settled call adds to its function, background work included.
 func benchTunedCall(e env) error {
 	w := tabwriter.NewWriter(e.out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(w, "calls\tfunction, µs\twrapped\tadded (target 5% at 50 µs)")
+	fmt.Fprintln(w, "calls\tfunction, µs\twrapped\tadded")
 	for _, c := range []struct {
 		name    string
 		seconds float64

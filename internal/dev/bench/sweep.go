@@ -16,25 +16,24 @@ type sweepCase struct {
 	name         string
 	inputs, runs int
 	f            func(x []float64) float64
-	target       string
 }
 
 func sweepCases() []sweepCase {
 	return []sweepCase{
 		{"narrow peak", 2, 150, func(x []float64) float64 {
 			return wave(x) + 2*math.Exp(-((x[0]-0.7)*(x[0]-0.7)+(x[1]-0.3)*(x[1]-0.3))/(2*0.05*0.05))
-		}, "60"},
+		}},
 		{"steep front", 2, 150, func(x []float64) float64 {
 			return wave(x) + math.Tanh(30*(x[0]+0.5*x[1]-0.4))
-		}, "60"},
+		}},
 		{"smooth (Branin)", 2, 60, func(x []float64) float64 {
 			a, b := 15*x[0]-5, 15*x[1]
 			valley := b - 5.1/(4*math.Pi*math.Pi)*a*a + 5/math.Pi*a - 6
 			return (valley*valley + 10*(1-1/(8*math.Pi))*math.Cos(a) + 10) / 50
-		}, "100"},
+		}},
 		{"smooth (Friedman)", 5, 100, func(x []float64) float64 {
 			return 2*math.Sin(math.Pi*x[0]*x[1]) + 4*(x[2]-0.5)*(x[2]-0.5) + 2*x[3] + x[4]
-		}, "100"},
+		}},
 	}
 }
 
@@ -42,7 +41,7 @@ func sweepCases() []sweepCase {
 // of a Sobol sweep. Errors are geometric means over the seeds.
 func benchSweep(e env) error {
 	w := tabwriter.NewWriter(e.out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(w, "function\truns\tSobol RMSE\tactive RMSE\tactive runs to match, %\ttarget, %")
+	fmt.Fprintln(w, "function\truns\tSobol RMSE\tactive RMSE\tactive runs to match, %")
 	for _, c := range sweepCases() {
 		sobol, active := 0.0, make([]float64, sweepSteps)
 		for seed := range uint64(e.seeds) {
@@ -63,8 +62,8 @@ func benchSweep(e env) error {
 		for step := sweepSteps - 1; step >= 0 && active[step] <= sobol; step-- {
 			needed = strconv.Itoa(100 * (step + 1) / sweepSteps)
 		}
-		fmt.Fprintf(w, "%s\t%d\t%.2g\t%.2g\t%s\t%s\n", c.name, c.runs, math.Exp(sobol), math.Exp(active[sweepSteps-1]),
-			needed, c.target)
+		fmt.Fprintf(w, "%s\t%d\t%.2g\t%.2g\t%s\n", c.name, c.runs, math.Exp(sobol), math.Exp(active[sweepSteps-1]),
+			needed)
 	}
 	return w.Flush()
 }

@@ -55,7 +55,7 @@ func benchNoise(e env) error {
 		all.add(one.means())
 		fmt.Fprintf(w, "  %s\t%v\n", s.name, one)
 	}
-	fmt.Fprintf(w, "mean\t%v\ntarget\tat least 0.90\t\tat most 0.05\n", all)
+	fmt.Fprintf(w, "mean\t%v\n", all)
 	return w.Flush()
 }
 

@@ -31,7 +31,7 @@ func benchSuggest(e env) error {
 			errUnavailable, python)
 	}
 	w := tabwriter.NewWriter(e.out, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(w, "observations\tsurtune, CPU ms\tOptuna %s TPE\tratio (target: below 1)\n",
+	fmt.Fprintf(w, "observations\tsurtune, CPU ms\tOptuna %s TPE\tratio\n",
 		strings.TrimSpace(string(version)))
 	for _, n := range []int{100, 1000, 10_000, 100_000} {
 		ours, err := suggestionSeconds(n)

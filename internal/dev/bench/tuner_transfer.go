@@ -56,7 +56,7 @@ func benchTransfer(e env) error {
 		coldAll.add(cold.means())
 		fmt.Fprintf(w, "  %s\t%v\t%v\t%v\n", s.name, helped, misled, cold)
 	}
-	fmt.Fprintf(w, "mean\t%v\t%v\t%v\ntarget\t0.930\t0.960\t\tcold - 0.03\n", helpedAll, misledAll, coldAll)
+	fmt.Fprintf(w, "mean\t%v\t%v\t%v\n", helpedAll, misledAll, coldAll)
 	return w.Flush()
 }
 
