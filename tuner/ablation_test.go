@@ -42,6 +42,24 @@ func TestWinnerKeepsOnlyTheSwitchesThatPay(t *testing.T) {
 	}
 }
 
+func TestTrialsLeftAfterTheAblationAddOneKnobAtATime(t *testing.T) {
+	space := switchSpace(16)
+	history, _ := tune(t, space, ablating(0, 45), twoSwitches(0))
+
+	confirmed := slices.IndexFunc(history, func(t Trial) bool { return t.Role == Confirmation })
+	spare := slices.DeleteFunc(history[confirmed:], func(t Trial) bool { return t.Role != Search })
+	if len(spare) == 0 {
+		t.Fatal("no trial was left over")
+	}
+	for _, trial := range spare {
+		if added := slices.DeleteFunc(space.changed(trial.Knobs), func(i int) bool {
+			return i == 2 || i == 7
+		}); len(added) > 1 {
+			t.Errorf("a trial that could win untrimmed turns on %v", added)
+		}
+	}
+}
+
 func TestOneOfTwoKnobsThatDoTheSameStays(t *testing.T) {
 	space := switchSpace(6)
 	_, r := tune(t, space, ablating(1, 30), exactly(func(k []float64) float64 { return 3 - 2*max(k[0], k[1]) }))

@@ -144,7 +144,7 @@ func (s *searchState) nextPinned() Step {
 		}
 	}
 	if step, ok := s.searcher.pinned(s, e); ok {
-		return step
+		return s.limitSpareTrial(e, step)
 	}
 	if !s.options.Exact {
 		if step, ok := s.confirm(e, true); ok {

@@ -155,10 +155,7 @@ func (s *searchState) confirmations(t *tally) int {
 func (s *searchState) leader(e *evidence, runs int) *tally {
 	const modelError = 0.07
 	best := lowest(e.candidates(), 12, func(t *tally) float64 { return t.losses().Mean + e.risk(t) })
-	trials := thin(s.scale, s.here, maxModelled)
-	targets, w := speedsOf(s.scale, trials)
-	fitted := fitModel(&s.space, trials, targets, nil, &s.finals, s.finished)
-	f := fitted.forecast(s.options.Inputs, knobsOf(best), nil)
+	expected := s.expectedLosses(knobsOf(best))
 
 	late := 0.0
 	if h := s.horizon(); h > 0 {
@@ -168,9 +165,20 @@ func (s *searchState) leader(e *evidence, runs int) *tally {
 		t := best[i]
 		m := t.losses()
 		weight := m.N / (m.N + math.Pow(e.sd()/modelError, 2))
-		score := weight*m.Mean + (1-weight)*w.undo(f.mean[i]) + e.risk(t)
+		score := weight*m.Mean + (1-weight)*expected[i] + e.risk(t)
 		return score + 3*late*e.sd()/math.Sqrt(1+float64(s.confirmations(t)))
 	})]
+}
+
+// expectedLosses gives the losses of some settings under the model that ranks finalists.
+func (s *searchState) expectedLosses(settings [][]float64) (losses []float64) {
+	trials := thin(s.scale, s.here, maxModelled)
+	targets, w := speedsOf(s.scale, trials)
+	fitted := fitModel(&s.space, trials, targets, nil, &s.finals, s.finished)
+	for _, mean := range fitted.forecast(s.options.Inputs, settings, nil).mean {
+		losses = append(losses, w.undo(mean))
+	}
+	return losses
 }
 
 // probe repeats a fast setting that lies near a limit, once in mid
