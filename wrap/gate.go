@@ -14,15 +14,15 @@ import (
 // call answered: its author may have changed the function, and not the Version.
 const rebuildAudits = 3
 
-// built is when the function's file was written, or zero if that is unknown.
-var built = func(source string) (at time.Time) {
+// built is when the function's file was written. One with no file, as in a notebook, may be brand new.
+var built = func(source string) time.Time {
 	if source == "" {
 		source, _ = os.Executable()
 	}
 	if info, err := os.Stat(source); err == nil {
-		at = info.ModTime()
+		return info.ModTime()
 	}
-	return at
+	return time.Now()
 }
 
 // gate holds the surrogate's gate that all goroutines share. They read it with

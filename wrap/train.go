@@ -56,8 +56,8 @@ func (f *Func[In, Knobs, Out]) Train(ctx context.Context, inputs []In) error {
 
 func (f *Func[In, Knobs, Out]) trainable() error {
 	if !f.shape.tolerant() {
-		return fmt.Errorf("%s has nothing to train; give an output a tag such as `surtune:\"tolerance: 1%%\"`",
-			f.app.Spec.Name)
+		return fmt.Errorf("%s has nothing to train; give an output a tolerance (in Go, a tag such as "+
+			"`surtune:\"tolerance: 1%%\"`)", f.app.Spec.Name)
 	}
 	return nil
 }

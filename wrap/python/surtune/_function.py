@@ -1,6 +1,7 @@
 """A wrapped Python function."""
 
 import functools
+import inspect
 import math
 import os
 import time
@@ -44,8 +45,7 @@ class Function(Wrapped, Generic[Result]):
         functools.update_wrapper(self, function)
         self._function = function
         self._inputs = inputs
-        source = getattr(getattr(function, "__code__", None), "co_filename", "")
-        self._subject = _library.Subject(name.encode(), version.encode(), spec.encode(), None, os.fsencode(source))
+        self._subject = _library.Subject(name.encode(), version.encode(), spec.encode(), None, _source_of(function))
         self._description: Description | None = None
         self._form: Form | None = None
 
@@ -230,6 +230,12 @@ class Function(Wrapped, Generic[Result]):
         problem = "the result has other lengths or another type than the first of this version"
         warnings.warn(f"{self._describe().name}: {problem}, so it is recorded as failed", stacklevel=2)
         return problem
+
+
+def _source_of(function: Callable[..., object]) -> bytes:
+    """Names the file whose age is the function's. A closure or a callable object has none, and so counts as new."""
+    inner = inspect.unwrap(function)
+    return os.fsencode(inner.__code__.co_filename if inspect.isfunction(inner) and not inner.__closure__ else "<none>")
 
 
 @functools.cache

@@ -27,6 +27,7 @@ class Code(enum.IntEnum):
     FAILED = 2
     INVALID = 3
     REFUSED = 4
+    NOT_RECORDED = 6
 
 
 class Subject(ctypes.Structure):

@@ -6,7 +6,7 @@ import multiprocessing.util
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TYPE_CHECKING, TypeVar, cast
+from typing import TYPE_CHECKING, TypeAlias, TypeVar, cast
 
 from . import _command, _library
 from ._errors import BadCall, RunFailed
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     import pandas
 
 Self = TypeVar("Self", bound="Wrapped")
+Arguments: TypeAlias = "Mapping[str, Value] | Iterable[Value] | Value"
 
 
 class Handle:
@@ -105,24 +106,20 @@ class Wrapped(abc.ABC):
         if self._handle is not None and not _library.forked:
             _library.load().surtune_app_sync(self._handle.number)  # a failure has been warned of
 
-    def map(
-        self, rows: "Iterable[Mapping[str, Value] | Iterable[Value] | Value]", jobs: int = 1, check: bool = True
-    ) -> list[Run]:
+    def map(self, rows: "Iterable[Arguments]", jobs: int = 1, check: bool = True) -> list[Run]:
         """Serves a call for each row, with so many real runs at a time, and gives them in the rows' order.
 
-        A row is a mapping of names to values, or the values in the order of a call's arguments. So `rows` may also
-        be a NumPy array or a data frame. With `check=False`, a run that goes wrong is given, and not raised.
+        A row's values go by their names if they have any, and else in the order of a call's arguments. So `rows` may
+        also be a NumPy array or a data frame. With `check=False`, a run that goes wrong is given, and not raised.
         """
         if jobs < 1:
             raise BadCall(f"jobs is {jobs}; it must be 1 or more")
-        if hasattr(rows, "to_dict"):
+        if hasattr(rows, "columns") and hasattr(rows, "to_dict"):
             rows = rows.to_dict("records")
 
-        def serve(row: "Mapping[str, Value] | Iterable[Value] | Value") -> Run:
-            named = cast("Mapping[str, Value]", row) if isinstance(row, Mapping) else {}
-            args = tuple(row) if isinstance(row, Iterable) and not isinstance(row, str) else (row,)
+        def serve(row: "Arguments") -> Run:
             try:
-                return (self._checked if check else self._serve)(() if named else args, named)
+                return (self._checked if check else self._serve)(*_split(row))
             except RunFailed as failure:
                 if check:
                     raise
@@ -185,11 +182,25 @@ class Wrapped(abc.ABC):
         """Writes the last records, and finishes learning that is due. A later call opens the app again."""
         with self._lock:
             handle, self._handle = self._handle, None
-        if handle is not None:
-            _library.check(handle.close() or Code.OK)
+        code = (handle and handle.close()) or Code.OK
+        if code != Code.NOT_RECORDED:  # which has been warned of, and must not end the caller's job
+            _library.check(code)
 
     def __enter__(self: Self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _split(row: "Arguments") -> tuple[Sequence[Value], Mapping[str, Value]]:
+    """Gives the positional and the named values of a row."""
+    # A mapping or a pandas row has keys, a named tuple has fields, and a NumPy record has them in its type.
+    keys = list(row.keys()) if hasattr(row, "keys") else []
+    if isinstance(row, Mapping) or (keys and all(isinstance(key, str) for key in keys)):
+        return (), dict(cast("Mapping[str, Value]", row))
+
+    fields = getattr(row, "_fields", None) or getattr(getattr(row, "dtype", None), "names", None)
+    if fields:
+        return (), dict(zip(fields, cast("Iterable[Value]", row), strict=True))
+    return (tuple(row) if isinstance(row, Iterable) and not isinstance(row, str) else (row,)), {}

@@ -1,7 +1,9 @@
 import math
+from pathlib import Path
 
 import emcee
 import numpy
+import pandas
 import pytest
 import scipy.optimize
 
@@ -108,6 +110,50 @@ def test_a_result_of_another_length_is_given_but_not_learned() -> None:
         with pytest.warns(UserWarning, match="other lengths"):
             assert ragged(3) == [0, 1, 2]
         assert list(ragged.runs().status) == ["ok", "failed"]
+
+
+def test_map_takes_the_values_of_a_row_by_their_names() -> None:
+    @surtune.wrap(version="1", inputs={"a": {}, "b": {}}, outputs={"y": {}})
+    def difference(a: float, b: float = 1) -> float:
+        return a - b
+
+    table = pandas.DataFrame({"b": [1.0], "a": [3.0]})
+    with difference:
+        for rows in (
+            table,
+            table["a"],
+            [table.iloc[0]],
+            table.itertuples(index=False),
+            table.to_records(index=False),
+            [pandas.Series([3, 1])],
+        ):
+            assert [run.outputs for run in difference.map(rows)] == [{"y": 2}]
+
+
+def test_a_function_that_is_defined_anew_gets_no_answer_of_the_old_one() -> None:
+    def define(offset: float) -> surtune.Function[float]:
+        @surtune.wrap(version="1", inputs={"x": {"range": [0, 1]}}, outputs={"y": {"tolerance": 0.1}})
+        def shifted(x: float) -> float:
+            return x + offset
+
+        return shifted
+
+    with define(1) as old:
+        old.sweep(60)
+        assert "surrogate" in [run.source for run in old.map(numpy.linspace(0.1, 0.9, 30))]
+    with define(5) as new:
+        assert [new(x) for x in (0.2, 0.4, 0.6, 0.8)] == [5.2, 5.4, 5.6, 5.8]
+
+
+def test_a_state_folder_that_cannot_be_written_only_warns(
+    monkeypatch: pytest.MonkeyPatch, capfd: pytest.CaptureFixture[str]
+) -> None:
+    Path("file").touch()
+    monkeypatch.setenv("SURTUNE_DIR", "file/state")
+
+    with surtune.wrap(version="1", name="twice", inputs={"x": {}}, outputs={"y": {}})(lambda x: 2 * x) as twice:
+        assert [twice(1), twice(2)] == [2, 4]
+    assert "cannot be recorded" in capfd.readouterr().err
 
 
 def test_a_bad_declaration_names_its_cause() -> None:
