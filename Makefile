@@ -19,7 +19,7 @@ KERNELS = gpu/cuda/kernels
 VERSION ?= $(shell git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null || git describe --always --dirty 2>/dev/null | sed 's/^/v0.0.0-g/')
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
-.PHONY: build install lib install-lib test-lib lint-python dist test-dist api demo test test-cluster lint bench cuda test-cuda gpu-check clean
+.PHONY: build install lib install-lib test-lib lint-python dist test-dist api demo test test-arm test-cluster lint bench cuda test-cuda gpu-check clean
 
 # This entry point notes which signals the caller ignores or blocks, before the Go runtime forgets.
 ifeq ($(shell go env GOOS)/$(shell go env GOARCH),linux/amd64)
@@ -94,6 +94,12 @@ test:
 ifneq ($(HAVE_CGO),)
 	$(CGO) go test -trimpath -vet=off ./gpu/nvml
 endif
+
+# The NEON kernels beside their portable twins, under qemu-user. The Cortex-A53 has no dot products of bytes.
+ARM_TEST = GOOS=linux GOARCH=arm64 go test -trimpath -vet=off
+test-arm:
+	$(ARM_TEST) -exec 'qemu-aarch64 -cpu neoverse-n1' ./internal/models/vec ./internal/models/network
+	$(ARM_TEST) -exec 'qemu-aarch64 -cpu cortex-a53' ./internal/models/vec -run Byte
 
 # The slow tests of real batch systems and containers: those in files with the tag `cluster`.
 CLUSTER_FILES = $(shell grep -rlE '^//go:build .*\bcluster\b' --include='*_test.go' .)

@@ -3,8 +3,8 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-// func axpyAVX(y []float64, alpha float64, x []float64)
-TEXT ·axpyAVX(SB), NOSPLIT, $0-56
+// func axpySIMD(y []float64, alpha float64, x []float64)
+TEXT ·axpySIMD(SB), NOSPLIT, $0-56
 	MOVQ         y_base+0(FP), DI
 	MOVQ         y_len+8(FP), CX
 	VBROADCASTSD alpha+24(FP), Y2
@@ -36,8 +36,8 @@ done:
 	VZEROUPPER
 	RET
 
-// func mulAddEachAVX(sum, a, b []float64)
-TEXT ·mulAddEachAVX(SB), NOSPLIT, $0-72
+// func mulAddEachSIMD(sum, a, b []float64)
+TEXT ·mulAddEachSIMD(SB), NOSPLIT, $0-72
 	MOVQ sum_base+0(FP), DI
 	MOVQ sum_len+8(FP), CX
 	MOVQ a_base+24(FP), SI
@@ -73,10 +73,10 @@ done:
 	VSUBPD      offset(BX), Y4, Y5; \
 	VFMADD231PD Y5, Y5, sum
 
-// func distancesAVX(dst, point, columns []float64, stride int)
+// func distancesSIMD(dst, point, columns []float64, stride int)
 //
 // The last block of 16 columns overlaps the one before it, so there is no tail.
-TEXT ·distancesAVX(SB), NOSPLIT, $0-80
+TEXT ·distancesSIMD(SB), NOSPLIT, $0-80
 	MOVQ dst_base+0(FP), DI
 	MOVQ dst_len+8(FP), R8
 	MOVQ columns_base+48(FP), SI
@@ -119,7 +119,7 @@ done:
 	VZEROUPPER
 	RET
 
-// The steps of decayAVX each work on two vectors, to hide their latency.
+// The steps of decaySIMD each work on two vectors, to hide their latency.
 
 #define SPLAT2(from, p, q) \
 	VBROADCASTSD from, p; \
@@ -134,8 +134,8 @@ done:
 #define TAYLOR(offset) HORNER(offset(BX), Y6, Y7, Y4, Y5)
 #define POLYNOMIAL(offset) HORNER(offset(AX), Y2, Y3, Y0, Y1)
 
-// func decayAVX(d *Decay, value, slope []float64, table *float64)
-TEXT ·decayAVX(SB), NOSPLIT, $0-64
+// func decaySIMD(d *Decay, value, slope []float64, table *float64)
+TEXT ·decaySIMD(SB), NOSPLIT, $0-64
 	MOVQ         d+0(FP), AX
 	MOVQ         value_base+8(FP), DI
 	MOVQ         value_len+16(FP), CX
@@ -225,8 +225,8 @@ DATA fractions<>+4(SB)/4, $0.25
 DATA fractions<>+8(SB)/4, $0.0625
 GLOBL fractions<>(SB), RODATA|NOPTR, $12
 
-// func squareplusAVX(dst, x []float32)
-TEXT ·squareplusAVX(SB), NOSPLIT, $0-48
+// func squareplusSIMD(dst, x []float32)
+TEXT ·squareplusSIMD(SB), NOSPLIT, $0-48
 	MOVQ         dst_base+0(FP), DI
 	MOVQ         dst_len+8(FP), CX
 	MOVQ         x_base+24(FP), SI
@@ -248,8 +248,8 @@ eight:
 	VZEROUPPER
 	RET
 
-// func squareplusSlopeAVX(dst, y, g []float32)
-TEXT ·squareplusSlopeAVX(SB), NOSPLIT, $0-72
+// func squareplusSlopeSIMD(dst, y, g []float32)
+TEXT ·squareplusSlopeSIMD(SB), NOSPLIT, $0-72
 	MOVQ         dst_base+0(FP), DI
 	MOVQ         dst_len+8(FP), CX
 	MOVQ         y_base+24(FP), SI

@@ -4,24 +4,22 @@ package vec
 
 import "golang.org/x/sys/cpu"
 
+// Accelerated reports whether the vector forms of the kernels are in use.
+// GODEBUG=cpu.avx2=off turns them off.
+func Accelerated() bool { return cpu.X86.HasAVX2 && cpu.X86.HasFMA }
+
 // wide reports whether the AVX-512 forms are in use. GODEBUG=cpu.avx512f=off turns them off.
 func wide() bool { return cpu.X86.HasAVX512F && Accelerated() }
 
-// denseAVX needs at least one input and one panel.
-//
-//go:noescape
-func denseAVX(out, in, weights, bias []float32)
-
 func dense(out, in, weights, bias []float32) {
-	if !Accelerated() || len(in) == 0 || len(out) < Panel {
+	switch {
+	case !Accelerated() || len(in) == 0 || len(out) < Panel:
 		densePortable(out, in, weights, bias)
-		return
-	}
-	if wide() {
+	case wide():
 		denseAVX512(out, in, weights, bias)
-		return
+	default:
+		denseSIMD(out, in, weights, bias)
 	}
-	denseAVX(out, in, weights, bias)
 }
 
 //go:noescape
@@ -53,29 +51,23 @@ func denseRows(out, in Matrix[float32], weights, bias []float32) {
 	}
 }
 
-// dotsAVX needs at least four outputs and eight inputs.
+// dotsAVX512 computes four outputs of at least one row, from a multiple of 16 inputs. Strides count values.
 //
 //go:noescape
-func dotsAVX(out, in, weights, bias []float32)
+func dotsAVX512(out, in, weights, bias *float32, rows, inputs, outStride, inStride int)
 
-func dots(out, in, weights, bias []float32) {
-	if !Accelerated() || len(in) == 0 || len(in)%8 != 0 || len(out) == 0 || len(out)%4 != 0 {
-		dotsPortable(out, in, weights, bias)
+func dotsRows(out, in Matrix[float32], weights, bias []float32) {
+	if !wide() || out.Rows == 0 || in.Cols == 0 || in.Cols%16 != 0 {
+		dotsByRow(out, in, weights, bias)
 		return
 	}
-	dotsAVX(out, in, weights, bias)
-}
 
-// vectorPart returns how many of n float32 values the assembly takes.
-func vectorPart(n int) int {
-	if !Accelerated() {
-		return 0
+	// The assembly checks no bounds, so the last rows are checked here.
+	_, _ = out.Row(out.Rows-1), in.Row(out.Rows-1)
+	for j := 0; j+4 <= out.Cols; j += 4 {
+		dotsAVX512(&out.Data[j], &in.Data[0], &weights[j*in.Cols], &bias[j], out.Rows, in.Cols, out.Stride, in.Stride)
 	}
-	return n &^ 7
 }
-
-//go:noescape
-func squareplusAVX(dst, x []float32)
 
 // squareplusAVX512 needs a multiple of 16 values.
 //
@@ -89,18 +81,7 @@ func squareplus(dst, x []float32) {
 	}
 	n := vectorPart(len(dst))
 	if n > 0 {
-		squareplusAVX(dst[:n], x)
+		squareplusSIMD(dst[:n], x)
 	}
 	squareplusPortable(dst[n:], x[n:])
-}
-
-//go:noescape
-func squareplusSlopeAVX(dst, y, g []float32)
-
-func squareplusSlope(dst, y, g []float32) {
-	n := vectorPart(len(dst))
-	if n > 0 {
-		squareplusSlopeAVX(dst[:n], y, g)
-	}
-	squareplusSlopePortable(dst[n:], y[n:], g[n:])
 }

@@ -125,8 +125,8 @@ input:
 	VZEROUPPER
 	RET
 
-// func dotsAVX(out, in, weights, bias []float32)
-TEXT ·dotsAVX(SB), NOSPLIT, $0-96
+// func dotsSIMD(out, in, weights, bias []float32)
+TEXT ·dotsSIMD(SB), NOSPLIT, $0-96
 	MOVQ out_base+0(FP), DI
 	MOVQ out_len+8(FP), R8
 	MOVQ in_len+32(FP), DX
@@ -166,6 +166,62 @@ eight:
 	ADDQ         $16, DI
 	SUBQ         $4, R8
 	JNZ          four
+	VZEROUPPER
+	RET
+
+// func dotsAVX512(out, in, weights, bias *float32, rows, inputs, outStride, inStride int)
+//
+// BX and R11 to R13 are the four rows of the weights.
+TEXT ·dotsAVX512(SB), NOSPLIT, $0-64
+	MOVQ out+0(FP), DI
+	MOVQ in+8(FP), AX
+	MOVQ weights+16(FP), BX
+	MOVQ bias+24(FP), SI
+	MOVQ rows+32(FP), R8
+	MOVQ inputs+40(FP), DX
+	MOVQ outStride+48(FP), R9
+	MOVQ inStride+56(FP), R10
+	LEAQ (BX)(DX*4), R11
+	LEAQ (R11)(DX*4), R12
+	LEAQ (R12)(DX*4), R13
+
+row:
+	VXORPS X0, X0, X0
+	VXORPS X1, X1, X1
+	VXORPS X2, X2, X2
+	VXORPS X3, X3, X3
+	XORQ   CX, CX
+
+sixteen:
+	VMOVUPS     (AX)(CX*4), Z4
+	VFMADD231PS (BX)(CX*4), Z4, Z0
+	VFMADD231PS (R11)(CX*4), Z4, Z1
+	VFMADD231PS (R12)(CX*4), Z4, Z2
+	VFMADD231PS (R13)(CX*4), Z4, Z3
+	ADDQ        $16, CX
+	CMPQ        CX, DX
+	JLT         sixteen
+
+	// Each 128-bit lane comes to hold its share of the four sums, and the lanes are added.
+	VUNPCKLPS     Z1, Z0, Z4
+	VUNPCKHPS     Z1, Z0, Z0
+	VUNPCKLPS     Z3, Z2, Z5
+	VUNPCKHPS     Z3, Z2, Z2
+	VADDPS        Z4, Z0, Z0
+	VADDPS        Z5, Z2, Z2
+	VUNPCKLPD     Z2, Z0, Z4
+	VUNPCKHPD     Z2, Z0, Z0
+	VADDPS        Z4, Z0, Z0
+	VEXTRACTF64X4 $1, Z0, Y1
+	VADDPS        Y1, Y0, Y0
+	VEXTRACTF128  $1, Y0, X1
+	VADDPS        (SI), X0, X0
+	VADDPS        X1, X0, X0
+	VMOVUPS       X0, (DI)
+	LEAQ          (DI)(R9*4), DI
+	LEAQ          (AX)(R10*4), AX
+	DECQ          R8
+	JNZ           row
 	VZEROUPPER
 	RET
 

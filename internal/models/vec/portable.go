@@ -76,6 +76,12 @@ func denseRowsByProduct(out, in Matrix[float32], weights, bias []float32) {
 	}
 }
 
+func dotsByRow(out, in Matrix[float32], weights, bias []float32) {
+	for i := range out.Rows {
+		dots(out.Row(i), in.Row(i), weights, bias)
+	}
+}
+
 func dotsPortable(out, in, weights, bias []float32) {
 	for j := range out {
 		sum := bias[j]

@@ -160,8 +160,8 @@ TEXT ·strip64(SB), NOSPLIT, $0-16
 	STRIP
 	RET
 
-// func denseAVX(out, in, weights, bias []float32)
-TEXT ·denseAVX(SB), NOSPLIT, $0-96
+// func denseSIMD(out, in, weights, bias []float32)
+TEXT ·denseSIMD(SB), NOSPLIT, $0-96
 	MOVQ out_base+0(FP), DI
 	MOVQ out_len+8(FP), R8
 	MOVQ weights_base+48(FP), BX

@@ -1,7 +1,7 @@
 // Package vec holds the numeric kernels that the models spend their time in.
-// Each has an AVX2+FMA form, used where the processor has those instructions,
-// and a portable twin; those of networks also have an AVX-512 form. All agree up
-// to rounding.
+// Each has an AVX2+FMA form and a NEON form, used where the processor has those
+// instructions, and a portable twin; those of networks also have an AVX-512 form.
+// All agree up to rounding.
 //
 // The kernels trust their callers: operands must have matching sizes.
 package vec
@@ -58,6 +58,11 @@ func DenseRows(out, in Matrix[float32], weights, bias []float32) {
 // out is a multiple of 4, and that of in a multiple of 8. It suits few outputs.
 func Dots(out, in, weights, bias []float32) {
 	dots(out, in, weights[:len(in)*len(out)], bias[:len(out)])
+}
+
+// DotsRows is Dots for each row of in.
+func DotsRows(out, in Matrix[float32], weights, bias []float32) {
+	dotsRows(out, in, weights[:in.Cols*out.Cols], bias[:out.Cols])
 }
 
 // MulAddPortable is MulAdd as processors without the vector instructions run it.

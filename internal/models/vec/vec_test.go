@@ -46,8 +46,8 @@ func testProduct[T float32 | float64](t *testing.T, tolerance float64) {
 	r := rand.New(rand.NewPCG(1, 2))
 	for trial := range 400 {
 		m, n, k := r.IntN(15), r.IntN(40), r.IntN(12)
-		if trial%40 < 2 {
-			n, k = 500+r.IntN(50), 120+r.IntN(200)
+		if trial < 2 {
+			m, n, k = 7+trial, 513+r.IntN(40), 129+r.IntN(20) // more than one block each way
 		}
 		transposed := trial%2 == 1
 		a, _ := padded[T](r, m, k)
@@ -129,6 +129,25 @@ func TestSquareplusMatchesItsTwinAndItsSlope(t *testing.T) {
 			squareplusPortable(m.Row(0), in.Row(0))
 			for i, x := range in.Row(0) {
 				m.Row(1)[i] = in.Row(1)[i] * (1 + x/float32(math.Sqrt(float64(x*x+0.25)))) / 2
+			}
+		})
+	}
+}
+
+func TestRowsAndDotsMatchTheirTwins(t *testing.T) {
+	r := rand.New(rand.NewPCG(11, 12))
+	for n := range 20 {
+		in, _ := padded[float32](r, n, 8*(n%5))
+		values, _ := padded[float32](r, 2, 32*2*Panel)
+		weights, bias := values.Row(0), values.Row(1)
+		twins(t, r, n, 2*Panel, 1e-5, func(m Matrix[float32]) { DenseRows(m, in, weights, bias) }, func(m Matrix[float32]) {
+			for i := range n {
+				densePortable(m.Row(i), in.Row(i), weights, bias)
+			}
+		})
+		twins(t, r, n, 4*(n%4), 1e-5, func(m Matrix[float32]) { DotsRows(m, in, weights, bias) }, func(m Matrix[float32]) {
+			for i := range n {
+				dotsPortable(m.Row(i), in.Row(i), weights, bias)
 			}
 		})
 	}

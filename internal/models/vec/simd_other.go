@@ -1,4 +1,4 @@
-//go:build !amd64 || purego
+//go:build !(amd64 || arm64) || purego
 
 package vec
 
@@ -30,3 +30,20 @@ func dots(out, in, weights, bias []float32) { dotsPortable(out, in, weights, bia
 func squareplus(dst, x []float32) { squareplusPortable(dst, x) }
 
 func squareplusSlope(dst, y, g []float32) { squareplusSlopePortable(dst, y, g) }
+
+// BytesAccelerated reports whether the kernels on bytes have vector forms here.
+func BytesAccelerated() bool { return false }
+
+func (l *ToBytes) apply(dst []uint8, in []float32, rows int) {
+	l.applyByPanel(dst, in, rows)
+}
+
+func dotsRows(out, in Matrix[float32], weights, bias []float32) { dotsByRow(out, in, weights, bias) }
+
+func squareplusBytes(dst *[Panel]uint8, x, scale, offset *[Panel]float32) {
+	squareplusBytesPortable(dst, x, scale, offset)
+}
+
+func (p *bytePanel) apply(out []float32, in []uint8, rows, stride int) {
+	p.applyPortable(out, in, rows, stride)
+}

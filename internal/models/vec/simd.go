@@ -1,17 +1,13 @@
-//go:build !purego
+//go:build (amd64 || arm64) && !purego
 
 package vec
 
 import (
 	"math"
 	"unsafe"
-
-	"golang.org/x/sys/cpu"
 )
 
-// Accelerated reports whether the vector forms of the kernels are in use.
-// GODEBUG=cpu.avx2=off turns them off.
-func Accelerated() bool { return cpu.X86.HasAVX2 && cpu.X86.HasFMA }
+// The functions without a body are in AVX2 on amd64, and in NEON on arm64.
 
 // strip describes up to stripRows rows of a product. Distances are in bytes.
 type strip struct {
@@ -71,41 +67,41 @@ func mulAdd[T float32 | float64](c Matrix[T], alpha T, a Matrix[T], transposed b
 }
 
 //go:noescape
-func axpyAVX(y []float64, alpha float64, x []float64)
+func axpySIMD(y []float64, alpha float64, x []float64)
 
 func axpy(y []float64, alpha float64, x []float64) {
 	if !Accelerated() {
 		axpyPortable(y, alpha, x)
 		return
 	}
-	axpyAVX(y, alpha, x)
+	axpySIMD(y, alpha, x)
 }
 
 //go:noescape
-func mulAddEachAVX(sum, a, b []float64)
+func mulAddEachSIMD(sum, a, b []float64)
 
 func mulAddEach(sum, a, b []float64) {
 	if !Accelerated() {
 		mulAddEachPortable(sum, a, b)
 		return
 	}
-	mulAddEachAVX(sum, a, b)
+	mulAddEachSIMD(sum, a, b)
 }
 
-// distancesAVX needs at least 16 columns and one coordinate.
+// distancesSIMD needs at least 16 columns and one coordinate.
 //
 //go:noescape
-func distancesAVX(dst, point, columns []float64, stride int)
+func distancesSIMD(dst, point, columns []float64, stride int)
 
 func distances(dst, point []float64, columns Matrix[float64]) {
 	if !Accelerated() || len(dst) < 16 || len(point) == 0 {
 		distancesPortable(dst, point, columns)
 		return
 	}
-	distancesAVX(dst, point, columns.Data[:(len(point)-1)*columns.Stride+len(dst)], columns.Stride)
+	distancesSIMD(dst, point, columns.Data[:(len(point)-1)*columns.Stride+len(dst)], columns.Stride)
 }
 
-// expTable holds the constants of decayAVX: the cap, the reduction of -s to
+// expTable holds the constants of decaySIMD: the cap, the reduction of -s to
 // n·ln 2 + r, and the Taylor series of exp(r), good to 2e-16 for |r| ≤ ln 2 / 2.
 var expTable = [...]float64{
 	farthest, -math.Log2E, 3 << 51, -0x1.62e42fefa39efp-1, -0x1.abc9e3b39803fp-56,
@@ -113,10 +109,10 @@ var expTable = [...]float64{
 	1.0 / 720, 1.0 / 120, 1.0 / 24, 1.0 / 6, 1.0 / 2, 1,
 }
 
-// decayAVX needs a multiple of eight values.
+// decaySIMD needs a multiple of eight values.
 //
 //go:noescape
-func decayAVX(d *Decay, value, slope []float64, table *float64)
+func decaySIMD(d *Decay, value, slope []float64, table *float64)
 
 func (d *Decay) apply(value, slope []float64) {
 	if !Accelerated() {
@@ -124,11 +120,11 @@ func (d *Decay) apply(value, slope []float64) {
 		return
 	}
 	whole := len(value) &^ 7
-	decayAVX(d, value[:whole], slope, &expTable[0])
+	decaySIMD(d, value[:whole], slope, &expTable[0])
 	if whole < len(value) {
 		var v, s [8]float64
 		copy(v[:], value[whole:])
-		decayAVX(d, v[:], s[:], &expTable[0])
+		decaySIMD(d, v[:], s[:], &expTable[0])
 		copy(value[whole:], v[:])
 		copy(slope[whole:], s[:])
 	}
