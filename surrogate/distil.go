@@ -115,7 +115,13 @@ func (d distillation) train(trainer network.Trainer, width, steps int) (*Distill
 		return nil, err
 	}
 
-	d.calibrate(net)
+	if err := d.quantise(net, x); err != nil {
+		return nil, err
+	}
+	d.calibrate(net, false)
+	if net.Quantised != nil {
+		d.calibrate(net, true)
+	}
 	d.restrict(net)
 	return net, nil
 }
@@ -168,6 +174,9 @@ const deviationMargin = 2
 func (net *Distilled) adopt(layers []network.Layer) (err error) {
 	net.Layers = layers
 	net.network, err = network.New(layers)
+	if err == nil && net.Quantised != nil && vec.BytesAccelerated() {
+		net.eightBit, err = net.network.EightBit(net.Quantised)
+	}
 	return err
 }
 
@@ -175,7 +184,7 @@ func (net *Distilled) adopt(layers []network.Layer) (err error) {
 func (d distillation) deviations(at *Prediction, net *Distilled, w, mean []float64) []float64 {
 	p := d.state.Problem
 	copy(at.warped, w)
-	at.predict(net, p.Outputs)
+	at.answer(net, p.Outputs)
 	ours, theirs, deviations := p.split(at.Mean), p.split(mean), make([]float64, len(p.Outputs))
 	for o, out := range p.Outputs {
 		deviations[o] = out.errorOf(ours[o], theirs[o])
@@ -185,10 +194,11 @@ func (d distillation) deviations(at *Prediction, net *Distilled, w, mean []float
 
 // calibrate widens the network's bounds until they hold at the real runs, would
 // have held in the audits of earlier networks, and cover its distance from the
-// model at the probes that it has not seen.
-func (d distillation) calibrate(net *Distilled) {
+// model at the probes that it has not seen. It does so for its rough answers, or for the others.
+func (d distillation) calibrate(net *Distilled, rough bool) {
 	p := d.state.Problem
 	at := NewPrediction(p)
+	at.Rough = rough
 	atRuns, atProbes := make([][]float64, len(p.Outputs)), make([][]float64, len(p.Outputs))
 	for _, t := range evenly(d.state.Sites, 2*minWindow) {
 		if pr := d.probeAt(t.X); t.Errs != nil && pr.vouched() {
@@ -205,7 +215,7 @@ func (d distillation) calibrate(net *Distilled) {
 		}
 	}
 	for o := range net.Widths {
-		scale := max(1, stats.Quantile(atProbes[o], 1-p.Risk/4))
+		scale := max(net.Widths[o].Scale, stats.Quantile(atProbes[o], 1-p.Risk/4))
 		if len(atRuns[o]) > 0 {
 			scale = max(scale, p.conformal(atRuns[o]))
 		}

@@ -23,9 +23,12 @@ type Student struct {
 	Widths   []Width // one for each output
 	// Share is the part of the model's answers that the network gives too.
 	Share float64
+	// Quantised lets the network answer in 8 bits. It is nil if that would add too much error.
+	Quantised *network.Quantised
 
-	region  region
-	network *network.Network
+	region   region
+	network  *network.Network
+	eightBit *network.EightBit // nil without Quantised, and on a processor that gains nothing by it
 }
 
 // Feature is one input of a distilled network, made from one place in a point.
@@ -48,7 +51,12 @@ type Value struct {
 
 // Width turns a network's output z into an error bound of Scale * max(z, Floor)²
 // tolerances. Scale comes from calibration.
-type Width struct{ Floor, Scale float64 }
+type Width struct {
+	Floor, Scale float64
+	// Rounding is the most that 8 bits were seen to move the output, in tolerances.
+	// An answer in 8 bits adds Scale * Rounding to its bound.
+	Rounding float64
+}
 
 // distilledMark is in the ID of every distilled network, and of no other model.
 const distilledMark = "/"
@@ -102,6 +110,10 @@ func (w *Width) spread(z float32) float64 {
 
 // describe says what the network is, for a status.
 func (net *Distilled) describe() string {
-	return fmt.Sprintf("; distilled into a network of %d units, which gives %.0f%% of its answers",
+	text := fmt.Sprintf("; distilled into a network of %d units, which gives %.0f%% of its answers",
 		2*len(net.Layers[0].Bias), 100*net.Share)
+	if net.Quantised != nil {
+		text += " and may multiply in 8 bits"
+	}
+	return text
 }

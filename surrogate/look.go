@@ -45,7 +45,7 @@ func (g *Gate) askNetwork(at *Prediction) Reason {
 	if reason := net.region.at(at.warped); reason != Vouched {
 		return reason
 	}
-	if !at.predict(net, g.s.state.Problem.Outputs) {
+	if !at.answer(net, g.s.state.Problem.Outputs) {
 		return BoundTooWide
 	}
 	return Vouched

@@ -17,9 +17,13 @@ type Glance struct {
 	Mean, Bound []float64
 	// Edge says that X lies in the margin beyond the data.
 	Edge bool
+	// Rough lets a look answer in 8 bits, where the network can. That is faster, and
+	// the bound counts the rounding, but the answers are not one smooth function of X.
+	Rough bool
 
 	network           *Distilled
 	pass              *network.Pass
+	rough             *roughPass // nil unless the network can answer in 8 bits
 	warped, spreads   []float64
 	features, weights []float32
 
@@ -95,20 +99,46 @@ func (at *Prediction) remember(v Verdict) {
 	}
 }
 
-// predict evaluates net at the prediction's warped point, and reports whether every
-// bound is within its tolerance.
+// answer evaluates net at the prediction's warped point, roughly if it may, and reports
+// whether every bound is within its tolerance.
+func (at *Prediction) answer(net *Distilled, outputs []Output) bool {
+	if !at.Rough || net.eightBit == nil {
+		return at.predict(net, outputs)
+	}
+
+	at.encode(net)
+	if z := at.rough.forward(at.features, at.pass); z != nil && at.decode(z, outputs, true) {
+		return true
+	}
+	at.rough.forget()
+	return at.decode(at.pass.Forward(at.features), outputs, false)
+}
+
+// predict is answer in single precision.
 func (at *Prediction) predict(net *Distilled, outputs []Output) bool {
+	at.encode(net)
+	return at.decode(at.pass.Forward(at.features), outputs, false)
+}
+
+// encode sets the features for net from the warped point.
+func (at *Prediction) encode(net *Distilled) {
 	if at.network != net {
-		at.network, at.pass = net, net.network.NewPass()
+		at.network, at.pass, at.rough = net, net.network.NewPass(), newRoughPass(net)
 		at.features = make([]float32, len(net.Features), len(net.Features)+32)
 		at.weights = make([]float32, net.network.Outputs(), net.network.Outputs()+32)
 	}
 	net.encode(at.features, at.warped)
-	z := at.pass.Forward(at.features)
-	within, j := true, 0
+}
+
+// decode turns the network's outputs into means and bounds, and reports whether every bound is within its tolerance.
+func (at *Prediction) decode(z []float32, outputs []Output, rounded bool) bool {
+	net, within, j := at.network, true, 0
 	for o := range outputs {
 		out, w := &outputs[o], &net.Widths[o]
 		at.spreads[o] = w.spread(z[len(net.Values)+o])
+		if rounded {
+			at.spreads[o] += w.Rounding
+		}
 		width := w.Scale * at.spreads[o]
 		within = within && width <= 1
 		for end := j + out.size(); j < end; j++ {
@@ -128,6 +158,10 @@ func (at *Prediction) predict(net *Distilled, outputs []Output) bool {
 // look must have been vouched for.
 func (at *Prediction) Gradient(dst, weights []float64) {
 	net := at.network
+	if at.Rough {
+		at.pass.Forward(at.features)
+	}
+
 	// The weights are normalised, since the outputs' units may not fit a float32.
 	slope := func(j int) float64 {
 		if net.Values[j].Log {

@@ -164,6 +164,7 @@ func (f *Func[In, Knobs, Out]) tryAnswer(d *scratch, in *In, out, bound *Out) *s
 
 	watch := d.watch()
 	f.shape.inputs.point(d.X, unsafe.Pointer(in))
+	d.Rough = true
 	reason, draw, auditing := g.Look(d.Prediction), d.draw(), int(f.gate.auditing.Load())
 	if f.gate.unproven.Load() > 0 {
 		draw = alwaysAudit

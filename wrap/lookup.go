@@ -30,8 +30,8 @@ func (f *Func[In, Knobs, Out]) Lookup(in In) (value, bound Out, err error) {
 // sum of the outputs that have a tolerance. For one output's gradient, set its
 // weight to 1. Inputs other than floats with a range get 0.
 //
-// It is the exact gradient of the answers. The gate vouches for those, and not
-// for their slopes.
+// It is the exact gradient of the answers of Lookup. The gate vouches for those,
+// and not for their slopes.
 func (f *Func[In, Knobs, Out]) Gradient(in In, weights Out) (value Out, gradient In, err error) {
 	g := f.gate.current.Load()
 	if g != nil && g.Surrogate().Distilled() == nil {
@@ -61,6 +61,7 @@ func (f *Func[In, Knobs, Out]) lookupAt(g *surrogate.Gate, d *scratch, in *In, v
 		f.shape.inputs.point(d.X, unsafe.Pointer(in))
 		means, bounds := d.Mean, d.Bound
 		if g.Surrogate().Distilled() != nil {
+			d.Rough = false // look-ups are the function whose slopes Gradient gives
 			reason = g.Look(d.Prediction)
 		} else {
 			v := g.Judge(d.Prediction, true, neverAudit, 0)

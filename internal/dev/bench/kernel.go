@@ -18,7 +18,7 @@ import (
 func benchKernel(e env) error {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	if !vec.Accelerated() {
-		fmt.Fprintln(e.out, "This processor has no AVX2+FMA, so ours is the portable kernel.")
+		fmt.Fprintln(e.out, "This processor has neither AVX2+FMA nor NEON, so ours is the portable kernel.")
 	}
 	w := tabwriter.NewWriter(e.out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(w, "GFLOP/s\tours\tgonum\tportable\tours/gonum")

@@ -14,11 +14,12 @@ import (
 
 	"github.com/surtune/surtune/internal/dev/ort"
 	"github.com/surtune/surtune/internal/models/network"
+	"github.com/surtune/surtune/internal/models/vec"
 	"github.com/surtune/surtune/internal/study/onnx"
 )
 
 // benchONNX times networks in our kernels and in onnxruntime, through its C
-// interface. onnxruntime also gets each network with ReLU, which it can fuse.
+// interface. onnxruntime also gets each network with ReLU, which it can fuse, and we also run it in 8 bits.
 func benchONNX(e env) error {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	dir, err := os.MkdirTemp("", "surtune-bench")
@@ -33,22 +34,26 @@ func benchONNX(e env) error {
 		return err
 	}
 	w := tabwriter.NewWriter(e.out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(w, "network\trows\tours, µs a row\tonnxruntime\tratio\twith ReLU\tratio")
+	fmt.Fprintln(w, "network\trows\tours, µs a row\tonnxruntime\tratio\twith ReLU\tratio\tours in 8 bits\tReLU's ratio")
 	for _, widths := range [][]int{{5, 256, 128, 3}, {5, 64, 64, 3}, {5, 1024, 1024, 3}} {
 		for _, rows := range []int{1, 64, 1024} {
 			t, err := raceONNX(program, widths, rows)
 			if err != nil {
 				return err
 			}
-			fmt.Fprintf(w, "%v\t%d\t%.3g\t%.3g\t%.2fx\t%.3g\t%.2fx\n", widths, rows, t[0], t[1], t[1]/t[0], t[2], t[2]/t[0])
+			fmt.Fprintf(w, "%v\t%d\t%.3g\t%.3g\t%.2fx\t%.3g\t%.2fx\t%.3g\t%.2fx\n", widths, rows, t.ours,
+				t.same, t.same/t.ours, t.rectified, t.rectified/t.ours, t.eightBit, t.rectified/t.eightBit)
 		}
 	}
 	return w.Flush()
 }
 
-// raceONNX gives the least microseconds a row, over several turns each, of our
-// network, the same in onnxruntime, and its twin with ReLU there.
-func raceONNX(program string, widths []int, rows int) (times [3]float64, err error) {
+// onnxTimes holds the microseconds a row of our network, in float32 and in 8 bits, and those
+// of onnxruntime for the same network and for its twin with ReLU.
+type onnxTimes struct{ ours, eightBit, same, rectified float64 }
+
+// raceONNX gives the least times of several turns.
+func raceONNX(program string, widths []int, rows int) (times onnxTimes, err error) {
 	var layers []network.Layer
 	var same, rectified onnx.Graph
 	end, in, out := onnx.Input, widths[0], widths[len(widths)-1]
@@ -70,9 +75,16 @@ func raceONNX(program string, widths []int, rows int) (times [3]float64, err err
 	if rows == 1 {
 		ours = func() { copy(y, pass.Forward(x)) }
 	}
-	times = [3]float64{math.Inf(1), math.Inf(1), math.Inf(1)}
+	rough, err := eightBitCall(net, layers, x)
+	if err != nil {
+		return times, err
+	}
+
+	times = onnxTimes{math.Inf(1), math.Inf(1), math.Inf(1), math.Inf(1)}
+	keep := func(least *float64, seconds float64) { *least = min(*least, seconds*1e6/float64(rows)) }
 	for range 3 {
-		times[0] = min(times[0], secondsPerCall(ours)*1e6/float64(rows))
+		keep(&times.ours, secondsPerCall(ours))
+		keep(&times.eightBit, secondsPerCall(rough))
 		for i, file := range files {
 			path := filepath.Join(filepath.Dir(program), "model.onnx")
 			if err := os.WriteFile(path, file, 0o666); err != nil {
@@ -86,8 +98,33 @@ func raceONNX(program string, widths []int, rows int) (times [3]float64, err err
 			if i == 0 && math.Abs(first-float64(y[0])) > 1e-3*max(math.Abs(first), 1) {
 				return times, fmt.Errorf("onnxruntime gives %g where we give %g", first, y[0])
 			}
-			times[1+i] = min(times[1+i], seconds*1e6/float64(rows))
+			keep([]*float64{&times.same, &times.rectified}[i], seconds)
 		}
 	}
 	return times, nil
+}
+
+// eightBitCall gives a function that predicts the rows of x in 8 bits, with the check of their range.
+func eightBitCall(net *network.Network, layers []network.Layer, x []float32) (func(), error) {
+	const examples = 2048
+	in := net.Inputs()
+	q, err := network.Quantise(layers,
+		vec.Matrix[float32]{Rows: examples, Cols: in, Stride: in, Data: uniformValues[float32](examples * in)})
+	if err != nil {
+		return nil, err
+	}
+	e, err := net.EightBit(q)
+	if err != nil {
+		return nil, err
+	}
+
+	y, pass := make([]float32, len(x)/in*net.Outputs()), e.NewPass()
+	if len(x) > in {
+		return func() { e.PredictRows(y, x) }, nil
+	}
+	return func() {
+		if e.Covers(x) {
+			copy(y, pass.Forward(x))
+		}
+	}, nil
 }

@@ -29,21 +29,31 @@ func Distil(trainer Trainer, task Task) (*Head, error) {
 
 // NewHead passes the examples through all of at least two layers but the last.
 func NewHead(layers []Layer, x vec.Matrix[float32]) (*Head, error) {
-	h := &Head{body: layers[:len(layers)-1]}
-	body, err := New(h.body)
+	body, err := New(layers[:len(layers)-1])
 	if err != nil {
 		return nil, err
 	}
-	width, pass := body.Outputs(), body.NewPass()
-	h.hidden = vec.NewMatrix[float64](x.Rows, width+1)
-	for i := range x.Rows {
-		units, row := pass.Forward(x.Row(i)), h.hidden.Row(i)
+
+	pass := body.NewPass()
+	return newHead(layers, x.Rows, func(i int) []float32 {
+		units := pass.Forward(x.Row(i))
 		vec.Squareplus(units, units)
-		for k, v := range units {
+		return units
+	})
+}
+
+// newHead takes the last layer's inputs for each example from a function.
+func newHead(layers []Layer, examples int, hidden func(i int) []float32) (*Head, error) {
+	width := len(layers[len(layers)-2].Bias)
+	h := &Head{body: layers[:len(layers)-1], hidden: vec.NewMatrix[float64](examples, width+1)}
+	for i := range examples {
+		row := h.hidden.Row(i)
+		for k, v := range hidden(i)[:width] {
 			row[k] = float64(v)
 		}
 		row[width] = 1
 	}
+
 	gram := vec.Matrix[float64]{
 		Rows: width + 1, Cols: width + 1, Stride: width + 1, Data: make([]float64, (width+1)*(width+1)),
 	}
@@ -51,7 +61,7 @@ func NewHead(layers []Layer, x vec.Matrix[float32]) (*Head, error) {
 	// The ridge keeps the weights small enough for sums in single precision.
 	const ridge = 1e-8
 	for k := range gram.Rows {
-		gram.Row(k)[k] += ridge * float64(x.Rows)
+		gram.Row(k)[k] += ridge * float64(examples)
 	}
 	if !h.gram.Factorize(mat.NewSymDense(gram.Rows, gram.Data)) {
 		return nil, errors.New("the network's hidden values are not finite")

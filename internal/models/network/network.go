@@ -108,13 +108,10 @@ func (n *Network) PredictRows(dst, x []float32) {
 	}
 	defer n.blocks.Put(block)
 	for rows := range slices.Chunk(x, blockRows*n.Inputs()) {
-		in := vec.Matrix[float32]{Rows: len(rows) / n.Inputs(), Cols: n.Inputs(), Stride: n.Inputs(), Data: rows}
+		in := rowsOf(rows, len(rows)/n.Inputs(), n.Inputs())
 		for i := range n.layers {
 			l := &n.layers[i]
-			width := len(l.bias)
-			out := vec.Matrix[float32]{
-				Rows: in.Rows, Cols: width, Stride: width, Data: (*block)[l.at*blockRows:][:in.Rows*width],
-			}
+			out := rowsOf((*block)[l.at*blockRows:], in.Rows, len(l.bias))
 			l.applyRows(out, in)
 			if i < len(n.layers)-1 {
 				vec.Squareplus(out.Data, out.Data)
@@ -125,4 +122,9 @@ func (n *Network) PredictRows(dst, x []float32) {
 			dst = dst[copy(dst[:n.Outputs()], in.Row(i)):]
 		}
 	}
+}
+
+// rowsOf views the start of data as rows that lie end to end.
+func rowsOf(data []float32, rows, cols int) vec.Matrix[float32] {
+	return vec.Matrix[float32]{Rows: rows, Cols: cols, Stride: cols, Data: data[:rows*cols]}
 }

@@ -49,12 +49,11 @@ func (l *packed) apply(out, in []float32) {
 }
 
 func (l *packed) applyRows(out, in vec.Matrix[float32]) {
-	if !l.narrow {
+	if l.narrow {
+		in.Cols = roundUp(l.in, 8)
+		vec.DotsRows(out, in, l.weights, l.bias)
+	} else {
 		in.Cols = l.in
 		vec.DenseRows(out, in, l.weights, l.bias)
-		return
-	}
-	for i := range in.Rows {
-		l.apply(out.Row(i), in.Row(i))
 	}
 }
