@@ -127,15 +127,6 @@ input:
 //	SI  the panel    AX  position in the inputs    BX  position in the weights    CX  their end
 //	DI  the row of out    R8  rows left    R9  the stride of out
 
-#define BEGIN_PANEL \
-	MOVQ p+0(FP), SI; \
-	MOVQ out+8(FP), DI; \
-	MOVQ in+16(FP), AX; \
-	MOVQ rows+24(FP), R8; \
-	MOVQ stride+32(FP), R9; \
-	MOVQ bytePanel_weights(SI), CX; \
-	ADDQ (bytePanel_weights+8)(SI), CX
-
 #define LOAD_CHUNK(p, q, r, s) \
 	VPBROADCASTD (AX), p; \
 	VPBROADCASTD 4(AX), q; \
@@ -184,7 +175,14 @@ input:
 
 // func bytePanelSIMD(p *bytePanel, out *float32, in *uint8, rows, stride int)
 TEXT ·bytePanelSIMD(SB), NOSPLIT, $0-40
-	BEGIN_PANEL
+	MOVQ p+0(FP), SI
+	MOVQ out+8(FP), DI
+	MOVQ in+16(FP), AX
+	MOVQ rows+24(FP), R8
+	MOVQ stride+32(FP), R9
+	MOVQ bytePanel_weights(SI), CX
+	ADDQ (bytePanel_weights+8)(SI), CX
+
 	VBROADCASTSS quarter<>(SB), Y14
 	VPBROADCASTD ones<>(SB), Y15
 
@@ -220,7 +218,14 @@ chunk:
 
 // func bytePanelAVX512(p *bytePanel, out *float32, in *uint8, rows, stride int)
 TEXT ·bytePanelAVX512(SB), NOSPLIT, $0-40
-	BEGIN_PANEL
+	MOVQ p+0(FP), SI
+	MOVQ out+8(FP), DI
+	MOVQ in+16(FP), AX
+	MOVQ rows+24(FP), R8
+	MOVQ stride+32(FP), R9
+	MOVQ bytePanel_weights(SI), CX
+	ADDQ (bytePanel_weights+8)(SI), CX
+
 	VBROADCASTSS quarter<>(SB), Z14
 	VPBROADCASTD ones<>(SB), Z15
 	VBROADCASTSS half<>(SB), Z16
