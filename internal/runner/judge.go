@@ -97,7 +97,7 @@ func (a *attempt) judgeOutputs(in invocation, reader *extract.Reader) {
 		case result.Status != extract.OK:
 			problems = append(problems, fmt.Sprintf("output %q: %s", result.Name, result.Problem))
 		case result.Field != nil:
-			a.Run.Outputs[result.Name] = result.Field
+			a.Run.SetField(result.Name, result.Field, result.RowLength)
 		default:
 			a.Run.Outputs[result.Name] = record.Quantity{result.Value}
 		}

@@ -75,7 +75,7 @@ func (s *Server) listUsers(protocol.Nothing) ([]protocol.Usage, error) {
 	}
 	count := index.Query{Accept: func(run record.Run) (keep bool) {
 		if usage := byName[run.User]; usage != nil {
-			charge(usage, run)
+			usage.Charge(run)
 		}
 		return false
 	}}
@@ -88,28 +88,6 @@ func (s *Server) listUsers(protocol.Nothing) ([]protocol.Usage, error) {
 		}
 	}
 	return list, err
-}
-
-// charge adds a record to a user's sums. Imported runs were made before, and elsewhere.
-func charge(usage *protocol.Usage, run record.Run) {
-	if run.Purpose == record.Imported {
-		return
-	}
-	usage.Calls += run.Calls()
-	if run.Source.SkippedRun() {
-		return
-	}
-
-	calls := float64(run.Calls())
-	usage.Runs += run.Calls()
-	usage.Seconds += calls * run.Elapsed()
-	usage.GPUSeconds += calls * run.Elapsed() * float64(len(run.Devices))
-	if run.CPUSeconds != nil {
-		usage.CPUSeconds += calls * *run.CPUSeconds
-	}
-	if run.Joules != nil {
-		usage.Joules += calls * *run.Joules
-	}
 }
 
 // recall gives a registration only in the account that made it, so a job can run no other user's app.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -23,12 +24,24 @@ var ErrTooLarge = errors.New("the array has more than " + strconv.Itoa(MaxValues
 // Array is the numbers of one array.
 type Array struct {
 	Values  []float64 // with the last index varying fastest; some may be NaN or infinite
+	Shape   []int     // the length along each index; nil in a format that gives a mesh instead
 	Absent  []bool    // which values the file marks as missing; nil in a format with no such marks
 	Uniform bool      // the values hold in every cell of a mesh whose size the file does not give
 }
 
 // IsAbsent reports whether the file marks value i as missing.
 func (a Array) IsAbsent(i int) bool { return a.Absent != nil && a.Absent[i] }
+
+// RowLength gives the number of values in a row if the array has two dimensions, and otherwise 0.
+// A dimension of length 1, such as a single time, does not count.
+func (a Array) RowLength() int {
+	lengths := slices.DeleteFunc(slices.Clone(a.Shape), func(length int) bool { return length == 1 })
+	if len(lengths) != 2 {
+		return 0
+	}
+
+	return lengths[1]
+}
 
 // size is the number of values in an array of this shape.
 func size(shape ...int) (int, error) {

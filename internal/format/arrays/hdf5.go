@@ -65,7 +65,11 @@ func readDataset(f file, name string) (Array, error) {
 	if err != nil {
 		return Array{}, err
 	}
-	count, err := datasetSize(name, header)
+	shape, err := datasetShape(name, header)
+	if err != nil {
+		return Array{}, err
+	}
+	count, err := size(shape...)
 	if err != nil {
 		return Array{}, err
 	}
@@ -84,19 +88,14 @@ func readDataset(f file, name string) (Array, error) {
 		err = wrongCount(len(values), count)
 	}
 
-	return Array{Values: values}, err
+	return Array{Values: values, Shape: shape}, err
 }
 
-func datasetSize(name, header string) (int, error) {
+func datasetShape(name, header string) ([]int, error) {
 	shape := hdf5Shape().FindStringSubmatch(header)
 	if shape == nil || !hdf5Real().MatchString(header) {
-		return 0, fmt.Errorf("the dataset %q does not hold integers or floats of up to 64 bits", name)
+		return nil, fmt.Errorf("the dataset %q does not hold integers or floats of up to 64 bits", name)
 	}
 
-	lengths, err := parseCounts(shape[1])
-	if err != nil {
-		return 0, err
-	}
-
-	return size(lengths...)
+	return parseCounts(shape[1])
 }

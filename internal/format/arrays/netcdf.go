@@ -62,6 +62,7 @@ func readNetCDF(f file, name string) (Array, error) {
 	}
 
 	a, err := v.parse(printed)
+	a.Shape = v.shape
 	if err == nil && len(a.Values) != count {
 		err = wrongCount(len(a.Values), count)
 	}

@@ -150,7 +150,7 @@ func decodeNPY(r *bufio.Reader) (Array, error) {
 		values = rowMajor(values, h.Shape)
 	}
 
-	return Array{Values: values}, nil
+	return Array{Values: values, Shape: h.Shape}, nil
 }
 
 // rowMajor reorders the values of an array in which the first index varies fastest.

@@ -77,7 +77,12 @@ func (r *arrayReader) result() Result {
 		return Result{Status: Unreadable, Problem: "every value is marked as missing"}
 	}
 
-	return t.result(Line{})
+	result := t.result(Line{})
+	if result.Field != nil {
+		result.RowLength = a.RowLength()
+	}
+
+	return result
 }
 
 func arrayValue(a arrays.Array, i int) find {

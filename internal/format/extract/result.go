@@ -51,6 +51,9 @@ type Result struct {
 	Line    Line      // the last line that counted, or the one at fault
 	Closest Line      // after NoMatch, the printed line most like the one sought, if any
 	Problem string    // unless Status is OK, why, with the line; it does not name the output
+
+	// RowLength is the number of values in each row of a field that has two dimensions, and otherwise 0.
+	RowLength int
 }
 
 // Found reports whether the program gave this output at all, usable or not.
@@ -63,6 +66,7 @@ type tally struct {
 	count   int
 	values  []float64 // of the one find that counts, or of all for All
 	total   float64   // the least, greatest or sum so far
+	width   int       // the values of each find, or 0 if their numbers differ
 	field   bool
 	status  Status
 	culprit string
@@ -85,6 +89,11 @@ func (t *tally) add(f find) bool {
 		return false
 	}
 	t.finds++
+	if t.finds == 1 {
+		t.width = len(f.values)
+	} else if t.width != len(f.values) {
+		t.width = 0
+	}
 	t.status, t.culprit = f.status, f.culprit
 	decides := t.pick != Min && t.pick != Max || f.status != OK
 	if t.pick == Last || t.pick == First || t.pick == All {
@@ -123,6 +132,9 @@ func (t *tally) result(line Line) Result {
 		r.Status, r.Problem = NotFinite, "the sum overflows"
 	case t.field:
 		r.Field = t.values
+		if t.finds > 1 && t.width > 1 {
+			r.RowLength = t.width
+		}
 	case len(t.values) > 0:
 		r.Value = t.values[0]
 	case t.pick == Mean:

@@ -54,10 +54,37 @@ func (r Run) Position() time.Time {
 
 // InOrder sorts runs, oldest first, and drops repeats of an ID.
 func InOrder(runs []Run) []Run {
-	slices.SortFunc(runs, func(a, b Run) int {
-		return cmp.Or(a.Position().Compare(b.Position()), a.Started.Compare(b.Started), cmp.Compare(a.ID, b.ID))
+	// A run is large, so their places are sorted, and then each is moved once.
+	positions, places := make([]time.Time, len(runs)), make([]int, len(runs))
+	for i := range runs {
+		positions[i], places[i] = runs[i].Position(), i
+	}
+	slices.SortFunc(places, func(i, j int) int {
+		if order := positions[i].Compare(positions[j]); order != 0 {
+			return order
+		}
+		return cmp.Or(runs[i].Started.Compare(runs[j].Started), cmp.Compare(runs[i].ID, runs[j].ID))
 	})
+
+	permute(runs, places)
 	return slices.CompactFunc(runs, func(a, b Run) bool { return a.ID == b.ID })
+}
+
+// permute moves the run at from[i] to i, cycle by cycle, and uses up from.
+func permute(runs []Run, from []int) {
+	for start := range runs {
+		if from[start] == start {
+			continue
+		}
+
+		first, i := runs[start], start
+		for from[i] != start {
+			next := from[i]
+			runs[i], from[i] = runs[next], i
+			i = next
+		}
+		runs[i], from[i] = first, i
+	}
 }
 
 // Beyond gives those of some runs, oldest first, whose position is after t.

@@ -98,6 +98,9 @@ type Run struct {
 	Stored StoredFiles `json:"stored,omitempty"`
 	Cache  *CacheUse   `json:"cache,omitempty"`
 
+	// RowLengths gives the number of values in a row, for each field that was read with two dimensions.
+	RowLengths map[string]int `json:"row_lengths,omitempty"`
+
 	// Layouts describes the files that a surrogate may write, by name.
 	Layouts map[string]FileLayout `json:"layouts,omitempty"`
 
@@ -229,6 +232,19 @@ type Variant struct {
 	Device string `json:"device,omitempty"`
 	Knobs  Values `json:"knobs,omitempty"`
 	Reason string `json:"reason,omitempty"`
+}
+
+// SetField records an output of several values. Its rowLength is 0 unless it has two dimensions.
+func (r *Run) SetField(name string, values Quantity, rowLength int) {
+	r.Outputs[name] = values
+	if rowLength == 0 {
+		return
+	}
+
+	if r.RowLengths == nil {
+		r.RowLengths = map[string]int{}
+	}
+	r.RowLengths[name] = rowLength
 }
 
 // SetObjectives records the values of the spec's objectives, if there are any.

@@ -3,6 +3,7 @@ package dashboard
 import (
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/surtune/surtune/internal/engine"
 	"github.com/surtune/surtune/internal/ui/dashboard/view"
@@ -19,7 +20,10 @@ type analysis struct {
 	card      view.Card
 	tuning    view.Tuning
 	surrogate view.Surrogate
+	starts    view.Starts
 	bars      []view.Bar
+	// suspects asks the model about every answer, so it waits until a page needs it.
+	suspects func() view.Suspects
 }
 
 // analyse gives back the old analysis, which may be nil, unless the runs or the models have changed.
@@ -29,6 +33,7 @@ func analyse(h *history, old *analysis) (a *analysis) {
 	if old != nil && old.of == h && slices.Equal(old.snapshots, a.snapshots) {
 		return old
 	}
+	a.suspects = sync.OnceValue(func() view.Suspects { return view.NewSuspects(app, runs) })
 	// This runs outside any request, where a panic would end the server and its queue.
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -50,6 +55,7 @@ func analyse(h *history, old *analysis) (a *analysis) {
 	a.tuning, a.surrogate = view.NewTuning(h.shown(), runs, sum), view.NewSurrogate(app, runs, sum, a.surrogate)
 	a.card.Problems, a.surrogate.Behind = h.problems(), a.gate.Behind != ""
 	a.surrogate.Barred, a.card.Unlisted = h.barred != "", h.unlisted != ""
+	a.starts = view.NewStarts(app, runs, sum)
 	a.addBuilds()
 	return a
 }

@@ -30,6 +30,9 @@ type contents struct {
 	Tuning      view.Tuning      `json:"tuning"`
 	Surrogate   view.Surrogate   `json:"surrogate"`
 	Calibration view.Calibration `json:"calibration"`
+	Uncertainty view.Uncertainty `json:"uncertainty"`
+	Starts      view.Starts      `json:"starts"`
+	Suspects    view.Suspects    `json:"suspects"`
 	Cluster     view.Cluster     `json:"cluster"`
 	Archive     view.Archive     `json:"archive"`
 }
@@ -45,6 +48,7 @@ func Report(app engine.App, made time.Time) ([]byte, error) {
 	c := contents{
 		App: app.Spec.Name, Made: made, Overview: []view.Card{a.card}, Tuning: a.tuning, Surrogate: a.surrogate,
 		Calibration: view.NewCalibration(h.shown()), Cluster: view.NewCluster(nil, a.bars, made),
+		Uncertainty: view.NewUncertainty(app), Starts: a.starts, Suspects: a.suspects(),
 	}
 	data, err := json.Marshal(c)
 	if err == nil {

@@ -39,6 +39,15 @@ func (d *Dashboard) routes() http.Handler {
 	mux.Handle("GET /ui/calibration", ofBuild(d, func(a *analysis, _ url.Values) (view.Calibration, error) {
 		return view.NewCalibration(a.of.shown()), nil
 	}))
+	mux.Handle("GET /ui/uncertainty", ofBuild(d, func(a *analysis, _ url.Values) (view.Uncertainty, error) {
+		return view.NewUncertainty(a.of.app), nil
+	}))
+	mux.Handle("GET /ui/starts", ofBuild(d, func(a *analysis, _ url.Values) (view.Starts, error) {
+		return a.starts, nil
+	}))
+	mux.Handle("GET /ui/suspects", ofBuild(d, func(a *analysis, _ url.Values) (view.Suspects, error) {
+		return a.suspects(), nil
+	}))
 	mux.Handle("GET /ui/whatif", ofBuild(d, whatIf))
 	mux.Handle("GET /ui/runs", ofApp(d, runs))
 	mux.Handle("GET /ui/run", ofApp(d, detail))
@@ -163,7 +172,7 @@ func detail(f *followed, query url.Values) (view.Detail, error) {
 	if !found {
 		return view.Detail{}, refusal{fmt.Errorf("%s has no run %q", query.Get("app"), query.Get("id")), http.StatusNotFound}
 	}
-	return view.NewDetail(h.app.Spec, run, logOf(f.at, run, liveLog)), nil
+	return h.ledger.Detail(run, logOf(f.at, run, liveLog)), nil
 }
 
 func (d *Dashboard) download(w http.ResponseWriter, r *http.Request) {

@@ -2,6 +2,7 @@ package summary
 
 import (
 	"slices"
+	"time"
 
 	"github.com/surtune/surtune/internal/engine/snapshot"
 	"github.com/surtune/surtune/internal/store/record"
@@ -25,6 +26,16 @@ type Route struct {
 	Saved float64 `json:"saved_seconds"`
 }
 
+// Stage is what the routes had saved by some time.
+type Stage struct {
+	At    time.Time
+	Saved [4]float64 // in the order of Routes
+}
+
+func (r *Routes) stageAt(t time.Time) Stage {
+	return Stage{t, [4]float64{r.Replay.Saved, r.Answer.Saved, r.WarmStart.Saved, r.Tuning.Saved}}
+}
+
 func (r *Route) credit(calls int, seconds float64) {
 	r.Calls, r.Spared, r.Saved = r.Calls+calls, r.Spared+seconds, r.Saved+seconds
 }
@@ -35,30 +46,51 @@ func (r *Route) charge(seconds float64) {
 
 // addRoutes follows addTuning and addSurrogate. Answers says that the app has a surrogate, and then a snapshot.
 func (v *Savings) addRoutes(runs []record.Run, answers bool, snap *snapshot.Snapshot) {
-	v.Routes.Tuning.credit(v.TunedCalls, v.TuningSaved)
-	v.Routes.Answer.credit(0, v.Avoided)
-	if answers {
-		v.Routes.Answer.charge(snap.Learning)
-	} else if snap != nil && slices.ContainsFunc(runs, func(r record.Run) bool { return r.Start != "" }) {
-		v.Routes.WarmStart.charge(snap.Learning)
+	learner, made := v.Routes.learnerOf(runs, answers, snap), Count(runs).Total()
+
+	last := Stage{}
+	for _, run := range runs {
+		v.addRun(run, answers)
+		// Only the sum of the learning time is known, so each real run bears a like share.
+		if learner != nil && run.Source == record.FromRun {
+			learner.charge(snap.Learning * float64(run.Calls()) / float64(made))
+		}
+
+		if stage := v.Routes.stageAt(run.Position()); stage.Saved != last.Saved {
+			v.Course, last = append(v.Course, stage), stage
+		}
+	}
+}
+
+// learnerOf gives the route whose overhead the learning is, or nil.
+func (r *Routes) learnerOf(runs []record.Run, answers bool, snap *snapshot.Snapshot) *Route {
+	switch {
+	case answers:
+		return &r.Answer
+	case snap != nil && slices.ContainsFunc(runs, func(run record.Run) bool { return run.Start != "" }):
+		return &r.WarmStart
+	}
+	return nil
+}
+
+func (v *Savings) addRun(run record.Run, answers bool) {
+	if route := v.Routes.payerOf(run, answers); route != nil {
+		route.charge((run.Elapsed() + run.SetupSeconds) * float64(run.Calls()))
+	}
+	if run.Cache != nil {
+		v.Routes.Replay.charge(run.Cache.Storing)
+	}
+	if spared, found := v.tuned[run.ID]; found {
+		v.Routes.Tuning.credit(run.Calls(), spared)
 	}
 
-	for _, run := range runs {
-		if route := v.Routes.payerOf(run, answers); route != nil {
-			route.charge((run.Elapsed() + run.SetupSeconds) * float64(run.Calls()))
-		}
-		if run.Cache != nil {
-			v.Routes.Replay.charge(run.Cache.Storing)
-		}
-
-		switch {
-		case run.Source == record.FromSurrogate:
-			v.Routes.Answer.credit(run.Calls(), 0)
-		case run.Source == record.FromCache && run.Cache != nil:
-			v.addReplay(run)
-		case run.Start != "":
-			v.addStart(run)
-		}
+	switch {
+	case run.Source == record.FromSurrogate:
+		v.Routes.Answer.credit(run.Calls(), v.meanRun*float64(run.Calls()))
+	case run.Source == record.FromCache && run.Cache != nil:
+		v.addReplay(run)
+	case run.Start != "":
+		v.addStart(run)
 	}
 }
 

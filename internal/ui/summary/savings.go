@@ -40,7 +40,11 @@ type Savings struct {
 	Payoff []Payoff `json:"-"`
 	Repaid int      `json:"-"`
 
-	counted map[record.ID]bool // calls already credited to a campaign
+	// Course follows the routes' savings as the runs came in. Its last stage agrees with Routes.
+	Course []Stage `json:"-"`
+
+	tuned   map[record.ID]float64 // the seconds spared by each record that is credited to a campaign
+	meanRun float64               // the seconds that an answer spares
 }
 
 // Payoff is the effective speed-up after some number of calls.
@@ -106,8 +110,8 @@ func (v *Savings) addTuning(s *spec.Spec, t *Tuning, runs []record.Run) {
 	if t.Source.Verdict != tuner.Gain || t.Source.Baseline == nil || len(t.Inputs) < len(s.Inputs) {
 		return
 	}
-	if v.counted == nil {
-		v.counted = map[record.ID]bool{}
+	if v.tuned == nil {
+		v.tuned = map[record.ID]float64{}
 	}
 	var defaults average
 	for _, run := range runs {
@@ -120,12 +124,13 @@ func (v *Savings) addTuning(s *spec.Spec, t *Tuning, runs []record.Run) {
 	for _, run := range runs {
 		after := run.Position().After(last.Position()) && run.Machine == last.Machine
 		made := isCall(run) && run.Source == record.FromRun && run.Status == record.OK && run.Seconds != nil
-		if !after || !made || run.Start.IsWarm() || v.counted[run.ID] || !sameValues(run.Inputs, t.Inputs) {
+		_, counted := v.tuned[run.ID]
+		if !after || !made || run.Start.IsWarm() || counted || !sameValues(run.Inputs, t.Inputs) {
 			continue
 		}
-		v.counted[run.ID] = true
+		v.tuned[run.ID] = (t.Source.Baseline.Seconds - run.Elapsed()) * float64(run.Calls())
 		v.TunedCalls += run.Calls()
-		v.TuningSaved += (t.Source.Baseline.Seconds - run.Elapsed()) * float64(run.Calls())
+		v.TuningSaved += v.tuned[run.ID]
 		used := effortOf(run)
 		spared := Effort{CoreSeconds: usual.CoreSeconds - used.CoreSeconds}
 		if defaults.metered > 0 && run.Joules != nil {
@@ -163,7 +168,7 @@ func (v *Savings) addSurrogate(runs []record.Run, learning float64) {
 			v.follow(float64(v.Calls) * mean / spent)
 		}
 	}
-	v.Avoided = float64(answers.calls) * mean
+	v.meanRun, v.Avoided = mean, float64(answers.calls)*mean
 	if gain := mean - answers.seconds/float64(max(answers.calls, 1)); v.Speedup > 0 && v.Speedup < 1 && gain > 0 {
 		v.BreakEven = int(min(math.Ceil((spent-float64(v.Calls)*mean)/gain), math.MaxInt32))
 	}

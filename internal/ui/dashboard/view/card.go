@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/surtune/surtune/internal/cluster/protocol"
 	"github.com/surtune/surtune/internal/engine"
 	"github.com/surtune/surtune/internal/spec"
 	"github.com/surtune/surtune/internal/store/record"
@@ -26,6 +27,10 @@ type Card struct {
 	Surrogate *summary.Surrogate `json:"surrogate,omitempty"`
 	Savings   *summary.Savings   `json:"savings,omitempty"`
 	Alerts    []summary.Alert    `json:"alerts,omitempty"`
+	// Course follows the time saved by each route.
+	Course []Stage `json:"course,omitempty"`
+	// Users says who made the calls. Without a server there is one, with no name.
+	Users []protocol.Usage `json:"users,omitempty"`
 	// Builds is empty unless there are several. The first is the one that the card tells of.
 	Builds []Build `json:"builds,omitempty"`
 	// Unlisted says that the spec is not known.
@@ -68,6 +73,7 @@ func NewCard(app engine.App, runs []record.Run, sum summary.App) Card {
 	c := Card{
 		Name: sum.Name, Handle: Handle(app.Spec), Statuses: sum.Statuses, Answers: sum.Answers,
 		Tunable: len(app.Spec.Knobs) > 0, Surrogate: sum.Surrogate, Savings: sum.Savings, Alerts: sum.Alerts,
+		Course: courseOf(sum.Savings), Users: usersOf(runs),
 	}
 	for _, run := range runs {
 		*c.Sources.of(run) += run.Calls()

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/surtune/surtune/internal/format/table"
-	"github.com/surtune/surtune/internal/spec"
 	"github.com/surtune/surtune/internal/store/record"
 	"github.com/surtune/surtune/internal/ui/summary"
 )
@@ -21,12 +20,18 @@ type Detail struct {
 	Repeat string `json:"repeat,omitempty"`
 }
 
-// NewDetail gives a run's page, with the end of its log.
-func NewDetail(s *spec.Spec, run record.Run, log string) Detail {
-	d := Detail{Facts: summary.Facts(s, run), Log: log, Repeat: repeatOf(s, run)}
+// Detail gives a run's page, with the end of its log.
+func (l Ledger) Detail(run record.Run, log string) Detail {
+	return l.detail(run, log, shapesOf(l.Runs))
+}
+
+func (l Ledger) detail(run record.Run, log string, known shapes) Detail {
+	d := Detail{Facts: summary.Facts(l.Spec, run), Log: log, Repeat: repeatOf(l.Spec, run)}
 	for _, name := range slices.Sorted(maps.Keys(run.Outputs)) {
 		if len(run.Outputs[name]) > 1 {
-			d.Fields = append(d.Fields, predictionOf(name, run.Outputs[name], run.Bounds[name]))
+			field := predictionOf(name, run.Outputs[name], run.Bounds[name])
+			field.Grid = known.gridOfRun(name, run)
+			d.Fields = append(d.Fields, field)
 		}
 	}
 	return d
@@ -58,12 +63,13 @@ type archived struct {
 
 // Archive packs as many of the newest runs as fit in so many bytes of JSON.
 func (l Ledger) Archive(room int, logOf func(record.Run) string) (Archive, error) {
-	columns := l.names.columns()
+	columns, known := l.names.columns(), shapesOf(l.Runs)
 	a := Archive{Table: l.Page(Query{}, 0), Header: csvLine(csvHeader(columns)), Runs: []json.RawMessage{}}
 	a.Table.Rows = nil
 	for i, run := range slices.Backward(l.Runs) {
 		data, err := json.Marshal(archived{
-			rowOf(a.Table.Columns, &run), l.search[i], csvLine(csvCells(columns, &run)), NewDetail(l.Spec, run, logOf(run)),
+			rowOf(a.Table.Columns, &run), l.search[i], csvLine(csvCells(columns, &run)),
+			l.detail(run, logOf(run), known),
 		})
 		room -= len(data) + 1
 		if err != nil || room < 0 {

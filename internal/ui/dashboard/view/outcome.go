@@ -34,6 +34,7 @@ type Outcome struct {
 	Call   string `json:"call,omitempty"`
 	Export Export `json:"export"`
 
+	Gains      []Gain    `json:"gains,omitempty"`
 	Importance []Share   `json:"importance,omitempty"`
 	Front      []Setting `json:"front,omitempty"`
 	Across     []Setting `json:"across,omitempty"`
@@ -69,7 +70,7 @@ func outcomeOf(s *spec.Spec, t *summary.Tuning) *Outcome {
 		Where: t.Where(), Machine: summary.Machine(t.Machine), Conclusion: t.Conclusion(), Timed: !t.Untimed,
 		Confirmed: t.Source.Verdict == tuner.Gain, NoGain: t.Source.Verdict == tuner.NoGain,
 		Speedup: optional(t.Speedup), Interval: numbers(t.Interval), Seconds: Number(t.Source.Seconds), Payback: t.Payback,
-		Margin: Number(t.Source.Margin), Losses: lossesOf(s, t.Best, t.Baseline),
+		Margin: Number(t.Source.Margin), Losses: lossesOf(s, t.Best, t.Baseline), Gains: gainsOf(s, t.KnobGains),
 	}
 	if t.UnderWay != nil {
 		o = &Outcome{

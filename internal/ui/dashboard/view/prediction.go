@@ -21,6 +21,8 @@ type Prediction struct {
 	Places    []int    `json:"places"` // from 1
 	Values    []Number `json:"values"`
 	Bounds    []Number `json:"bounds"`
+	// Grid is set for a field with two dimensions.
+	Grid *Grid `json:"grid,omitempty"`
 }
 
 func predictionOf(name string, values, bounds record.Quantity) Prediction {

@@ -82,7 +82,7 @@ func NewWhatIf(app current.App, gate engine.Preview, runs []record.Run, query ur
 	}
 
 	outputs, insisted := s.Tolerated(), mustRun(app, inputs)
-	w.judge(s, inputs, planOf(s, inputs, insisted, gate.Judge))
+	w.judge(s, inputs, planOf(s, inputs, insisted, gate.Judge), shapesOf(runs))
 	for i, v := range s.Inputs {
 		moved := maps.Clone(inputs)
 		for _, value := range offered[i] {
@@ -98,7 +98,7 @@ func NewWhatIf(app current.App, gate engine.Preview, runs []record.Run, query ur
 }
 
 // judge fills in what a call at the chosen inputs would get.
-func (w *WhatIf) judge(s *spec.Spec, inputs record.Values, plan engine.Plan) {
+func (w *WhatIf) judge(s *spec.Spec, inputs record.Values, plan engine.Plan, known shapes) {
 	w.Answer, w.Reason, w.Forbidden = answerable(plan), plan.Run.Decision.Gate, plan.Run.Decision.Refusal == notAllowed
 	if !w.Forbidden {
 		w.Call = commandLine("run", s, inputs, nil)
@@ -106,7 +106,7 @@ func (w *WhatIf) judge(s *spec.Spec, inputs record.Values, plan engine.Plan) {
 
 	for _, o := range s.Tolerated() {
 		p := predictionOf(o.Name, plan.Means[o.Name], plan.Bounds[o.Name])
-		p.Tolerance = o.Tolerance.String()
+		p.Tolerance, p.Grid = o.Tolerance.String(), known.gridOf(o.Name, plan.Means[o.Name], plan.Bounds[o.Name])
 		w.Outputs = append(w.Outputs, p)
 	}
 }

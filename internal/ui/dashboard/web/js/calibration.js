@@ -1,5 +1,5 @@
 // The inputs that `surtune calibrate` inferred from measurements.
-import { axis, chart, colour, points, spansDecades, whiskers } from './chart.js';
+import { axis, bars, chart, colour, points, spansDecades, whiskers } from './chart.js';
 import { callout, card, chips, empty, grid, h, select, statusBadge, table, tile, tiles } from './dom.js';
 import { dozen } from './dozen.js';
 import { count, ends, moment, number, percent, surtune, whole, within } from './format.js';
@@ -61,14 +61,7 @@ function marginal(name, input, samples) {
   for (const x of samples) (rows.find(([, right]) => x < right) ?? rows.at(-1))[2] += 100 / samples.length;
   return chart(`Posterior of ${name}`, {
     xAxis: axis(name, { log, splitNumber: 4 }), yAxis: axis('samples (%)', { min: 0 }),
-    series: [{
-      type: 'custom', data: rows, encode: { x: [0, 1], y: 2 }, silent: true,
-      renderItem({ dataIndex }, api) {
-        const [left, right, share] = rows[dataIndex];
-        const [[x, y], [x2, base]] = [api.coord([left, share]), api.coord([right, 0])];
-        return { type: 'rect', shape: { x, y, width: Math.max(x2 - x - 1, 1), height: base - y }, style: { fill: colour('blue'), opacity: right >= input.lo && left <= input.hi ? 1 : 0.35 } };
-      },
-    }],
+    series: [bars(rows.map((value) => ({ value })), input.lo, input.hi)],
   }, options);
 }
 

@@ -20,8 +20,9 @@ export function hue(i) {
 }
 
 // chart draws an option once its element is on the page. A data item may have
-// a tip, which is a list of lines, and an open function for a click.
-export function chart(label, option, { height = 300, minWidth = 0 } = {}) {
+// a tip, which is a list of lines, and an open function for a click. With tipsAlongX,
+// the pointer need only be above or below an item of the first series.
+export function chart(label, option, { height = 300, minWidth = 0, tipsAlongX = false } = {}) {
   const plot = h('div', { role: 'img', 'aria-label': label, style: { height: `${height}px`, minWidth: `${minWidth}px` } });
   let instance;
   const observer = new ResizeObserver(() => {
@@ -31,7 +32,7 @@ export function chart(label, option, { height = 300, minWidth = 0 } = {}) {
       return;
     }
     instance = echarts.init(plot, null, { renderer: 'svg' });
-    instance.setOption({ ...common(option), ...option });
+    instance.setOption({ ...common(option, tipsAlongX), ...option });
     instance.on('click', (item) => item.data?.open?.());
     keepHandling(instance, label);
   });
@@ -67,7 +68,7 @@ export function releaseCharts() {
   }
 }
 
-function common({ series, parallel }) {
+function common({ series, parallel }, tipsAlongX) {
   const named = series.filter((s) => s.name && s.data.length)
     .map((s) => ({ name: s.name, ...(s.symbol === 'none' && { itemStyle: { opacity: 0 } }) }));
   const legend = named.length > 1;
@@ -81,8 +82,11 @@ function common({ series, parallel }) {
       textStyle: { color: colour('muted') }, pageTextStyle: { color: colour('muted') }, pageIconColor: colour('muted'), pageIconInactiveColor: colour('line'), inactiveColor: colour('line'),
     },
     tooltip: {
-      confine: true, backgroundColor: colour('card'), borderColor: colour('line'), textStyle: { color: colour('text'), fontSize: 12 },
-      formatter: ({ data }) => (data?.tip ? h('div', null, data.tip.map((line, i) => h('div', null, i ? line : h('b', null, line)))) : ''),
+      trigger: tipsAlongX ? 'axis' : 'item', confine: true, backgroundColor: colour('card'), borderColor: colour('line'), textStyle: { color: colour('text'), fontSize: 12 },
+      formatter(items) {
+        const tip = [items].flat()[0].data?.tip;
+        return tip ? h('div', null, tip.map((line, i) => h('div', null, i ? line : h('b', null, line)))) : '';
+      },
     },
   };
 }
@@ -126,6 +130,18 @@ export function band(name, rows, color) {
   return {
     type: 'custom', name, data: rows, encode: { x: 0, y: [1, 2] }, silent: true, clip: true, itemStyle: { color, opacity: 0.3 },
     renderItem: ({ dataIndexInside }, api) => (dataIndexInside ? null : { type: 'polygon', shape: { points: outline.map((p) => api.coord(p)) }, style: { fill: color, opacity: 0.22 } }),
+  };
+}
+
+// bars draws a histogram of items whose value is [left, right, height]. Those outside low to high are faint.
+export function bars(data, low, high) {
+  return {
+    type: 'custom', data, encode: { x: [0, 1], y: 2 },
+    renderItem({ dataIndex }, api) {
+      const [left, right, height] = data[dataIndex].value;
+      const [[x, y], [x2, base]] = [api.coord([left, height]), api.coord([right, 0])];
+      return { type: 'rect', shape: { x, y, width: Math.max(x2 - x - 1, 1), height: base - y }, style: { fill: colour('blue'), opacity: right >= low && left <= high ? 1 : 0.35 } };
+    },
   };
 }
 

@@ -10,9 +10,11 @@ import { go, href, param, remember, route } from './route.js';
 import { runPage } from './run.js';
 import { runsPage } from './runs.js';
 import { Refusal, load, report } from './source.js';
+import { startsPage } from './starts.js';
 import { surrogatePage } from './surrogate.js';
 import { followTheme } from './theme.js';
 import { tuningPage } from './tuning.js';
+import { uncertaintyPage } from './uncertainty.js';
 
 const pollInterval = 1500;
 
@@ -20,6 +22,8 @@ const pages = new Map([
   ['overview', { title: 'Overview', draw: overviewPage }],
   ['tuning', { title: 'Tuning', draw: tuningPage, ofApp: true, ofBuild: true }],
   ['surrogate', { title: 'Surrogate', draw: surrogatePage, ofApp: true, ofBuild: true }],
+  ['starts', { title: 'Warm starts', draw: startsPage, ofApp: true, ofBuild: true }],
+  ['uncertainty', { title: 'Uncertainty', draw: uncertaintyPage, ofApp: true, ofBuild: true }],
   ['calibration', { title: 'Calibration', draw: calibrationPage, ofApp: true, ofBuild: true }],
   ['runs', { title: 'Runs', draw: runsPage, ofApp: true }],
   ['run', { title: 'Run', draw: runPage, ofApp: true, under: 'runs' }],

@@ -1,8 +1,10 @@
 // Every app: what it gained, who answered its calls, and what needs attention.
 import { buildsTable, problemList } from './builds.js';
 import { badge, callout, chips, empty, h, note, tile, tiles } from './dom.js';
-import { coreTime, count, duration, energy, moment, number, percent, sentence, span, surtune, times, whole } from './format.js';
+import { coreTime, count, energy, moment, number, percent, sentence, span, surtune, times, whole } from './format.js';
 import { href } from './route.js';
+import { routeTiles, savingsCard } from './savings.js';
+import { usersCard } from './users.js';
 
 export const firstSteps = [
   'There are no runs here yet. Draft a spec from the command that you use today, then check it.',
@@ -24,7 +26,7 @@ export function overviewPage(apps) {
   if (!apps.length) return h('section.card', null, empty(...firstSteps));
   const troubled = (app) => Number(Boolean(app.alerts || app.problems));
   const order = [...apps].sort((a, b) => troubled(b) - troubled(a) || a.name.localeCompare(b.name));
-  return [apps.length > 1 && totals(apps), order.map(appCard)];
+  return [savingsCard(apps), apps.length > 1 && totals(apps), order.map((app) => appCard(app, apps.length > 1)), usersCard(apps)];
 }
 
 function totals(apps) {
@@ -49,17 +51,7 @@ function savedTiles({ saved = {}, invested = {} } = {}) {
   ];
 }
 
-const routeNames = { replay: 'replay', answer: 'answers', warm_start: 'warm starts', tuning: 'tuning' };
-
-// routeTiles splits the time saved by route, with each route's overheads counted against it.
-function routeTiles(routes = {}) {
-  const taken = Object.entries(routes).map(([key, route]) => tile(`Time saved by ${routeNames[key]}`,
-    route.saved_seconds > 0 && duration(route.saved_seconds),
-    `${duration(route.spared_seconds)} spared in ${count(route.calls, 'call')}, less ${duration(route.overhead_seconds)} of overhead`));
-  return taken.length > 0 && tiles(taken);
-}
-
-function appCard(app) {
+function appCard(app, amongOthers) {
   const link = (page, text) => h('a', { href: href(page, { app: app.name }) }, text);
   const runs = Object.entries(app.statuses ?? {}).map(([status, n]) => `${whole(n)} ${status}`).sort((a, b) => b.endsWith(' ok') - a.endsWith(' ok'));
   return h('section.card', null,
@@ -68,7 +60,7 @@ function appCard(app) {
     problemList(app.problems),
     app.alerts?.map((alert) => callout('warn', sentence(alert.kind).replace(/.$/, ':'), `${alert.detail}.`)),
     !app.unlisted && tiles(tunedTile(app), surrogateTile(app), savedTiles(app.savings)),
-    routeTiles(app.savings?.routes),
+    amongOthers && routeTiles([app]),
     app.tuned?.across && h('p.muted', null, 'The best knobs depend on the inputs.'),
     app.tuned?.best && !app.tuned.across && h('p', null, h('span.muted', null, app.tuned.under_way ? 'Best so far ' : 'Best knobs '), chips(app.tuned.best.knobs), h('span.muted', null, ` ${app.tuned.where}`)),
     buildsTable(app.builds, app.name, app.surrogate ? 'surrogate' : 'tuning'),

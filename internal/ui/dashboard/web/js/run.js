@@ -1,6 +1,6 @@
 // One run: what was asked, what was decided and why, and what came of it.
-import { profile } from './chart.js';
 import { card, command, grid, h, note, statusBadge } from './dom.js';
+import { fieldCharts } from './heatmap.js';
 
 const decisions = ['gate', 'tuner', 'placement'];
 const origins = ['started', 'machine', 'worker', 'devices', 'not enforced', 'queue', 'attempt', 'flow', 'task', 'fingerprint', 'kept', 'log'];
@@ -17,7 +17,7 @@ export function runPage({ facts, fields, log, repeat }) {
     card({ title: text('id'), controls: statusBadge(text('status')) }, list((label) => !elsewhere.includes(label)),
       text('script') && h('pre', null, text('script')), repeat && [note('To run it with today’s program:'), command(repeat)]),
     grid(reasons && card({ title: 'Why it was served this way' }, reasons), card({ title: 'Where and when' }, list((label) => origins.includes(label)))),
-    fields && grid(fields.map((field) => card({ title: field.name }, profile(field)))),
+    fields && grid(fields.map((field) => card({ title: field.name }, fieldCharts(field)))),
     card({ title: 'End of the log', about: !log && 'None is here. The latest runs that went wrong keep one and, on a server, the latest good runs too.' }, log && h('pre', null, log)),
   ];
 }

@@ -3,6 +3,7 @@ import { badge, callout, card, command, empty, grid, h, note, table, tile, tiles
 import { count, number, percent, surtune, times, whole } from './format.js';
 import { report } from './source.js';
 import { accuracyCard, auditsCard, learningCard, payoffCard, sensitivityCard } from './surrogate_charts.js';
+import { suspectsCard } from './suspects.js';
 import { whatIfCard } from './whatif.js';
 
 export function surrogatePage(view, app) {
@@ -12,6 +13,7 @@ export function surrogatePage(view, app) {
   }
   return [
     trustCard(view),
+    status.answers > 0 && suspectsCard(app),
     status.model && !view.behind && !report && whatIfCard(app),
     grid(accuracyCard(view, app), auditsCard(view, app)),
     grid(learningCard(view), payoffCard(view)),
@@ -29,7 +31,6 @@ function trustCard({ status: s, savings, obstacle, handle, behind, barred, teach
     noisy && note('More runs will not help. Widen the tolerance, or make each run longer.'),
     !s.open && !noisy && !barred && command(behind && teaching > 1 ? surtune('learn', handle) : surtune('sweep', handle, '--until-accurate')),
     s.stale_runs > 0 && callout('warn', 'Drift.', `The simulator changed, so ${count(s.stale_runs, 'earlier run')} no longer count. Answers from before it was noticed may be wrong.`),
-    (s.misses > 0 || s.stale_runs > 0) && command(surtune('runs', handle, '--suspect')),
     tiles(
       tile('Audited miss rate', s.audits && percent(s.miss_rate), s.audits
         ? `${s.misses} of ${count(s.audits, 'audit')}; at most ${percent(s.miss_rate_bound, 2)} with 95% confidence; ${percent(s.risk)} is allowed`

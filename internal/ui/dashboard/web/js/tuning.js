@@ -1,6 +1,7 @@
 // What to run, how much it gains, and what the search saw on its way.
 import { callout, card, chips, command, empty, grid, h, note, select, statusBadge, table, tile, tiles } from './dom.js';
 import { count, duration, measured, percent, sentence, span, surtune, times, whole } from './format.js';
+import { gainsCard } from './gains.js';
 import { speedupTile } from './overview.js';
 import { parallelCard } from './parallel.js';
 import { change, href, param, remember } from './route.js';
@@ -27,6 +28,7 @@ export function tuningPage({ handle, tunable, studies }, app) {
       select('study', 'Show', studies.map((s) => [s.id, name(s)]), study.id, (id) => change({ study: id })),
       study.trials.length < study.total && note(`The charts draw a sample of ${whole(study.trials.length)}.`)),
     study.outcome && outcomeCard(study, handle),
+    study.outcome?.gains && gainsCard(study),
     study.outcome?.front && frontCard(study),
     grid(progressCard(study, app), study.outcome && importanceCard(study.outcome)),
     grid(scatterCard(study, app), paretoCard(study, app)),

@@ -1,9 +1,10 @@
 // Sliders over the inputs. The server's own gate judges each position, so what
 // is shown is what a call would get.
-import { axis, band, chart, colour, line, points, profile, releaseCharts } from './chart.js';
+import { axis, band, chart, colour, line, points, releaseCharts } from './chart.js';
 import { callout, card, command, fill, h, note } from './dom.js';
 import { dozen } from './dozen.js';
 import { number, sentence, within } from './format.js';
+import { fieldCharts } from './heatmap.js';
 import { param, remember, route } from './route.js';
 import { load } from './source.js';
 
@@ -144,7 +145,7 @@ function prediction(output, i, dial) {
   const figure = field ? `within ± ${number(Math.max(...bounds), 2)}` : values.length ? `= ${within(values[0], bounds[0])}` : 'has no prediction here';
   return h('div.stack', null,
     h('div', null, h('b.prediction', null, `${name} ${figure}`), note(`tolerance ${tolerance}`)),
-    field ? profile(output) : dial && slice(output, i, dial));
+    field ? fieldCharts(output) : dial && slice(output, i, dial));
 }
 
 // slice draws one output along one dial, with the other inputs held.
