@@ -27,9 +27,7 @@ func (t Tuner) sameCall(r record.Run) string {
 //   - while a campaign runs, earlier ones of the default and of past winners,
 //     which it will measure again.
 func (t Tuner) withoutTransientCrashes(runs []record.Run, campaign string) []record.Run {
-	if slices.ContainsFunc(runs, onlyCounted) {
-		runs = slices.DeleteFunc(slices.Clone(runs), onlyCounted)
-	}
+	runs = record.Without(runs, onlyCounted)
 	if !slices.ContainsFunc(runs, Crashed) {
 		return runs
 	}
@@ -46,7 +44,7 @@ func (t Tuner) withoutTransientCrashes(runs []record.Run, campaign string) []rec
 			begins = min(begins, i)
 		}
 	}
-	var kept []record.Run
+	kept := make([]record.Run, 0, len(runs))
 	for i, r := range runs {
 		if Crashed(r) && (campaign == "" || r.Campaign != campaign) {
 			key := t.sameCall(r)
@@ -109,7 +107,7 @@ func Unsuperseded(runs []record.Run) []record.Run {
 			last[placeOf(r)] = r.ID
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(runs), func(r record.Run) bool {
+	return record.Without(runs, func(r record.Run) bool {
 		return Crashed(r) && swept(r) && last[placeOf(r)] != r.ID
 	})
 }

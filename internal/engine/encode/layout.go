@@ -51,7 +51,7 @@ func LayoutOf(s *spec.Spec, runs []record.Run) Layout {
 		Curves: map[string]Curve{},
 	}
 	// However many calls fail, the runs that gave a result keep their place, and with it their checks.
-	results := slices.DeleteFunc(slices.Clone(runs), Crashed)
+	results := record.Without(runs, Crashed)
 	if len(results) == 0 {
 		results = runs
 	}
@@ -72,7 +72,7 @@ func LayoutOf(s *spec.Spec, runs []record.Run) Layout {
 		l.Widths[o.Name] = commonest(results, func(r record.Run) int { return len(r.Outputs[o.Name]) })
 	}
 
-	valid := slices.DeleteFunc(slices.Clone(runs), func(r record.Run) bool { return s.Assess(r).Status != record.OK })
+	valid := record.Without(runs, func(r record.Run) bool { return s.Assess(r).Status != record.OK })
 	l.Settings, l.Failures = settingsOf(s, valid), len(valid) < len(runs)
 	l.Ragged = raggedOutputs(s, valid)
 	l.addCurves(s, valid)

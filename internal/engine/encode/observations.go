@@ -8,13 +8,10 @@ import (
 
 // TrainingRuns selects the runs that the surrogate of a fingerprint may learn from, oldest first.
 func TrainingRuns(s *spec.Spec, runs []record.Run, fingerprint string) []record.Run {
-	var training []record.Run
-	for _, r := range runs {
-		if r.Fingerprint == fingerprint && r.Source == record.FromRun && !onlyCounted(r) && r.Status != record.Lost &&
-			!r.Short && r.Purpose != record.Manual && offered(s, r) && !s.Disagrees(r) && filesWereRead(s, r) {
-			training = append(training, r)
-		}
-	}
+	training := record.Select(runs, func(r record.Run) bool {
+		return r.Fingerprint == fingerprint && r.Source == record.FromRun && !onlyCounted(r) && r.Status != record.Lost &&
+			!r.Short && r.Purpose != record.Manual && offered(s, r) && !s.Disagrees(r) && filesWereRead(s, r)
+	})
 	return Unsuperseded(record.InOrder(training))
 }
 

@@ -87,6 +87,30 @@ func permute(runs []Run, from []int) {
 	}
 }
 
+// Select copies the runs that keep accepts. A run is large, so it allocates once, and no more than they need.
+func Select(runs []Run, keep func(Run) bool) []Run {
+	var places []int
+	for i := range runs {
+		if keep(runs[i]) {
+			places = append(places, i)
+		}
+	}
+
+	kept := slices.Grow([]Run(nil), len(places))
+	for _, i := range places {
+		kept = append(kept, runs[i])
+	}
+	return kept
+}
+
+// Without gives the runs that drop does not accept. If that is all of them it gives runs itself.
+func Without(runs []Run, drop func(Run) bool) []Run {
+	if !slices.ContainsFunc(runs, drop) {
+		return runs
+	}
+	return Select(runs, func(r Run) bool { return !drop(r) })
+}
+
 // Beyond gives those of some runs, oldest first, whose position is after t.
 func Beyond(runs []Run, t time.Time) []Run {
 	for len(runs) > 0 && !runs[0].Position().After(t) {

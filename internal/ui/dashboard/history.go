@@ -135,17 +135,15 @@ func (h *history) readJournal() {
 	h.add(slices.Concat(parts...))
 }
 
-// add takes in new records of the journal.
+// add takes in new records of the journal, and keeps their memory.
 func (h *history) add(records []record.Run) {
 	standing := func(runs []record.Run) []record.Run {
-		return slices.DeleteFunc(record.WithoutUndone(slices.Concat(runs, h.undos)), record.Run.IsMark)
+		return slices.DeleteFunc(record.WithoutUndone(append(runs, h.undos...)), record.Run.IsMark)
 	}
 
 	if slices.ContainsFunc(records, record.Run.IsUndo) {
-		h.undos = record.InOrder(slices.DeleteFunc(slices.Concat(h.undos, records), func(r record.Run) bool {
-			return !r.IsUndo()
-		}))
-		h.ledger = view.NewLedger(h.ledger.Spec, standing(h.ledger.Runs))
+		h.undos = record.InOrder(slices.Concat(h.undos, record.Select(records, record.Run.IsUndo)))
+		h.ledger = view.NewLedger(h.ledger.Spec, standing(slices.Clone(h.ledger.Runs)))
 	}
 	h.ledger = h.ledger.With(standing(records))
 }

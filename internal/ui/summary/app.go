@@ -118,11 +118,7 @@ func Of(app engine.App, runs []record.Run, snap *snapshot.Snapshot, gate surroga
 
 // Current selects the runs of the app's present fingerprint. It may give runs itself.
 func Current(app engine.App, runs []record.Run) []record.Run {
-	outdated := func(run record.Run) bool { return run.Fingerprint != app.Fingerprint }
-	if !slices.ContainsFunc(runs, outdated) {
-		return runs
-	}
-	return slices.DeleteFunc(slices.Clone(runs), outdated)
+	return record.Without(runs, func(run record.Run) bool { return run.Fingerprint != app.Fingerprint })
 }
 
 // tunedMachines lists this machine, and then those on which trials ran last.

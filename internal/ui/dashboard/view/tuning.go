@@ -76,7 +76,7 @@ func NewTuning(app current.App, runs []record.Run, sum summary.App) Tuning {
 		study.Outcome.addCommands(app, t)
 		page.Studies = append(page.Studies, study)
 	}
-	made := slices.DeleteFunc(slices.Clone(runs), func(r record.Run) bool {
+	made := record.Without(runs, func(r record.Run) bool {
 		return r.Source != record.FromRun || r.Status == record.Lost || r.Count > 0 && len(r.Inputs)+len(r.Knobs) == 0
 	})
 	if len(made) > 0 {
