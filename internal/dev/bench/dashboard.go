@@ -42,7 +42,8 @@ func benchDashboard(e env) error {
 		}
 		defer b.stop()
 		boards = append(boards, b)
-		fmt.Fprintf(e.out, "%d runs: link printed after %.1f s; report of %.1f MB\n", size, b.startup, b.reportSize/1e6)
+		fmt.Fprintf(e.out, "%d runs: link printed after %.1f s, with a peak of %s; report of %.1f MB\n",
+			size, b.startup, b.memory, b.reportSize/1e6)
 	}
 	tab, err := browser.Open(path)
 	if err != nil {
@@ -99,7 +100,7 @@ type board struct {
 	calls   []record.Run // to copy
 	stop    func()
 
-	link                string
+	link, memory        string
 	startup, reportSize float64
 }
 
@@ -153,6 +154,7 @@ func (b *board) start(cmd *exec.Cmd) error {
 	b.stop = func() { _, _ = cmd.Process.Signal(os.Interrupt), cmd.Wait() }
 	link, err := bufio.NewReader(stdout).ReadString('\n')
 	b.link, b.startup = strings.TrimSpace(link), time.Since(began).Seconds()
+	b.memory = peakMemoryOf(cmd.Process.Pid)
 	return err
 }
 

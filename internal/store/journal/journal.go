@@ -11,9 +11,12 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/surtune/surtune/internal/store/atomicfile"
 	"github.com/surtune/surtune/internal/store/record"
@@ -125,7 +128,7 @@ func (j Journal) Read(name string) (File, error) {
 	if err != nil {
 		return File{}, err
 	}
-	file := File{Name: name}
+	file := File{Name: name, Runs: slices.Grow([]record.Run(nil), bytes.Count(data, []byte(checksumKey)))}
 	if len(data) == 0 {
 		file.Damage = append(file.Damage, fmt.Errorf("%s: the file is empty", path))
 	}
@@ -168,12 +171,12 @@ func (j Journal) ReadNew(known func(name string) bool) (files []File, listed []s
 			// Runs that arrived meanwhile are left for the next reader.
 			return files, slices.DeleteFunc(listed, func(name string) bool { return !tried[name] && !known(name) }), nil
 		}
-		for _, name := range fresh {
+		read, errs := j.readEach(fresh)
+		for i, name := range fresh {
 			tried[name] = true
-			file, err := j.Read(name)
-			switch {
+			switch err := errs[i]; {
 			case err == nil:
-				files = append(files, file)
+				files = append(files, read[i])
 			case errors.Is(err, ErrNewer):
 				return nil, nil, err
 			case !vanished(err):
@@ -181,6 +184,23 @@ func (j Journal) ReadNew(known func(name string) bool) (files []File, listed []s
 			}
 		}
 	}
+}
+
+// readEach reads some files, a few at a time, since decoding is most of what a long history costs.
+func (j Journal) readEach(names []string) ([]File, []error) {
+	const most = 4
+	var group errgroup.Group
+	group.SetLimit(min(runtime.GOMAXPROCS(0), most))
+
+	files, errs := make([]File, len(names)), make([]error, len(names))
+	for i, name := range names {
+		group.Go(func() error {
+			files[i], errs[i] = j.Read(name)
+			return nil
+		})
+	}
+	_ = group.Wait() // errs has them
+	return files, errs
 }
 
 // ReadAll gives every run that is not undone once, oldest first, with the marks

@@ -67,5 +67,5 @@ func TestAReportChartsEveryRoute(t *testing.T) {
 	v.sees("#suspects", "1 answer may be wrong", "x=2", "the next check missed")
 
 	v.value("location.hash = '#/run?app=app&id=%s'", field)
-	v.seesChart("Heat map of plate", "column", "66")
+	v.seesChart("Heat map of plate, value", "column", "66")
 }

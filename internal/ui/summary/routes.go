@@ -97,8 +97,13 @@ func (v *Savings) addRun(run record.Run, answers bool) {
 // addStart counts a run of an app with `warm`. A cold one has an overhead too, since its state is stored.
 func (v *Savings) addStart(run record.Run) {
 	v.Routes.WarmStart.charge(run.Warm.Overhead)
-	if run.Start.IsWarm() && run.Status == record.OK && run.Seconds != nil {
-		v.Routes.WarmStart.credit(1, run.Warm.ColdSeconds-run.Elapsed())
+	if !run.Start.IsWarm() || run.Status != record.OK || run.Seconds == nil {
+		return
+	}
+
+	v.Routes.WarmStart.credit(1, run.Warm.ColdSeconds-run.Elapsed())
+	if run.Warm.ColdCPUSeconds > 0 && run.CPUSeconds != nil {
+		v.Saved.CoreSeconds += run.Warm.ColdCPUSeconds - *run.CPUSeconds
 	}
 }
 

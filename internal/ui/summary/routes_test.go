@@ -27,3 +27,14 @@ func TestTheCourseBooksEachRunAtItsTimeAndEndsAtTheTotals(t *testing.T) {
 		t.Errorf("%+v", v)
 	}
 }
+
+func TestAWarmStartSavesCoreTime(t *testing.T) {
+	run := made(record.Call, 1, 0)
+	run.Start, run.CPUSeconds, run.Warm = record.Nearest, new(3.0), record.WarmStart{ColdSeconds: 5, ColdCPUSeconds: 20}
+
+	var v Savings
+	v.addRoutes([]record.Run{run}, false, nil)
+	if v.Saved.CoreSeconds != 17 || v.Routes.WarmStart.Saved != 4 {
+		t.Errorf("%+v", v)
+	}
+}

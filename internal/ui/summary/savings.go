@@ -28,8 +28,8 @@ type Savings struct {
 	// none are needed, or if none would do, since a look-up takes as long as a run.
 	BreakEven int `json:"answers_to_break_even,omitempty"`
 
-	// Saved is what tuned knobs, answers and replays have spared together, and Invested
-	// what trials, sweeps and learning have used.
+	// Saved is what tuned knobs, answers, replays and warm starts have spared together, and
+	// Invested what trials, sweeps and learning have used.
 	Saved    Effort `json:"saved,omitzero"`
 	Invested Effort `json:"invested,omitzero"`
 

@@ -44,6 +44,7 @@ type Sources struct {
 	Answered int `json:"answered"`
 	Replayed int `json:"replayed"`
 	Audited  int `json:"audited"`
+	Checks   int `json:"checks"` // reference runs outside campaigns
 	Run      int `json:"run"`
 	Trials   int `json:"trials"`
 	Swept    int `json:"swept"`
@@ -58,6 +59,8 @@ func (s *Sources) of(run record.Run) *int {
 		return &s.Replayed
 	case run.Decision.Refusal == surrogate.Audited.String():
 		return &s.Audited
+	case run.Purpose == record.Reference && run.Campaign == "":
+		return &s.Checks
 	case run.Purpose == record.Call, run.Purpose == record.Manual, run.Purpose == record.Explore:
 		return &s.Run
 	case run.Purpose.Tuning(), run.Purpose == record.Reference:

@@ -16,23 +16,23 @@ export function fieldCharts(field) {
   const thinned = grid.block_rows * grid.block_columns > 1;
   return [
     h('div.grid.small', null,
-      heatMap(name, grid, 'values'),
-      grid.bounds && heatMap(`error bound of ${name}`, grid, 'bounds'),
-      grid.errors && heatMap(`forecast of ${name}, less the result`, grid, 'errors')),
+      heatMap(name, grid, 'values', 'value'),
+      grid.bounds && heatMap(name, grid, 'bounds', 'error bound'),
+      grid.errors && heatMap(name, grid, 'errors', 'forecast less the result')),
     thinned && note(`The field has ${grid.rows} × ${grid.columns} values. Each cell shows the most extreme of ${grid.block_rows} × ${grid.block_columns}.`),
   ];
 }
 
-function heatMap(title, grid, part) {
+function heatMap(name, grid, part, title) {
   const rows = grid[part];
   const known = rows.flat().filter((x) => x != null);
   const reach = Math.max(...known.map(Math.abs));
   const [min, max] = { values: [Math.min(...known), Math.max(...known)], bounds: [0, reach], errors: [-reach, reach] }[part];
   const places = (cells, block) => cells.map((_, i) => String(i * block + 1));
   const [down, across] = [places(rows, grid.block_rows), places(rows[0], grid.block_columns)];
-  const side = (label, levels, more) => axis(label, { levels, axisLabel: { color: colour('muted') }, ...more });
+  const side = (label, levels, more) => axis(label, { levels, axisLabel: { color: colour('muted'), interval: Math.floor(levels.length / 9) }, ...more });
   const cells = rows.flatMap((row, y) => row.map((value, x) => ({ value: [x, y, value], tip: [number(value, 7), `row ${down[y]}, column ${across[x]}`] })));
-  return h('div.stack', null, note(title), chart(`Heat map of ${title}`, {
+  return h('div.stack', null, note(title), chart(`Heat map of ${name}, ${title}`, {
     grid: { ...frame, top: 10, right: 84 },
     xAxis: side('column', across), yAxis: side('row', down, { inverse: true }),
     visualMap: {

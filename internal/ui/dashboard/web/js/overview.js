@@ -17,6 +17,7 @@ const sources = [
   ['answered', 'answered by the surrogate', 'blue'],
   ['audited', 'audited', 'sky'],
   ['run', 'run on a call', 'orange'],
+  ['checks', 'run as a reference', 'red'],
   ['trials', 'in tuning', 'green'],
   ['swept', 'in sweeps', 'purple'],
   ['imported', 'imported', 'grey'],
@@ -41,7 +42,7 @@ function totals(apps) {
 }
 
 function savedTiles({ saved = {}, invested = {} } = {}) {
-  const spent = (x, write) => (x ? `for ${write(x)} of trials, sweeps and learning` : 'by tuned knobs, answers and replays');
+  const spent = (x, write) => (x ? `for ${write(x)} of trials, sweeps and learning` : 'by tuned knobs, answers, replays and warm starts');
   const metered = saved.joules || invested.joules;
   const hours = saved.core_seconds / 3600;
   const exactly = hours ? hours < 1 && `${coreTime(Math.abs(saved.core_seconds))} ${hours < 0 ? 'lost' : 'saved'}, ` : 'none yet, ';
@@ -56,7 +57,7 @@ function appCard(app, amongOthers) {
   const runs = Object.entries(app.statuses ?? {}).map(([status, n]) => `${whole(n)} ${status}`).sort((a, b) => b.endsWith(' ok') - a.endsWith(' ok'));
   return h('section.card', null,
     h('div.bar', null, h('h2', null, app.name), h('span.grow', null, gateBadge(app.surrogate)),
-      app.tunable && link('tuning', 'Tuning'), app.surrogate && link('surrogate', 'Surrogate'), link('runs', 'Runs')),
+      app.tunable && link('tuning', 'Tuning'), app.surrogate && link('surrogate', 'Surrogate'), app.savings?.routes.warm_start && link('starts', 'Warm starts'), link('runs', 'Runs')),
     problemList(app.problems),
     app.alerts?.map((alert) => callout('warn', sentence(alert.kind).replace(/.$/, ':'), `${alert.detail}.`)),
     !app.unlisted && tiles(tunedTile(app), surrogateTile(app), savedTiles(app.savings)),
