@@ -29,8 +29,8 @@ type caller func(wrapped, direct scalarFunction, inputs []surrogate.Input, r *ra
 // benchCallers lets optimisers, scans and samplers call generated functions through the gate.
 func benchCallers(e env) error {
 	w := tabwriter.NewWriter(e.out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(w, "caller\tanswered %\twrong %\tworst stream %\toptima\tsuspect %\twrong and suspect\t"+
-		"CPU s\treasons for runs, % of calls")
+	fmt.Fprintln(w, "caller\tanswered %\twrong %\tworst stream %\tbounds hold %\toptima\tsuspect %\t"+
+		"wrong and suspect\tCPU s\treasons for runs, % of calls")
 	for _, c := range callerCases() {
 		total := callerScore{reasons: map[surrogate.Reason]int{}}
 		var err error
@@ -43,10 +43,10 @@ func benchCallers(e env) error {
 			return fmt.Errorf("%s: %w", c.name, err)
 		}
 
-		fmt.Fprintf(w, "%s\t%s\t%s\t%.1f\t%s\t%s\t%s\t%.0f\t%s\n", c.name, percentOf(total.answered, total.calls),
-			percentOf(total.wrong, total.answered), 100*total.worst, shareOf(total.right, total.conclusions),
-			percentOf(total.suspects, total.answered), shareOf(total.wrongSuspects, total.wrong), cpu.Seconds(),
-			total.commonReasons())
+		fmt.Fprintf(w, "%s\t%s\t%s\t%.1f\t%s\t%s\t%s\t%s\t%.0f\t%s\n", c.name, percentOf(total.answered, total.calls),
+			percentOf(total.wrong, total.answered), 100*total.worst, percentOf(total.held, total.answered),
+			shareOf(total.right, total.conclusions), percentOf(total.suspects, total.answered),
+			shareOf(total.wrongSuspects, total.wrong), cpu.Seconds(), total.commonReasons())
 	}
 	return w.Flush()
 }
@@ -54,6 +54,7 @@ func benchCallers(e env) error {
 // callerScore sums up the streams of one case.
 type callerScore struct {
 	calls, answered, wrong  int
+	held                    int     // answers within their bounds
 	worst                   float64 // the greatest share of wrong answers in one stream
 	right, conclusions      int
 	suspects, wrongSuspects int
@@ -71,6 +72,7 @@ func (s *callerScore) play(c callerCase, seed uint64) error {
 	right, of := c.caller(wrapped, func(x []float64) float64 { return simulate(x)[0] }, c.problem.Inputs, r)
 
 	s.calls, s.answered, s.wrong = s.calls+p.calls, s.answered+len(p.answers), s.wrong+p.wrong()
+	s.held += p.held
 	s.worst = max(s.worst, float64(p.wrong())/float64(max(1, len(p.answers))))
 	s.right, s.conclusions = s.right+right, s.conclusions+of
 	suspects, wrongSuspects := p.suspects()

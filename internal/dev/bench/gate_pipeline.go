@@ -25,6 +25,7 @@ type pipeline struct {
 	err                 error
 
 	calls   int
+	held    int // answers within their bounds
 	answers []servedAnswer
 	reasons map[surrogate.Reason]int
 }
@@ -65,6 +66,9 @@ func (p *pipeline) call(x, y []float64) []float64 {
 	if v.Action() == surrogate.Answer {
 		p.since.Answers++
 		p.answers = append(p.answers, servedAnswer{surrogate.Answered{X: x, Mean: v.Mean}, p.isWrong(v.Mean, y)})
+		if withinBounds(v, y) {
+			p.held++
+		}
 		return v.Mean
 	}
 
@@ -84,6 +88,15 @@ func (p *pipeline) isWrong(answer, truth []float64) bool {
 		}
 	}
 	return false
+}
+
+func withinBounds(v surrogate.Verdict, truth []float64) bool {
+	for j, y := range truth {
+		if math.Abs(v.Mean[j]-y) > v.Bound[j] {
+			return false
+		}
+	}
+	return true
 }
 
 // learn starts the learner if it is due, and takes its model once the lag has passed.
