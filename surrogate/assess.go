@@ -149,7 +149,7 @@ func (s *Surrogate) assessPrediction(w []float64, pr estimate) Verdict {
 	spreads := p.spreadsOf(pr)
 	chance := st.Calibration.missChance(spreads)
 	if chance < st.Calibration.Affordable {
-		return s.bounded(pr, st.Calibration.scalesWithin(spreads), st.Calibration.Floors)
+		return s.spendRisk(v, spreads, chance)
 	}
 	if v.Reason == Vouched && chance > p.Risk {
 		return v.vetoed(BoundTooWide,

@@ -2,6 +2,7 @@ package surrogate
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 )
@@ -96,12 +97,18 @@ func (s *Surrogate) unforeseen() float64 {
 	return misses / float64(len(tests))
 }
 
-// scalesWithin gives the scales, lowered so that no bound on these spreads is beyond its tolerance.
-func (c calibration) scalesWithin(spreads []float64) []float64 {
-	const rounding = 1.01 // of a spread, when it is stored
-	scales := slices.Clone(c.Scales)
-	for o, spread := range spreads {
-		scales[o] = min(scales[o], 1/(rounding*spread))
+// spendRisk vouches for a prediction with these spreads, in tolerances, whose chance of a miss is affordable.
+// Its bounds stay as wide as they are. Only the forecast's are narrowed, so that a run counts as a check.
+func (s *Surrogate) spendRisk(v Verdict, spreads []float64, chance float64) Verdict {
+	if v.Reason == Vouched {
+		return v
 	}
-	return scales
+
+	const rounding = 1.01 // of a spread, when it is stored
+	for o, spread := range spreads {
+		expected := &v.Forecast.Outputs[o]
+		expected.Scale = min(expected.Scale, 1/(rounding*spread))
+	}
+	return v.because(Vouched, fmt.Sprintf("%s; about %.2g%% of such answers miss, and surer ones leave room for that%s",
+		v.Detail, 100*max(chance, s.state.Problem.Risk), s.meansNote()))
 }

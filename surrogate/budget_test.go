@@ -34,22 +34,30 @@ func TestOnlyRiskThatOtherAnswersLeaveIsSpent(t *testing.T) {
 	}
 }
 
-func TestSpentRiskBuysAnswersWithinTheirTolerance(t *testing.T) {
+func TestSpentRiskBuysAnswersThatKeepTheirBounds(t *testing.T) {
 	noise := rand.New(rand.NewPCG(3, 3))
 	a := newApp(t, 1, 0.05, func(x []float64) float64 { return smooth(x) + 0.04*x[0]*x[0]*noise.NormFloat64() }).sweep(150)
-	share := func() (answered float64) {
-		for i := range 200 {
-			if v := a.ask(float64(i) / 200); v.Reason == Vouched && v.Bound[0] <= 0.05 {
-				answered += 0.005
-			}
-		}
-		return answered
+	spending := make([]Verdict, 200)
+	for i := range spending {
+		spending[i] = a.ask(float64(i) / 200)
 	}
 
-	spending := share()
 	a.s.state.Calibration.Affordable = 0
-	if saving := share(); spending < saving+0.04 {
-		t.Errorf("%.2f of calls are answered, and %.2f if each keeps within the risk", spending, saving)
+	bought := 0
+	for i, v := range spending {
+		saving := a.ask(float64(i) / 200)
+		if v.Reason != Vouched || saving.Reason == Vouched {
+			continue
+		}
+
+		bought++
+		tested, _ := a.problem.Check(Observation{Y: v.Mean, Valid: true, Forecast: v.Forecast})
+		if !tested || v.Bound[0] != saving.Bound[0] {
+			t.Errorf("the bound %g is given as %g; a run would be a check: %v", saving.Bound[0], v.Bound[0], tested)
+		}
+	}
+	if bought < 8 {
+		t.Errorf("spare risk buys %d of 200 answers", bought)
 	}
 }
 

@@ -54,6 +54,9 @@ type calibration struct {
 	Affordable float64
 	// Unforeseen is the share of misses among the surest predictions, if that may be above the risk, and else 0.
 	Unforeseen float64
+	// Scanned says that the latest runs lie along the lines of a scan. Each is then easy
+	// to predict from its neighbours, and says little of the errors between the lines.
+	Scanned bool
 	// Audited holds the conformal quantile of each output's scores in the latest
 	// checks of distilled networks. It is nil while there are too few.
 	Audited []float64
@@ -130,6 +133,7 @@ func (s *Surrogate) calibrate(runs []Observation, index map[string]int) {
 		c.Scales[o] = roundTo3(max(p.conformal(network.Column(c.Scores, o)), p.normalScale()/2))
 	}
 	c.Affordable, c.Unforeseen = c.affordable(p, calls), s.unforeseen()
+	c.Scanned = len(p.columns()) > 1 && scanned(runs[max(0, len(runs)-window):])
 
 	// A distilled network's spreads are on a scale of their own, so its checks calibrate only its successors.
 	var audited [][]float64

@@ -227,7 +227,7 @@ func (g *Gate) continueAnswer(l lead, v Verdict, x []float64, meanAt func([]floa
 
 	v.Mean, v.Bound, v.Forecast.Model = mean, slices.Clone(l.Bound), l.Model
 	v.Forecast.Vetoed = true // it is no check, should the caller run it after all
-	return v.because(Vouched, withinTolerance), true
+	return v.because(Vouched, "a call close to this one was answered, and close calls are served alike"), true
 }
 
 // levelled shifts an answer by as much as today's model, which gives atLead there,

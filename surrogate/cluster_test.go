@@ -63,6 +63,7 @@ func TestStencilSurvivesRetraining(t *testing.T) {
 		x := []float64{0.4, 0.6}
 		y, first := a.sweep(50).serve(x)
 
+		a.shift(0.02)
 		if jump := a.sweep(30).expect(Vouched, x...).Mean[0] - y; math.Abs(jump) < 1e-3 {
 			t.Fatalf("the new model differs by only %g", jump)
 		}

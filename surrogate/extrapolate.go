@@ -20,7 +20,7 @@ const (
 	scanWitnesses  = 3
 	otherWitnesses = 10
 	stepGrowth     = 2.1
-	// stepSafety times the worst of their errors is the bound.
+	// stepSafety times the worst of their errors must be within the tolerance.
 	stepSafety = 2
 )
 
@@ -33,6 +33,17 @@ type Step struct {
 }
 
 func (f *Forecast) scans() bool { return f.Step != nil && f.Step.Scan }
+
+// scanned reports whether a tenth or more of the runs were steps of a scan.
+func scanned(runs []Observation) bool {
+	steps := 0
+	for _, o := range runs {
+		if o.Forecast != nil && o.Forecast.scans() {
+			steps++
+		}
+	}
+	return steps >= scanWitnesses && 10*steps >= len(runs)
+}
 
 // testedStep is a step with each output's error, in tolerances.
 type testedStep struct {
@@ -162,7 +173,7 @@ func (p Problem) latestRuns(runs []Observation) (latest []pastRun) {
 	return latest
 }
 
-// stepWidths gives each output's bound for a step, in tolerances, or nil if too few like it were tested.
+// stepWidths gives the error that each output may have after a step, in tolerances, or nil if too few like it were tested.
 func (s *Surrogate) stepWidths(step Step, tested []testedStep) []float64 {
 	st := &s.state
 	needed := otherWitnesses
@@ -210,7 +221,7 @@ func (sup support) passesMiss(step Step, w []float64, tested []testedStep) bool 
 	})
 }
 
-// stepVerdict vouches for a step's mean, with bounds that are given in tolerances.
+// stepVerdict vouches for a step's mean, given the errors that it may have, in tolerances.
 func (s *Surrogate) stepVerdict(step Step, mean, widths []float64) Verdict {
 	p := s.state.Problem
 	pr := estimate{mean: mean, noise: make([]float64, len(mean))}
@@ -226,6 +237,23 @@ func (s *Surrogate) stepVerdict(step Step, mean, widths []float64) Verdict {
 	}
 	if v.Forecast != nil {
 		v.Forecast.Step = &step
+	}
+	return p.widenedToTolerances(v)
+}
+
+// widenedToTolerances makes no bound narrower than its tolerance. Steps and
+// audits show that answers keep within that, but are too few to show by how much.
+func (p Problem) widenedToTolerances(v Verdict) Verdict {
+	if v.Bound == nil {
+		return v
+	}
+
+	v.Bound = slices.Clone(v.Bound)
+	means := p.split(v.Mean)
+	for o, bounds := range p.split(v.Bound) {
+		for j := range bounds {
+			bounds[j] = max(bounds[j], p.Outputs[o].allowed(means[o][j]))
+		}
 	}
 	return v
 }

@@ -20,6 +20,9 @@ func TestNestedLoopsAreAnsweredFromAnEmptyHistory(t *testing.T) {
 	if answered, wrong := a.scan(8, 40); answered < 180 || wrong > answered/50 {
 		t.Errorf("%d of 320 answered, %d wrong", answered, wrong)
 	}
+	if v := a.expect(Vouched, 0.5, 0.5); v.Bound[0] != 0.05 {
+		t.Errorf("between the lines of the scan the bound is %g", v.Bound[0])
+	}
 }
 
 func TestScanOverACliffKeepsWithinTheRisk(t *testing.T) {
@@ -40,7 +43,7 @@ func TestStepsGoOnlyAsFarAsTheyWereRight(t *testing.T) {
 		a.run([]float64{x}, Call, a.expect(OutsideData, x).Forecast)
 	}
 	a.run([]float64{0.58}, Call, a.ask(0.58).Forecast)
-	if v := a.expect(Vouched, 0.6); math.Abs(v.Mean[0]-smooth([]float64{0.6})) > v.Bound[0] {
+	if v := a.expect(Vouched, 0.6); math.Abs(v.Mean[0]-smooth([]float64{0.6})) > 0.05 || v.Bound[0] != 0.05 {
 		t.Errorf("the answer is %g ± %g", v.Mean[0], v.Bound[0])
 	}
 	a.expect(OutsideData, 0.8)

@@ -108,6 +108,9 @@ func (g *Gate) decide(v Verdict, x []float64, lot auditLot) Verdict {
 	}
 
 	p, repeat := g.s.state.Problem, v.Forecast.Repeat
+	if g.s.state.Calibration.Scanned && !repeat {
+		v = p.widenedToTolerances(v)
+	}
 	if lot.auditing >= g.audits.openAudits(p, repeat) {
 		return v.because(AwaitingAudits,
 			fmt.Sprintf("%d audits are still running, and answers wait for their results", lot.auditing))

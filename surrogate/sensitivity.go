@@ -3,6 +3,9 @@ package surrogate
 import (
 	"errors"
 	"slices"
+
+	"github.com/surtune/surtune/internal/models/network"
+	"github.com/surtune/surtune/internal/models/stats"
 )
 
 // Sensitivity holds the Sobol indices of one output to one input: the share of
@@ -16,9 +19,7 @@ type Sensitivity struct {
 const (
 	// sensitivityPoints gives indices to about 0.01.
 	sensitivityPoints = 1024
-	// An output has no indices if the model's error makes up more than maxUnexplained of its variance.
-	maxUnexplained = 0.2
-	// None has any unless there are runsPerInput for each input, across minSpanned of its range.
+	// No output has indices unless there are runsPerInput for each input, across minSpanned of its range.
 	runsPerInput = 4
 	minSpanned   = 0.6
 )
@@ -41,47 +42,45 @@ func (s *Surrogate) Sensitivities(sp *Space) ([]Sensitivity, error) {
 	if !s.variesEnough(sp) {
 		return nil, nil
 	}
-	at := func(x []float64) [][]float64 { return p.split(s.model.Mean(p.warp(x))) }
-	// Centring on the mean keeps a large offset out of the first-order sums.
-	ya, yb := make([][][]float64, sensitivityPoints), make([][][]float64, sensitivityPoints)
-	for i := range ya {
-		ya[i], yb[i] = at(sp.point(i, 0)), at(sp.point(i, sp.free))
-	}
-	centre, variance := moments(slices.Concat(ya, yb))
 
+	a := s.meansOver(func(i int) []float64 { return sp.point(i, 0) })
+	b := s.meansOver(func(i int) []float64 { return sp.point(i, sp.free) })
 	byOutput := make([][]Sensitivity, len(p.Outputs))
 	for j, d := range sp.dimension {
 		if d < 0 {
 			continue
 		}
-		first, total := make([]float64, len(p.Outputs)), make([]float64, len(p.Outputs))
-		for i := range ya {
+
+		mixed := s.meansOver(func(i int) []float64 {
 			x := sp.point(i, 0)
 			x[j] = sp.columns[j].fromUnit(sp.sequence.at(i, sp.free+d))
-			for o, values := range at(x) {
-				for k, v := range values {
-					step := v - ya[i][o][k]
-					first[o] += (yb[i][o][k] - centre[o][k]) * step / sensitivityPoints
-					total[o] += step * step / 2 / sensitivityPoints
-				}
-			}
-		}
+			return x
+		})
 		for o, out := range p.Outputs {
 			index := Sensitivity{Output: out.Name, Input: sp.columns[j].Name}
-			if variance[o] > 0 {
-				index.Total = min(total[o]/variance[o], 1)
-				index.First = min(max(first[o]/variance[o], 0), index.Total)
-			}
+			index.First, index.Total = stats.SobolIndices(a[o], b[o], mixed[o])
 			byOutput[o] = append(byOutput[o], index)
 		}
 	}
 
 	for o, doubt := range s.doubts(sp) {
-		if doubt > maxUnexplained*variance[o] && variance[o] > 0 {
+		if stats.TooPoorForSobol(doubt, summedVariance(a[o])) {
 			byOutput[o] = nil
 		}
 	}
 	return slices.Concat(byOutput...), nil
+}
+
+// meansOver gives, for each output, a row of the model's means for each of sensitivityPoints points.
+func (s *Surrogate) meansOver(point func(i int) []float64) [][][]float64 {
+	p := s.state.Problem
+	rows := make([][][]float64, len(p.Outputs))
+	for i := range sensitivityPoints {
+		for o, values := range p.split(s.model.Mean(p.warp(point(i)))) {
+			rows[o] = append(rows[o], values)
+		}
+	}
+	return rows
 }
 
 // variesEnough reports whether the valid runs are enough, and vary
@@ -126,19 +125,11 @@ func (s *Surrogate) doubts(sp *Space) []float64 {
 	return doubts
 }
 
-// moments gives the mean of each value of each output, and each output's
-// variance summed over its values.
-func moments(results [][][]float64) (means [][]float64, variances []float64) {
-	for o := range results[0] {
-		mean, squares := make([]float64, len(results[0][o])), 0.0
-		for i, y := range results {
-			for k, v := range y[o] {
-				step := v - mean[k]
-				mean[k] += step / float64(i+1)
-				squares += step * (v - mean[k])
-			}
-		}
-		means, variances = append(means, mean), append(variances, squares/float64(len(results)))
+// summedVariance adds up the variances of the rows' columns.
+func summedVariance(rows [][]float64) (variance float64) {
+	for k := range rows[0] {
+		m := stats.MomentsOf(network.Column(rows, k))
+		variance += m.Squares / m.N
 	}
-	return means, variances
+	return variance
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/surtune/surtune/internal/runner/reads"
@@ -123,10 +124,21 @@ func (a *attempt) judgeTracing() {
 	failed := a.Run.Status == record.Failed || a.Run.Status == record.Invalid && len(a.Run.Outputs) < len(a.Spec.Outputs)
 	bad := failed || a.Run.Status == record.Invalid || a.Run.Status == record.Timeout
 	slowed := report.Delay > time.Since(a.Run.Started)/10
-	hindered := report.Interfered || slowed && a.Run.Status == record.Timeout
+	late := a.Run.Status == record.Timeout || a.Run.Status == record.Invalid && a.breaksTimeLimit()
+	hindered := report.Interfered || slowed && late
 
 	// A warm start that goes wrong has a cold run after it, which then decides.
 	suspect := report.Attached && bad && !a.Unstartable && a.Run.Warm.Plan == nil
 	a.tracing.repeat = suspect && ((failed || hindered) && a.tracing.hold.discard() || hindered)
 	a.tentative = a.tentative || a.tracing.repeat
+}
+
+// breaksTimeLimit reports whether the run breaks a `require` on its wall time.
+func (a *attempt) breaksTimeLimit() bool {
+	for i, limit := range a.Spec.Assess(a.Run).Limits {
+		if !limit.Holds && slices.Contains(a.Spec.Require[i].Names(), spec.Seconds) {
+			return true
+		}
+	}
+	return false
 }

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -44,7 +45,7 @@ func (r Runner) relevant(files []trace.File, inputs record.Values) (picked []tra
 		}
 
 		// A link is followed anew by each call, unless it is gone by then or the host's own.
-		named, target := filepath.Clean(f.Path), realPath(f.Path)
+		named, target := filepath.Clean(f.Path), targetOf(f)
 		if leftOut(named) || realPath(named) != target {
 			named = target
 		}
@@ -62,6 +63,14 @@ func (r Runner) fromHome(path string) string {
 		return filepath.Join(r.Spec.Dir, name)
 	}
 	return path
+}
+
+// targetOf gives the real path of a traced file. The links that a run made in its folder have gone with that.
+func targetOf(f trace.File) string {
+	if _, err := os.Lstat(f.Path); err != nil && f.Target != "" {
+		return f.Target
+	}
+	return realPath(f.Path)
 }
 
 func realPath(path string) string {

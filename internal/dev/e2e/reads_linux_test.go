@@ -52,6 +52,17 @@ func TestAFileBesideTheSpecIsWatchedWhereTheProjectMoves(t *testing.T) {
 	wantRun(t, p.call("b/app.yaml"), record.FromRun, 2)
 }
 
+func TestAFileThatARunLinksIntoItsFolderIsWatched(t *testing.T) {
+	t.Parallel()
+	data := newProject(t, files{"k": "1"})
+	p := newProject(t, files{"app.yaml": cachedEcho, "sim": "#!/bin/sh\nln -s " + data.path("k") + " in\necho y $(cat in)"})
+
+	p.call("app.yaml")
+	wantRun(t, p.call("app.yaml"), record.FromCache, 1)
+	data.write(files{"k": "2"})
+	wantRun(t, p.call("app.yaml"), record.FromRun, 2)
+}
+
 func TestARunThatFailsOnlyWhenTracedIsMadeAgainUnseen(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, files{"app.yaml": cachedEcho, "sim": "#!/bin/sh\necho begun\n" +

@@ -13,11 +13,24 @@ func (t Surrogate) Answered(answer record.Run) surrogate.Answered {
 	var a surrogate.Answered
 	a.X, _ = t.Point(answer.Inputs)
 	for _, out := range t.Spec.Tolerated() {
-		values, width := answer.Outputs[out.Name], t.Layout.Widths[out.Name]
-		if len(values) != width {
-			values = slices.Repeat([]float64{math.NaN()}, width)
-		}
-		a.Mean = append(a.Mean, values...)
+		a.Mean = append(a.Mean, t.Layout.answeredField(answer, out.Name)...)
 	}
 	return a
+}
+
+// answeredField gives an output of an answer at today's points. A curve may have been answered
+// at fewer or more, and those were evenly spaced unless the answer holds their axis.
+func (l Layout) answeredField(answer record.Run, name string) []float64 {
+	values := answer.Outputs[name]
+	if curve, resampled := l.Curves[name]; resampled && len(values) != l.Widths[name] {
+		if answer.Outputs[curve.Axis] == nil {
+			curve = Curve{}
+		}
+		values = curve.resample(answer, name, l.Widths[name])
+	}
+
+	if len(values) != l.Widths[name] {
+		return slices.Repeat([]float64{math.NaN()}, l.Widths[name])
+	}
+	return values
 }

@@ -163,8 +163,12 @@ func (l Layout) field(r record.Run, name string) []float64 {
 	if !resampled {
 		return r.Outputs[name]
 	}
+	return curve.resample(r, name, l.Widths[name])
+}
 
-	own, even := curve.places(r, name, l.Widths[name])
+// resample gives an output at so many evenly spaced points, or nil if the run has no fitting axis.
+func (c Curve) resample(r record.Run, name string, width int) []float64 {
+	own, even := c.places(r, name, width)
 	if even == nil {
 		return nil
 	}

@@ -45,6 +45,13 @@ func settingsOf(s *spec.Spec, valid []record.Run) Settings {
 	return settings
 }
 
+// WithKnobsInUse leaves out those of the runs, oldest first, whose knobs give other results than calls get.
+func WithKnobsInUse(s *spec.Spec, runs []record.Run) []record.Run {
+	valid := slices.DeleteFunc(slices.Clone(runs), func(r record.Run) bool { return s.Assess(r).Status != record.OK })
+	settings := settingsOf(s, valid)
+	return slices.DeleteFunc(slices.Clone(runs), func(r record.Run) bool { return !settings.teach(s, r) })
+}
+
 func (g Settings) teach(s *spec.Spec, r record.Run) bool {
 	return !g.Matter || g.current(s, r) || g.InUse[settingKey(s, r.Knobs)]
 }
@@ -104,9 +111,22 @@ func knobsMatter(s *spec.Spec, runs []record.Run) bool {
 	}
 
 	const roundOff = 1e-3 // of a tolerance
-	return slices.ContainsFunc(s.Tolerated(), func(o spec.Output) bool {
+	return slices.ContainsFunc(comparedOutputs(s), func(o spec.Output) bool {
 		return difference(o, unlike) > 2*difference(o, alike)+roundOff
 	})
+}
+
+// comparedOutputs gives the outputs that have a tolerance. A study needs none, and then all are held to 1%.
+func comparedOutputs(s *spec.Spec) []spec.Output {
+	if tolerated := s.Tolerated(); len(tolerated) > 0 {
+		return tolerated
+	}
+
+	outputs := slices.Clone(s.Outputs)
+	for i := range outputs {
+		outputs[i].Tolerance = spec.Tolerance{Amount: 0.01, Relative: true}
+	}
+	return outputs
 }
 
 // difference gives the root mean square difference within pairs of runs, in tolerances.

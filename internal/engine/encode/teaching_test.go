@@ -50,6 +50,15 @@ func TestCurvesOfChangingLengthAreResampledOnTheirAxis(t *testing.T) {
 		}
 	}
 
+	// An answer from when the curve had fewer points can still be compared with a run.
+	earlier := runAt(0.5, record.Quantities{"u": make([]float64, 129)})
+	for i := range 129 {
+		earlier.Outputs["u"][i] = rise(0.5, float64(i)/128)
+	}
+	if mean := (Surrogate{s, l}).Answered(earlier).Mean; !(math.Abs(mean[9]-rise(0.5, 9.0/256)) < 2e-3) {
+		t.Errorf("the earlier answer is taken for %v", mean)
+	}
+
 	// A few runs that ended early are no reason to change what an answer looks like.
 	l = LayoutOf(s, append(slices.Repeat(runs[:1], 100), runs...))
 	if l.Resampled() != "" || !strings.Contains(l.LeftOut(), "only runs with 21") {
@@ -60,6 +69,7 @@ func TestCurvesOfChangingLengthAreResampledOnTheirAxis(t *testing.T) {
 func TestRunsWithOtherKnobsTeachOnlyIfTheKnobsLeaveResultsAlone(t *testing.T) {
 	s := mustParse(t, "run: sim {{x}} {{cut}}\nknobs: {cut: {int: [1, 9], default: 9}}\n"+
 		"outputs: {y: {match: y, tolerance: 0.1}}")
+	untolerated := mustParse(t, "run: sim {{x}} {{cut}}\nknobs: {cut: {int: [1, 9], default: 9}}\noutputs: {y: y}")
 	type stage struct {
 		purpose record.Purpose
 		cut     float64
@@ -93,6 +103,12 @@ func TestRunsWithOtherKnobsTeachOnlyIfTheKnobsLeaveResultsAlone(t *testing.T) {
 		l := LayoutOf(s, runs)
 		if got := len(Surrogate{s, l}.Observations(runs)); got != c.teach || l.Settings.LeftOut != len(runs)-got {
 			t.Errorf("%s: %d runs teach, and %d are said not to; want %d", name, got, l.Settings.LeftOut, c.teach)
+		}
+
+		for _, s := range []*spec.Spec{s, untolerated} {
+			if got := len(WithKnobsInUse(s, runs)); got != c.teach {
+				t.Errorf("%s: a study would take %d runs, want %d", name, got, c.teach)
+			}
 		}
 	}
 }

@@ -1,5 +1,12 @@
 package stats
 
+// TooPoorForSobol reports whether a model's Sobol indices would mislead, given
+// the mean square of its errors and the variance of the output.
+func TooPoorForSobol(squaredError, variance float64) bool {
+	const maxUnexplained = 0.2
+	return variance > 0 && squaredError > maxUnexplained*variance
+}
+
 // SobolIndices estimates the share of an output's variance that one input causes by
 // itself, and together with others, after Saltelli (2010) and Jansen (1999).
 //

@@ -20,6 +20,8 @@ const (
 	maxSituations = 256
 	// maxSetbacks is how many runs in a row may fail only when traced, before we give up.
 	maxSetbacks = 2
+	// After maxFailures a new situation waits for its turn too, since a traced run that fails at once is made twice.
+	maxFailures = 8
 )
 
 // schedule says which real runs are traced.
@@ -27,8 +29,7 @@ type schedule struct {
 	Situations []string `json:"situations"` // in which a valid run has been traced
 	Gap        int      `json:"gap"`        // it grows while traced runs show nothing new
 	Setbacks   int      `json:"setbacks"`
-	// Failing says that the last traced run was not valid, so a new situation must wait for its turn too.
-	Failing bool `json:"failing"`
+	Failures int `json:"failures"` // traced runs in a row that were not valid
 }
 
 // situation sums up what may lead a program to other files: other data, another folder, or these choices.
@@ -45,7 +46,7 @@ func (w Watch) Begin(choices []string) (due bool) {
 
 	s := l.Schedule
 	novel := !slices.Contains(s.Situations, w.situation(choices)) && len(s.Situations) < maxSituations
-	return s.Setbacks < maxSetbacks && (novel && !s.Failing || w.countRun(s.Gap))
+	return s.Setbacks < maxSetbacks && (novel && s.Failures < maxFailures || w.countRun(s.Gap))
 }
 
 // report puts down what the files hold on this host, for those who cannot see them.
@@ -139,7 +140,7 @@ func (l *list) add(seen []file) (news, complete bool) {
 }
 
 func (s *schedule) advance(found Finding, situation string, news bool) {
-	s.Gap, s.Failing = min(4*max(s.Gap, 1), maxGap), !found.Valid
+	s.Gap = min(4*max(s.Gap, 1), maxGap)
 	if news && !found.Setback {
 		s.Gap = 1
 	}
@@ -148,7 +149,9 @@ func (s *schedule) advance(found Finding, situation string, news bool) {
 	case found.Setback:
 		s.Setbacks++
 	case found.Valid:
-		s.Setbacks = 0
+		s.Setbacks, s.Failures = 0, 0
+	default:
+		s.Failures++
 	}
 	if found.Valid && !slices.Contains(s.Situations, situation) && len(s.Situations) < maxSituations {
 		s.Situations = append(s.Situations, situation)

@@ -30,6 +30,20 @@ func TestTracedRunsGrowRareUntilANewChoice(t *testing.T) {
 	}
 }
 
+func TestTheFirstValidRunIsTracedThoughSomeFailedBeforeIt(t *testing.T) {
+	for failures, want := range map[int]bool{3: true, 30: false} {
+		w := newWatch(t)
+		for range failures {
+			if w.Begin(nil) {
+				w.Learn(Finding{})
+			}
+		}
+		if traced := w.Begin(nil); traced != want {
+			t.Errorf("after %d failures, traced: %v", failures, traced)
+		}
+	}
+}
+
 func TestTracingEndsForAProgramThatCannotBearIt(t *testing.T) {
 	w, traced := newWatch(t), 0
 	for range 200 {

@@ -35,6 +35,8 @@ type Report struct {
 // File is a path that a process opened, executed, or renamed something to.
 type File struct {
 	Path string // absolute, with its links and any ".." as the process gave them
+	// Target is where those led at the first use. It is empty if nothing was there.
+	Target string
 
 	use    use
 	before fs.FileInfo // at the first use; nil if nothing was there

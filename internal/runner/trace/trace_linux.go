@@ -81,6 +81,7 @@ func (t *Tracer) find(path string) *File {
 	if info, err := os.Stat(path); err == nil {
 		changed := time.Unix(info.Sys().(*syscall.Stat_t).Ctim.Unix())
 		f.before, f.recent = info, changed.After(t.began) && changed.Before(time.Now())
+		f.Target, _ = filepath.EvalSymlinks(path) // it may have gone already
 	}
 
 	if len(t.files) < maxFiles {

@@ -77,8 +77,8 @@ func (in *inference) question() string {
 }
 
 // otherRuns gives the real runs of today's simulator that were made for other
-// reasons. It leaves out experiments with the knobs, and crashes that may be the
-// fault of a broken set-up.
+// reasons. It leaves out experiments with the knobs, runs whose knobs give other
+// results than today's, and crashes that may be the fault of a broken set-up.
 func (w *sweep) otherRuns() ([]record.Run, error) {
 	runs, err := w.History.Runs()
 	if err != nil {
@@ -87,6 +87,7 @@ func (w *sweep) otherRuns() ([]record.Run, error) {
 	s, epoch := w.App.Spec, record.ID(w.Snapshot.Surrogate.Status(nil).Epoch)
 	runs = encode.TrainingRuns(s, runs, w.App.Fingerprint)
 	runs = runs[max(slices.IndexFunc(runs, func(r record.Run) bool { return r.ID == epoch }), 0):]
+	runs = encode.WithKnobsInUse(s, runs)
 	worked := map[string]bool{}
 	for _, r := range runs {
 		worked[r.Campaign] = worked[r.Campaign] || !encode.Crashed(r)

@@ -57,8 +57,8 @@ func (p *Problem) Conclude(runs []Run) (*propagation.Result, error) {
 	for _, event := range p.Events {
 		r.Events = append(r.Events, probabilityOf(event, s, f, failing, unexplored))
 	}
-	unexplained := p.describeOutputs(r, s, f, failing)
-	p.addIndices(r, e, s, unexplained)
+	tooPoor := p.describeOutputs(r, s, f, failing)
+	p.addIndices(r, e, s, tooPoor)
 	return r, nil
 }
 
@@ -133,9 +133,9 @@ func (s *population) unexplored(runs [][]float64, random *rand.Rand) float64 {
 	return stats.Quantile(beyond, 0.95)
 }
 
-// describeOutputs adds the distribution of each value to r. For each output it gives
-// the model's squared error, as a share of the variance.
-func (p *Problem) describeOutputs(r *propagation.Result, s *population, f forecast, failing []bool) []float64 {
+// describeOutputs adds the distribution of each value to r. For each output it says
+// whether the model is too poor for Sobol indices.
+func (p *Problem) describeOutputs(r *propagation.Result, s *population, f forecast, failing []bool) []bool {
 	var valid forecast
 	var weights []float64
 	for i, w := range s.weights {
@@ -146,7 +146,7 @@ func (p *Problem) describeOutputs(r *propagation.Result, s *population, f foreca
 	}
 	floats.Scale(1/floats.Sum(weights), weights)
 
-	var unexplained []float64
+	var tooPoor []bool
 	first := 0
 	for _, out := range p.Outputs {
 		squaredError, variance := 0.0, 0.0
@@ -159,8 +159,8 @@ func (p *Problem) describeOutputs(r *propagation.Result, s *population, f foreca
 			r.Names, r.Outputs[name] = append(r.Names, name), described
 			squaredError, variance = squaredError+m.squaredError(), variance+described.SD*described.SD
 		}
-		unexplained = append(unexplained, squaredError/max(variance, math.SmallestNonzeroFloat64))
+		tooPoor = append(tooPoor, stats.TooPoorForSobol(squaredError, variance))
 		first += out.Width
 	}
-	return unexplained
+	return tooPoor
 }

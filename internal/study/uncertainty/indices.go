@@ -11,15 +11,13 @@ import (
 const (
 	// indexPoints gives indices to better than 0.01.
 	indexPoints = 4096
-	// maxUnexplained is the share of an output's variance that the model's error may reach.
-	maxUnexplained = 0.25
 	// maxExcluded is the probability that constraints and failures may take before
 	// the factors no longer count as independent.
 	maxExcluded = 0.02
 )
 
 // addIndices adds the Sobol indices to r, and a warning for those that would mislead.
-func (p *Problem) addIndices(r *propagation.Result, e *emulator, s *population, unexplained []float64) {
+func (p *Problem) addIndices(r *propagation.Result, e *emulator, s *population, tooPoor []bool) {
 	if excluded := s.barred + r.Failing; excluded > maxExcluded {
 		r.Warnings = append(r.Warnings, fmt.Sprintf("there are no Sobol indices: they need independent inputs, "+
 			"and constraints or failed runs rule out %.0f%% of the combinations", 100*min(excluded, 1)))
@@ -46,7 +44,7 @@ func (p *Problem) addIndices(r *propagation.Result, e *emulator, s *population, 
 	}
 
 	for o, out := range p.Outputs {
-		if unexplained[o] > maxUnexplained {
+		if tooPoor[o] {
 			r.Warnings = append(r.Warnings, fmt.Sprintf("the model of %s is too poor for Sobol indices, "+
 				"and its other figures are rough; raise --trials", out.Name))
 			continue
