@@ -80,6 +80,19 @@ func TestRecalledJobMovesOnlyOnceItsWorkerGivesItBackAndLosesNoAttempt(t *testin
 	}
 }
 
+func TestRecalledJobsRunStillNamesTheAttemptThatSentItsKeptFiles(t *testing.T) {
+	r, w := newFar(t)
+	idle := r.join("idle")
+	r.send(w.unbegun())
+
+	o := idle.outcome(record.OK)
+	o.Run.Kept = "results/b"
+	r.send(o)
+	if stored, sent := protocol.AttemptOf(r.stored("b ok")[0]), protocol.AttemptOf(o.Run); stored != sent {
+		t.Errorf("the files are those of %v, but the run names %v", sent, stored)
+	}
+}
+
 func TestRecalledJobThatHasBegunStaysWhereItIs(t *testing.T) {
 	r, w := newFar(t)
 	idle := r.join("idle")

@@ -102,7 +102,9 @@ func (d *Dispatcher) finish(j *job, o protocol.Outcome, done func()) {
 		j.timings.worked = j.App
 	}
 	delete(d.pending.changed, j.Run.ID)
-	o.Run.Attempt = j.counted(o.Run.Attempt)
+	if o.Run.Kept == "" { // kept files are stored under the number that their worker knew
+		o.Run.Attempt = j.counted(o.Run.Attempt)
+	}
 	if d.Local {
 		o.Run.Attempt, o.Run.Worker = 0, ""
 	}
