@@ -174,14 +174,15 @@ func (p *Pool) submit(ctx context.Context, c *Cluster, s size) {
 	if err == nil {
 		known.ID, err = c.system.submit(ctx, batchJob{size: s, cluster: c, site: &p.site, name: name})
 	}
+	known.Dropped = err != nil && ctx.Err() == nil
+	p.save()
+
 	switch {
 	case err == nil:
 		p.site.Log("cluster %s: submitted %s as job %s", c.Name, name, known.ID)
-	case ctx.Err() == nil:
-		known.Dropped = true
+	case known.Dropped:
 		p.fail(c, "cannot submit a pilot: "+err.Error())
 	}
-	p.save()
 }
 
 func (p *Pool) fail(c *Cluster, what string) {

@@ -2,10 +2,13 @@ package dispatcher
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
+	"github.com/surtune/surtune/internal/cluster/credentials"
 	"github.com/surtune/surtune/internal/cluster/protocol"
 	"github.com/surtune/surtune/internal/format/human"
+	"github.com/surtune/surtune/scheduler"
 )
 
 // SetClusters takes the latest word on the pilots, for Status to pass on.
@@ -27,16 +30,21 @@ func (d *Dispatcher) awaitedPilots(j *job) string {
 		}
 	}
 
-	if text.Len() == 0 || d.anyWorkerHolds(j) {
+	if text.Len() == 0 || !d.pilotsServe(credentials.Label(j.Run.User)) || d.anyWorkerHolds(j) {
 		return ""
 	}
 	return text.String()
 }
 
+// pilotsServe reports whether pilots would take a user's jobs.
+func (d *Dispatcher) pilotsServe(user string) bool {
+	return !slices.ContainsFunc(d.Promised, func(o scheduler.Offer) bool { return !o.OpenTo(user) })
+}
+
 func (d *Dispatcher) anyWorkerHolds(j *job) bool {
 	for _, w := range d.workers {
 		for _, o := range j.Options {
-			if !w.Leaving && w.Offer.Holds(o.Need) {
+			if !w.Leaving && w.Offer.OpenTo(credentials.Label(j.Run.User)) && w.Offer.Holds(o.Need) {
 				return true
 			}
 		}

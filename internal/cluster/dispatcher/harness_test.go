@@ -80,6 +80,7 @@ type fakeWorker struct {
 	deaf    bool // it gets no orders
 	leaving bool
 
+	revision  int
 	roundTrip float64
 	recalled  []protocol.Attempt
 }
@@ -152,7 +153,7 @@ func (r *rig) join(name string) *fakeWorker {
 }
 
 func (r *rig) joinWith(name string, offer scheduler.Offer) *fakeWorker {
-	w := &fakeWorker{rig: r, id: protocol.WorkerID(name), offer: offer}
+	w := &fakeWorker{rig: r, id: protocol.WorkerID(name), offer: offer, revision: protocol.Revision}
 	r.workers = append(r.workers, w)
 	w.report()
 	return w
@@ -240,7 +241,9 @@ func (r *rig) says(got, want string) {
 }
 
 func (w *fakeWorker) report() {
-	report := protocol.Report{Worker: w.id, Name: string(w.id), Offer: w.offer, Leaving: w.leaving, RoundTrip: w.roundTrip}
+	report := protocol.Report{
+		Worker: w.id, Name: string(w.id), Offer: w.offer, Leaving: w.leaving, RoundTrip: w.roundTrip, Revision: w.revision,
+	}
 	for _, order := range w.held {
 		held := protocol.Held{Attempt: protocol.AttemptOf(order.Run), Option: order.Option, Grant: *order.Grant}
 		report.Held = append(report.Held, held)

@@ -54,7 +54,8 @@ func (d *Dispatcher) outcome(o protocol.Outcome, ack func()) {
 		done()
 	case o.Run.Status == record.Lost:
 		if o.Fault != "" {
-			j.avoid = append(j.avoid, worker)
+			hint := d.workers[worker].upgradeHint()
+			j.avoid, o.Fault, o.Run.Reason = append(j.avoid, worker), o.Fault+hint, o.Run.Reason+hint
 		}
 		d.retry(j, o, done)
 	case current && o.Run.Status != record.OK && !j.Cancelled && d.fallBack(j, o, ack):

@@ -1,6 +1,7 @@
 package dispatcher
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -190,4 +191,20 @@ func TestStrandedJobFailsInTheEnd(t *testing.T) {
 	r := strand(t)
 	r.pass(time.Second)
 	r.stored("a ok", "b lost")
+}
+
+func TestFaultOfAnEarlierReleasesWorkerSaysToUpgradeIt(t *testing.T) {
+	for _, revision := range []int{0, protocol.Revision} {
+		r := newServer(t)
+		w := r.join("w")
+		w.revision = revision
+		w.report()
+		r.add("a")
+		w.lackProgram()
+
+		said := r.stored("a lost")[0].Reason + r.results[0].Fault
+		if hinted := strings.Count(said, "upgrade it") == 2; hinted != (revision == 0) {
+			t.Errorf("revision %d gives %q", revision, said)
+		}
+	}
 }

@@ -87,7 +87,7 @@ func (d *Dispatcher) Demands() (demands []scheduler.Demand, pilots []string) {
 		}
 	}
 	return slices.DeleteFunc(d.board.Demands(), func(demand scheduler.Demand) bool {
-		return slices.ContainsFunc(d.Promised, func(o scheduler.Offer) bool { return !o.OpenTo(demand.User) })
+		return !d.pilotsServe(demand.User)
 	}), pilots
 }
 

@@ -17,6 +17,16 @@ type worker struct {
 	jobs            map[protocol.ID]*job
 }
 
+// upgradeHint gives what to append to a message about a worker, which may be nil.
+// The faults of an earlier release do not name their cause.
+func (w *worker) upgradeHint() string {
+	if w == nil || w.joined.IsZero() || w.Revision >= protocol.Revision {
+		return ""
+	}
+	return "; that worker has an earlier surtune, which reads neither newer keys of a spec nor files of 7.5 MiB or more, " +
+		"so upgrade it"
+}
+
 func (d *Dispatcher) workerNamed(id protocol.WorkerID, name string, now time.Time) *worker {
 	if d.workers[id] == nil {
 		d.workers[id] = &worker{Report: protocol.Report{Worker: id, Name: name}, heard: now, jobs: map[protocol.ID]*job{}}
@@ -78,7 +88,7 @@ func (d *Dispatcher) update(w *worker, r protocol.Report, now time.Time) {
 	}
 	if w.joined.IsZero() {
 		w.joined = now
-		d.Log("worker %s joined", w.Name)
+		d.Log("worker %s joined%s", w.Name, w.upgradeHint())
 	}
 	d.board.Join(r.Worker, r.Offer)
 	d.gpuSpeeds[r.Offer.Kind] = max(d.gpuSpeeds[r.Offer.Kind], r.Offer.GPUSpeed())

@@ -26,7 +26,12 @@ type Report struct {
 	Leaving   bool    `json:"leaving,omitempty"` // it starts nothing more
 	// RoundTrip is the seconds until a report is answered. A worker that gives none is sent no orders ahead.
 	RoundTrip float64 `json:"round_trip,omitempty"`
+	// Revision is that of the worker's surtune. The first release gives none.
+	Revision int `json:"revision,omitempty"`
 }
+
+// Revision rises when apps or their files take a form that earlier workers cannot read.
+const Revision = 1
 
 // Held is an attempt that waits for its cores, that runs, or whose outcome the dispatcher has not yet released.
 type Held struct {

@@ -26,7 +26,7 @@ type account struct {
 	client *client.Client // makes the user's calls over HTTP
 
 	copying sync.Mutex
-	copies  map[protocol.AppID]protocol.AppID // of the administrator's apps
+	copies  map[string]appCopy // by history; the files of an earlier one may have been collected
 }
 
 // user gives the account's user, with their present role.
@@ -86,7 +86,7 @@ func (s *Server) openAccount(ctx context.Context, name string) error {
 		return fmt.Errorf("cannot open the NATS account of %s: %w", name, err)
 	}
 
-	a := &account{server: s, name: name, copies: map[protocol.AppID]protocol.AppID{}}
+	a := &account{server: s, name: name, copies: map[string]appCopy{}}
 	a.conn, err = transport.Over(conn, s.Identity.Server)
 	a.conn.User = credentials.User{Name: name, Role: credentials.Member}
 	if err == nil {

@@ -29,7 +29,6 @@ const cachedApps = 1024
 type registered struct {
 	serverApp
 	id     protocol.AppID
-	user   string
 	copied bool
 	typed  bool
 	seeded bool
@@ -45,6 +44,7 @@ func (s *Server) keep(e protocol.Registration) (protocol.Registered, error) {
 	if err != nil {
 		return protocol.Registered{}, err
 	}
+	served.User = e.User
 	data, err := json.Marshal(e)
 	id := protocol.AppID(spec.Digest(string(data)))
 	err = errors.Join(err, s.file.Register(id, served.Key(), e), catalog.Save(served.App))
@@ -77,11 +77,12 @@ func (s *Server) lookUp(id protocol.AppID) (*registered, error) {
 	if err != nil {
 		return nil, err
 	}
-	app = &registered{id: id, user: e.User, copied: e.Copy, typed: e.Command != nil, seeded: e.Seeded}
+	app = &registered{id: id, copied: e.Copy, typed: e.Command != nil, seeded: e.Seeded}
 	app.serverApp, err = s.appOf(e.Entry)
 	if err != nil {
 		return nil, err
 	}
+	app.User = e.User
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if len(s.registered) >= cachedApps {
@@ -123,7 +124,7 @@ func (s *Server) callable(user string) (map[string]*registered, error) {
 		if err != nil || app.typed || app.copied {
 			continue
 		}
-		if app.user == user || app.user == "" && apps[app.Key()] == nil {
+		if app.User == user || app.User == "" && apps[app.Key()] == nil {
 			apps[app.Key()] = app
 		}
 	}
@@ -138,7 +139,7 @@ func (s *Server) Apps(u credentials.User) (apps []App, err error) {
 	namesakes := map[string][]App{}
 	for key, app := range callable {
 		a := App{Name: key, Key: key, server: s, caller: u, registered: app}
-		if served[key] != nil && app.user == "" {
+		if served[key] != nil && app.User == "" {
 			a.registered, a.served = served[key], true
 		}
 		a.Spec = a.registered.Spec
@@ -167,10 +168,14 @@ func (a App) Latest() record.Run {
 }
 
 // Preview gives the gate as calls would find it now.
-func (a App) Preview() engine.Preview {
+func (a App) Preview() engine.Preview { return a.callersVersion().Preview() }
+
+// callersVersion gives the app as the caller's workers have it.
+func (a App) callersVersion() serverApp {
 	served := a.registered.serverApp
+	served.User = a.caller.Name
 	served.Fingerprint = served.version()
-	return served.Preview()
+	return served
 }
 
 func (a App) ready(ctx context.Context, call *engine.Call) (*client.App, error) {
@@ -190,10 +195,8 @@ func (a App) ready(ctx context.Context, call *engine.Call) (*client.App, error) 
 		}
 	}
 	call.Cache = a.cache(*call)
-	served := a.registered.serverApp
-	served.Fingerprint = served.version()
+	served := a.callersVersion()
 	served.requestRetraining()
-	served.User = a.caller.Name
 	return account.client.Within(served.App, id), nil
 }
 

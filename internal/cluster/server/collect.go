@@ -16,7 +16,6 @@ import (
 	"github.com/surtune/surtune/internal/cluster/transfer"
 	"github.com/surtune/surtune/internal/cluster/transport"
 	"github.com/surtune/surtune/internal/engine"
-	"github.com/surtune/surtune/internal/engine/catalog"
 	"github.com/surtune/surtune/internal/engine/learner"
 	"github.com/surtune/surtune/internal/format/human"
 	"github.com/surtune/surtune/internal/store/filestore"
@@ -201,14 +200,12 @@ func (s *Server) visitRuns(ids []record.ID, visit func(record.Run)) (whole bool,
 		return false
 	}}
 
-	keys, err := s.Root.Apps()
+	keys, err := s.storedHistories()
 	for _, key := range keys {
 		state := statedir.App{Root: s.Root, Name: key}
-		if catalog.IsHistory(key) && !state.IsReplica() {
-			l := &learner.Learner{App: engine.App{State: state}, Warn: func(string) { whole = false }}
-			_, readErr := l.Runs(query)
-			err = errors.Join(err, readErr)
-		}
+		l := &learner.Learner{App: engine.App{State: state}, Warn: func(string) { whole = false }}
+		_, readErr := l.Runs(query)
+		err = errors.Join(err, readErr)
 	}
 	return whole, err
 }

@@ -8,17 +8,20 @@ import (
 	"github.com/surtune/surtune/internal/cluster/transfer"
 )
 
+// appCopy is a user's copy of an app of the administrator's.
+type appCopy struct{ id, of protocol.AppID }
+
 // own gives the user's registration of an app that they call over HTTP. One of the administrator's
 // is first copied into their account, since their workers reach no other.
 func (a *account) own(ctx context.Context, app *registered) (protocol.AppID, error) {
-	if app.user == a.name {
+	if app.User == a.name {
 		return app.id, nil
 	}
 
 	a.copying.Lock()
 	defer a.copying.Unlock()
-	if id := a.copies[app.id]; id != "" {
-		return id, nil
+	if latest := a.copies[app.Key()]; latest.of == app.id {
+		return latest.id, nil
 	}
 
 	s := a.server
@@ -32,6 +35,8 @@ func (a *account) own(ctx context.Context, app *registered) (protocol.AppID, err
 
 	e.User, e.Copy = a.name, true
 	copied, err := s.keep(e)
-	a.copies[app.id] = copied.App
+	if err == nil {
+		a.copies[app.Key()] = appCopy{id: copied.App, of: app.id}
+	}
 	return copied.App, err
 }

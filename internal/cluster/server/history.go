@@ -80,15 +80,18 @@ func (a serverApp) Ran(fingerprint string) {
 	if fingerprint == a.version() || fingerprint != spec.SafeName(fingerprint) {
 		return
 	}
-	if err := a.server.file.SetVersion(a.Key(), a.Fingerprint, fingerprint); err != nil {
+	if err := a.server.file.SetVersion(a.versionKey(), a.Fingerprint, fingerprint); err != nil {
 		a.server.Log("cannot note the workers' version of %s: %v", a.Key(), err)
 	}
 }
 
-// version gives the app's fingerprint on the workers, as far as that is known.
+// version gives the app's fingerprint on the workers that make its user's runs, as far as that is known.
 func (a serverApp) version() string {
-	return cmp.Or(a.server.file.Version(a.Key(), a.Fingerprint), a.Fingerprint)
+	return cmp.Or(a.server.file.Version(a.versionKey(), a.Fingerprint), a.Fingerprint)
 }
+
+// versionKey keeps users apart, whose own workers may each have another version.
+func (a serverApp) versionKey() string { return filepath.Join(a.Key(), a.User) }
 
 // Recent is a dispatcher.History's.
 func (a serverApp) Recent() []record.Run {

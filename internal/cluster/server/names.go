@@ -26,7 +26,7 @@ func (s *Server) noteVersion(user string, app serverApp) error {
 
 // superseded reports whether the app's spec has since been edited into another history.
 func (a App) superseded() bool {
-	key, err := os.ReadFile(a.server.versionNote(a.registered.user, a.Spec))
+	key, err := os.ReadFile(a.server.versionNote(a.registered.User, a.Spec))
 	return err == nil && string(key) != a.Key
 }
 
@@ -37,7 +37,7 @@ func bearer(apps []App) string {
 		apps = slices.DeleteFunc(slices.Clone(apps), func(a App) bool { return !a.served && a.superseded() })
 	}
 	if slices.ContainsFunc(apps, func(a App) bool { return a.served }) {
-		apps = slices.DeleteFunc(apps, func(a App) bool { return !a.served && a.registered.user == "" })
+		apps = slices.DeleteFunc(apps, func(a App) bool { return !a.served && a.registered.User == "" })
 	}
 
 	if len(apps) != 1 {

@@ -10,18 +10,15 @@ import (
 	"github.com/surtune/surtune/internal/cluster/dispatcher"
 	"github.com/surtune/surtune/internal/cluster/protocol"
 	"github.com/surtune/surtune/internal/cluster/transport"
-	"github.com/surtune/surtune/internal/engine/catalog"
 	"github.com/surtune/surtune/internal/store/index"
 	"github.com/surtune/surtune/internal/store/record"
-	"github.com/surtune/surtune/internal/store/statedir"
 )
 
 // tailLimit is how long a worker gets to send the end of a run's streams.
 const tailLimit = 30 * time.Second
 
 var errExternal = errors.New("with --nats, everyone holds the same NATS credentials and surtune cannot tell " +
-	"them apart; " +
-	"for users, start the server without --nats")
+	"them apart; for users, start the server without --nats")
 
 // Holder gives the user whose token this is, if the server serves them.
 func (s *Server) Holder(token string) (u credentials.User, valid bool) {
@@ -80,12 +77,10 @@ func (s *Server) listUsers(protocol.Nothing) ([]protocol.Usage, error) {
 		return false
 	}}
 
-	keys, err := s.Root.Apps()
+	keys, err := s.storedHistories()
 	for _, key := range keys {
-		if catalog.IsHistory(key) && !(statedir.App{Root: s.Root, Name: key}).IsReplica() {
-			_, readErr := s.runsOf(key, count)
-			err = errors.Join(err, readErr)
-		}
+		_, readErr := s.runsOf(key, count)
+		err = errors.Join(err, readErr)
 	}
 	return list, err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/surtune/surtune/internal/cluster/protocol"
 	"github.com/surtune/surtune/internal/cluster/transport"
 	"github.com/surtune/surtune/internal/dev/testserver"
+	"github.com/surtune/surtune/internal/engine"
 	"github.com/surtune/surtune/internal/engine/catalog"
 	"github.com/surtune/surtune/internal/store/record"
 )
@@ -97,5 +99,21 @@ func TestUserComesFromTheTokenAndEndsWithIt(t *testing.T) {
 	})
 	if !errors.Is(err, transport.ErrRefused) {
 		t.Errorf("after the revocation a request gives %v", err)
+	}
+}
+
+func TestVersionOnOneUsersWorkersIsNotTakenForAnothers(t *testing.T) {
+	s, app := start(t)
+	ada := s.DialWith(s.AddUser("ada", credentials.Member))
+	version := func(conn *transport.Conn) string {
+		e := protocol.Registration{Entry: catalog.Of(app)}
+		return must(transport.Request(t.Context(), conn, protocol.Register, e))(t).Fingerprint
+	}
+
+	s.AddWorker(func(_ context.Context, run *record.Run, _ io.Writer) { run.Fingerprint = "rebuilt" })
+	call := engine.Call{Inputs: record.Values{"x": record.Number(2)}, Random: rand.New(rand.NewPCG(1, 2))}
+	must(must(s.Apps(credentials.Admin()))(t)[0].Call(t.Context(), call))(t)
+	if own, other := version(s.Dial()), version(ada); own != "rebuilt" || other != testserver.Fingerprint {
+		t.Errorf("the worker's owner is told %s, and ada %s", own, other)
 	}
 }

@@ -37,7 +37,7 @@ type installed struct {
 	taken time.Time
 }
 
-// fingerprint folders runs that start within a moment from each taking their own.
+// fingerprint lets runs that start within a moment share one.
 func (app *installed) fingerprint() (_ string, err error) {
 	const moment = 100 * time.Millisecond
 	app.mu.Lock()
@@ -143,7 +143,5 @@ func (s *Site) install(ctx context.Context, app *installed) error {
 	if err := os.MkdirAll(e.Entry.Dir, 0o700); err != nil {
 		return err
 	}
-	return transport.Retry(ctx, 0, func(ctx context.Context) error {
-		return transfer.Receive(ctx, s.Conn, e.Files, app.root)
-	})
+	return transfer.Receive(ctx, s.Conn, e.Files, app.root)
 }

@@ -26,7 +26,7 @@ type Sites struct {
 func (s *Sites) Execute(ctx context.Context, order protocol.Order, log io.Writer) protocol.Outcome {
 	site, err := s.siteOf(ctx, order.Run.User)
 	if err != nil {
-		return fault(order.Run, err.Error())
+		return unprepared(ctx, order.Run, err)
 	}
 	return site.Execute(ctx, order, log)
 }

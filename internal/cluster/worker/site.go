@@ -64,12 +64,8 @@ func (s *Site) Execute(ctx context.Context, order protocol.Order, log io.Writer)
 		defer func() { _ = os.RemoveAll(root) }() // or else it goes with the worker's folder
 		order.Run.Inputs, err = s.receiveInputs(ctx, order, root)
 	}
-	switch {
-	case ctx.Err() != nil:
-		asked.Status, asked.Reason = record.Lost, "interrupted from outside"
-		return protocol.Outcome{Run: asked}
-	case err != nil:
-		return fault(asked, err.Error())
+	if err != nil || ctx.Err() != nil {
+		return unprepared(ctx, asked, err)
 	}
 	if s.Unbound {
 		order.Grant.Cores = nil
@@ -94,6 +90,15 @@ func (s *Site) Execute(ctx context.Context, order protocol.Order, log io.Writer)
 	return outcome
 }
 
+// unprepared gives the outcome of a run that was stopped before it began, or else could not begin for err.
+func unprepared(ctx context.Context, run record.Run, err error) protocol.Outcome {
+	if ctx.Err() == nil {
+		return fault(run, err.Error())
+	}
+	run.Status, run.Reason = record.Lost, "interrupted from outside"
+	return protocol.Outcome{Run: run}
+}
+
 // receiveInputs fetches the files that the inputs name, and gives the inputs as they are here.
 func (s *Site) receiveInputs(ctx context.Context, order protocol.Order, root string) (record.Values, error) {
 	inputs := maps.Clone(order.Run.Inputs)
@@ -104,9 +109,7 @@ func (s *Site) receiveInputs(ctx context.Context, order protocol.Order, root str
 			inputs[name] = record.FileValue(here)
 		}
 	}
-	return inputs, transport.Retry(ctx, 0, func(ctx context.Context) error {
-		return transfer.Receive(ctx, s.Conn, order.Inputs, root)
-	})
+	return inputs, transfer.Receive(ctx, s.Conn, order.Inputs, root)
 }
 
 // sendResults moves a run's kept files to the server. The run is not done until they are there.

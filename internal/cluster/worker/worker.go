@@ -114,7 +114,9 @@ func (w *Worker) leave() error {
 
 // report sends a heartbeat and any outcome that seems lost, and gives the time until the next.
 func (w *Worker) report() time.Duration {
-	r := protocol.Report{Worker: w.id, Name: w.Name, Pilot: w.Pilot, Shared: w.Shared, Offer: w.Offer()}
+	r := protocol.Report{
+		Worker: w.id, Name: w.Name, Pilot: w.Pilot, Shared: w.Shared, Offer: w.Offer(), Revision: protocol.Revision,
+	}
 	if !w.Expires.IsZero() {
 		r.Remaining = max(time.Until(w.Expires).Seconds(), 1e-3)
 	}

@@ -1,3 +1,3 @@
 // Package clustercmd has the commands under "Use many machines": serve, worker,
-// submit, queue, logs, cancel and fetch.
+// submit, queue, logs, cancel, fetch, gc and user.
 package clustercmd
