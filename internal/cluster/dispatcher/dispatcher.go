@@ -73,6 +73,7 @@ type Dispatcher struct {
 	wake    chan struct{}
 	drained chan struct{} // ends a rest in which outcomes are gathered
 	loops   sync.WaitGroup
+	inbox   inbox
 
 	mu        sync.Mutex
 	board     *scheduler.Board
@@ -106,6 +107,7 @@ func newDispatcher(config Config, out sender, now func() time.Time) (*Dispatcher
 		closing:   make(chan struct{}),
 		wake:      make(chan struct{}, 1),
 		drained:   make(chan struct{}, 1),
+		inbox:     inbox{filled: make(chan struct{}, 1)},
 		setbacks:  config.Store.Setbacks(),
 		gpuSpeeds: map[string]float64{},
 		board:     scheduler.NewBoard(config.Queues),
@@ -156,6 +158,7 @@ func (d *Dispatcher) tickPeriod() time.Duration { return min(d.Retry.heartbeat()
 
 // tick ends the leases of silent workers, and lets the board weigh waits that have grown.
 func (d *Dispatcher) tick() {
+	d.readReports()
 	d.event(func(now time.Time) {
 		// While the dispatcher itself was stalled or cut off, silence meant nothing.
 		cutOff := now.Sub(d.ticked) > 3*d.tickPeriod() || !d.out.connected()

@@ -42,7 +42,7 @@ func (d *Dispatcher) Serve(ctx context.Context, conn *transport.Conn, user func(
 	cancel := func(c protocol.Cancellation) ([]protocol.ID, error) { return d.CancelAs(user(), c) }
 	status := func(f protocol.Filter) (protocol.Status, error) { return d.Status(f), nil }
 	return errors.Join(
-		transport.Subscribe(conn, protocol.Reports, func(r protocol.Report) { d.reportAs(user(), r) }),
+		transport.Subscribe(conn, protocol.Reports, func(r protocol.Report) { d.inbox.put(user(), r) }),
 		transport.Handle(conn, protocol.Submit, submit),
 		transport.Handle(conn, protocol.Cancel, cancel),
 		transport.Handle(conn, protocol.Missing, d.missing),
@@ -58,7 +58,7 @@ func (d *Dispatcher) Close() {
 	d.loops.Wait()
 }
 
-// watch ticks until the dispatcher is closed.
+// watch reads reports and ticks, until the dispatcher is closed.
 func (d *Dispatcher) watch() {
 	ticker := time.NewTicker(d.tickPeriod())
 	defer ticker.Stop()
@@ -67,6 +67,8 @@ func (d *Dispatcher) watch() {
 		select {
 		case <-d.closing:
 			return
+		case <-d.inbox.filled:
+			d.readReports()
 		case <-ticker.C:
 			d.tick()
 			d.nudge()

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/surtune/surtune/internal/cluster/credentials"
 	"github.com/surtune/surtune/internal/cluster/protocol"
 	"github.com/surtune/surtune/internal/store/record"
 )
@@ -206,5 +207,19 @@ func TestFaultOfAnEarlierReleasesWorkerSaysToUpgradeIt(t *testing.T) {
 		if hinted := strings.Count(said, "upgrade it") == 2; hinted != (revision == 0) {
 			t.Errorf("revision %d gives %q", revision, said)
 		}
+	}
+}
+
+func TestWorkerWhoseReportsWaitForABusyDispatcherIsNotLost(t *testing.T) {
+	r := newServer(t)
+	w := r.join("w")
+	w.silent = true
+	for range 2 * lease / time.Second {
+		r.inbox.put(credentials.Admin(), protocol.Report{Worker: w.id, Offer: w.offer})
+		r.pass(time.Second)
+	}
+
+	if s := r.Status(protocol.Filter{Most: 1}); len(s.Workers) != 1 || len(s.LostWorkers) > 0 {
+		t.Errorf("the status is %+v", s)
 	}
 }

@@ -12,7 +12,8 @@ import (
 const (
 	firstPeriod = time.Second
 	// resendAfter is how many beats an outcome may go unreleased before it is sent again.
-	resendAfter = 3
+	// The wait then doubles, up to slowestResend, so that copies do not swamp a dispatcher that is behind.
+	resendAfter, slowestResend = 3, 24
 	// silentAfter is how many beats without an answer mean that the dispatcher was away.
 	silentAfter = 5
 	// keepOutcomes is how long a worker that may leave when idle keeps outcomes for a server that is away.
@@ -43,6 +44,7 @@ type attempt struct {
 	log     tail
 	outcome *protocol.Outcome // nil until it ends
 	age     int               // beats since the outcome was sent
+	backoff int               // beats to wait beyond resendAfter
 }
 
 func newState(worker protocol.WorkerID, now time.Time) *state {
@@ -61,6 +63,11 @@ func (s *state) hear(seconds float64, now time.Time) (joined bool) {
 
 	joined = now.Sub(s.heard) > silentAfter*s.period
 	s.heard, s.period = now, time.Duration(seconds*float64(time.Second))
+	if joined { // the dispatcher may have been started again
+		for _, a := range s.held {
+			a.backoff = 0
+		}
+	}
 	return joined
 }
 
@@ -186,8 +193,8 @@ func (s *state) beat(now time.Time) (held []protocol.Held, overdue []protocol.Ou
 		}
 
 		a.age++
-		if a.age >= resendAfter {
-			overdue, a.age = append(overdue, *a.outcome), 0
+		if wait := resendAfter + a.backoff; a.age >= wait {
+			overdue, a.age, a.backoff = append(overdue, *a.outcome), 0, min(2*wait, slowestResend)-resendAfter
 		}
 	}
 	return held, overdue

@@ -56,11 +56,11 @@ func TestStoppedRunGivesItsOutcomeButAReleasedOneDoesNot(t *testing.T) {
 	}
 }
 
-func TestOutcomeIsSentAgainUntilItIsReleased(t *testing.T) {
+func TestOutcomeIsSentAgainEverMoreRarelyUntilItIsReleased(t *testing.T) {
 	s := newState("w", epoch)
 	a := s.begin(newOrder("a", 1), func() {})
 	resent := func() (n int) {
-		for range 4 * resendAfter {
+		for range 2 * slowestResend {
 			_, overdue := s.beat(epoch)
 			n += len(overdue)
 		}
@@ -72,7 +72,11 @@ func TestOutcomeIsSentAgainUntilItIsReleased(t *testing.T) {
 	if held, _ := s.beat(epoch); len(held) != 1 || held[0].Option != 1 || held[0].Grant.Cores[0] != 'a' {
 		t.Errorf("it reports %+v", held)
 	}
-	ended := resent()
+	ended, later := resent(), resent()
+	s.hear(1, epoch)
+	if rejoined := resent(); later != 2 || rejoined != 4 {
+		t.Errorf("it was later sent %d times, and %d after a silence", later, rejoined)
+	}
 	s.stop(protocol.Orders{Release: attemptOf("a")})
 
 	if released := resent(); running != 0 || ended != 4 || released != 0 {
