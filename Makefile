@@ -13,7 +13,7 @@ CUDA ?= /usr/local/cuda
 CUDA_TARGET = $(firstword $(wildcard $(CUDA)/targets/*-linux) $(CUDA))
 CGO_CUDA = CGO_ENABLED=1 CGO_CFLAGS='-O1 -w -I$(CUDA_TARGET)/include' CGO_LDFLAGS='-L$(CUDA_TARGET)/lib/stubs -L$(CUDA)/lib64/stubs'
 STENCIL = examples/stencil
-KERNELS = gpu/cuda/kernels
+KERNELS = internal/gpu/cuda/kernels
 
 # The latest tag, or else the commit.
 VERSION ?= $(shell git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null || git describe --always --dirty 2>/dev/null | sed 's/^/v0.0.0-g/')
@@ -138,11 +138,11 @@ cuda: $(STENCIL)/gpu/step.ptx $(KERNELS)/all.fatbin
 # This needs no GPU: stand-ins for the driver run the kernels' source on the CPU.
 test-cuda: cuda
 	$(CUDA)/bin/ptxas -arch=sm_90 -o /dev/null $(STENCIL)/gpu/step.ptx
-	$(CGO_CUDA) go vet -trimpath -tags cuda ./$(STENCIL)/... ./gpu/cuda
+	$(CGO_CUDA) go vet -trimpath -tags cuda ./$(STENCIL)/... ./internal/gpu/cuda
 	go test -trimpath -vet=off -count 1 -tags cuda ./$(STENCIL)
 	mkdir -p bin/stand-in
-	$(CXX) -std=c++17 -O2 -fno-strict-aliasing -shared -fPIC -o bin/stand-in/libcuda.so.1 gpu/accelerator/testdata/driver.cpp
-	go test -trimpath -vet=off -c -tags driver -o bin/accelerator.test ./gpu/accelerator
+	$(CXX) -std=c++17 -O2 -fno-strict-aliasing -shared -fPIC -o bin/stand-in/libcuda.so.1 internal/gpu/accelerator/testdata/driver.cpp
+	go test -trimpath -vet=off -c -tags driver -o bin/accelerator.test ./internal/gpu/accelerator
 	PATH="$(CURDIR)/bin:$$PATH" LD_LIBRARY_PATH=bin/stand-in CUDA_VISIBLE_DEVICES=0 bin/accelerator.test -test.run Kernels
 
 gpu-check: build test-cuda

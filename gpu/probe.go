@@ -7,8 +7,8 @@ import (
 	"os/exec"
 	"time"
 
-	"github.com/surtune/surtune/gpu/internal/child"
 	"github.com/surtune/surtune/gpu/internal/inventory"
+	"github.com/surtune/surtune/internal/gpu/child"
 )
 
 const probeName = "surtune-gpu"

@@ -8,12 +8,11 @@ import (
 	"github.com/surtune/surtune/internal/models/offload"
 )
 
-// Device takes the costly parts of large batches off the CPU. Package gpu/accelerator has one.
-type Device = offload.Device
+// Target is where PredictAll works. The zero Target is the CPU; surtune's commands also have one for GPUs.
+type Target = offload.Target
 
-// PredictAll is Predict for each of the rows, on all cores. The device, which may
-// be nil, gives the same predictions up to rounding.
-func (m *Model) PredictAll(rows [][]float64, device Device) []Prediction {
+// PredictAll is Predict for each of the rows, on all cores. Every target gives the same predictions up to rounding.
+func (m *Model) PredictAll(rows [][]float64, target Target) []Prediction {
 	points, novelties := offload.NewRows(len(rows), m.encoding.columns()), make([]float64, len(rows))
 	refused := make([]bool, len(rows))
 	inParallel(len(rows), func(first, end int) {
@@ -27,7 +26,7 @@ func (m *Model) PredictAll(rows [][]float64, device Device) []Prediction {
 		}
 	})
 
-	model, values := m.offloadTo(device, points)
+	model, values := m.offloadTo(offload.DeviceOf(target), points)
 	predictions := newPredictions(len(rows), totalSize(m.outputs))
 	inParallel(len(rows), func(first, end int) {
 		var point []float64
@@ -55,7 +54,7 @@ func inParallel(n int, do func(first, end int)) {
 
 // offloadTo has a device evaluate the model's parts. It gives their values, and a copy of the
 // model that reads them from the end of a point. If the device declines, it gives m and no values.
-func (m *Model) offloadTo(device Device, points offload.Rows) (*Model, offload.Rows) {
+func (m *Model) offloadTo(device offload.Device, points offload.Rows) (*Model, offload.Rows) {
 	if device == nil {
 		return m, offload.Rows{}
 	}

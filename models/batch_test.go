@@ -28,11 +28,11 @@ func TestBatchGivesEachRowsOwnPredictionOnAnyDevice(t *testing.T) {
 	rows := append(simulation(2, 9, 2, field).X, []float64{math.NaN(), 0}, []float64{1}, []float64{40, -7})
 	want := fmt.Sprint(predictAll(m, rows))
 
-	if got := fmt.Sprint(m.PredictAll(rows, scalingDevice(2))); got == want {
+	if got := fmt.Sprint(m.PredictAll(rows, offload.To(scalingDevice(2)))); got == want {
 		t.Error("the device's values were not used")
 	}
-	for _, device := range []Device{scalingDevice(1), scalingDevice(0), nil} {
-		if got := fmt.Sprint(m.PredictAll(rows, device)); got != want {
+	for _, device := range []offload.Device{scalingDevice(1), scalingDevice(0), nil} {
+		if got := fmt.Sprint(m.PredictAll(rows, offload.To(device))); got != want {
 			t.Errorf("device %v: got %s, want %s", device, got, want)
 		}
 	}

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/surtune/surtune/internal/models/offload"
 )
 
 func curveOf(width int, f func(s float64) float64) []float64 {
@@ -43,7 +45,7 @@ func TestMovingFrontIsFollowedAndItsSpreadMovesWithIt(t *testing.T) {
 	}
 
 	read := reloaded(t, m)
-	if !reflect.DeepEqual(read.PredictAll(fresh.X, scalingDevice(1)), predictAll(m, fresh.X)) ||
+	if !reflect.DeepEqual(read.PredictAll(fresh.X, offload.To(scalingDevice(1))), predictAll(m, fresh.X)) ||
 		!slices.Equal(read.Mean(fresh.X[0]), m.Predict(fresh.X[0]).Mean) {
 		t.Error("the saved model predicts otherwise")
 	}

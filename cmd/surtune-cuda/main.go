@@ -4,6 +4,6 @@
 // surtune-gpu because it takes a CUDA toolkit to build, and cannot even load without a driver.
 package main
 
-import "github.com/surtune/surtune/gpu/cuda"
+import "github.com/surtune/surtune/internal/gpu/cuda"
 
 func main() { cuda.Main() }

@@ -4,8 +4,11 @@ stdin, and prints the test RMSE of each on each."""
 import json
 import sys
 import warnings
+from collections.abc import Callable
+from typing import TypedDict
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.interpolate import RBFInterpolator
 from sklearn.decomposition import PCA
 from sklearn.ensemble import GradientBoostingRegressor
@@ -17,9 +20,19 @@ from sklearn.neural_network import MLPRegressor
 warnings.simplefilter("ignore")  # a length scale at its bound is no fault
 MODES = 16
 
+Array = NDArray[np.float64]
+Peer = Callable[[Array, Array, Array], Array]
 
-def process(smoothness):
-    def predict(x, y, test):
+
+class Problem(TypedDict):
+    x: list[list[float]]
+    y: list[list[float]]
+    test: list[list[float]]
+    truth: list[list[float]]
+
+
+def process(smoothness: float) -> Peer:
+    def predict(x: Array, y: Array, test: Array) -> Array:
         # From longer scales, or with wider bounds, the search often ends by taking all for noise.
         signal = ConstantKernel(1, (1e-2, 1e5)) * Matern(np.full(x.shape[1], 0.5), (0.05, 1e3), nu=smoothness)
         kernel = signal + WhiteKernel(0.01, (1e-10, 1))
@@ -28,24 +41,24 @@ def process(smoothness):
     return predict
 
 
-def radial(kernel):
+def radial(kernel: str) -> Peer:
     return lambda x, y, test: RBFInterpolator(x, y, kernel=kernel)(test)
 
 
-def linear(x, y, test):
+def linear(x: Array, y: Array, test: Array) -> Array:
     return RidgeCV(np.logspace(-6, 1, 8)).fit(x, y).predict(test)
 
 
-def trees(x, y, test):
+def trees(x: Array, y: Array, test: Array) -> Array:
     return GradientBoostingRegressor(n_estimators=200, random_state=0).fit(x, y).predict(test)
 
 
-def network(x, y, test):
+def network(x: Array, y: Array, test: Array) -> Array:
     net = MLPRegressor((32, 32), activation="tanh", solver="lbfgs", alpha=1e-3, max_iter=300, random_state=0)
     return net.fit(2 * x - 1, (y - y.mean()) / y.std()).predict(2 * test - 1) * y.std() + y.mean()
 
 
-def by_modes(x, y, test):
+def by_modes(x: Array, y: Array, test: Array) -> Array:
     modes = PCA(MODES, svd_solver="full").fit(y)
     return modes.inverse_transform(np.column_stack([process(2.5)(x, a, test) for a in modes.transform(y).T]))
 
@@ -55,7 +68,7 @@ NUMBERS = {"Matérn process": process(2.5), "Gaussian process": process(np.inf),
 FIELDS = {"modes and processes": by_modes}
 
 
-def errors(problem):
+def errors(problem: Problem) -> dict[str, float]:
     x, test = np.array(problem["x"]), np.array(problem["test"])
     y, truth = np.squeeze(problem["y"]), np.squeeze(problem["truth"])
     peers = ANY | (NUMBERS if y.ndim == 1 else FIELDS)

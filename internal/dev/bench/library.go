@@ -48,8 +48,12 @@ func benchLibrary(e env) error {
 	surtune, _ := filepath.Abs(e.surtune) // the folder is known
 	python := exec.Command("python3", filepath.Join(root, "internal/dev/bench/library.py"), surtune)
 	python.Env = append(os.Environ(), "PYTHONPATH="+filepath.Join(root, "wrap/python"), "SURTUNE_DIR="+dir)
-	python.Dir, python.Stdout, python.Stderr = dir, e.out, os.Stderr
-	return python.Run()
+	var progress bytes.Buffer
+	python.Dir, python.Stdout, python.Stderr = dir, e.out, &progress
+	if err := python.Run(); err != nil {
+		return fmt.Errorf("library.py: %w\n%s", err, &progress)
+	}
+	return nil
 }
 
 // answerInGo trains the borehole function, and gives the median seconds of an answered call.

@@ -72,7 +72,7 @@ func within(path, folder string) bool { return path == folder || strings.HasPref
 // folders of a layer may import one another, and those of the layers before it.
 var layers = [][]string{
 	{"internal/models"},
-	{"models", "tuner", "surrogate", "scheduler", "gpu"},
+	{"models", "tuner", "surrogate", "scheduler", "gpu", "internal/gpu"},
 	{"internal/format"},
 	{"internal/store", "internal/planning"},
 	{"internal/spec"},

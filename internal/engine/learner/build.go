@@ -6,9 +6,9 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/surtune/surtune/gpu/accelerator"
 	"github.com/surtune/surtune/internal/engine/encode"
 	"github.com/surtune/surtune/internal/engine/snapshot"
+	"github.com/surtune/surtune/internal/gpu/accelerator"
 	"github.com/surtune/surtune/internal/spec"
 	"github.com/surtune/surtune/internal/store/record"
 	"github.com/surtune/surtune/models"

@@ -16,6 +16,16 @@ type Device interface {
 	Evaluate(parts []Part, points Rows) (values Rows, ok bool)
 }
 
+// Target is where a batch is predicted: on a Device, or if it is zero on the CPU.
+// It is opaque, so that the types below stay out of the lasting API of package models.
+type Target struct{ device Device }
+
+// To gives the Target of a device, which may be nil.
+func To(d Device) Target { return Target{d} }
+
+// DeviceOf gives the device of a Target, or nil.
+func DeviceOf(t Target) Device { return t.device }
+
 // Part is one function of a point. Exactly one of its pointers, or Networks, is set.
 type Part struct {
 	Networks [][]network.Layer // the mean of their one output

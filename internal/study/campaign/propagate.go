@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/surtune/surtune/internal/models/offload"
 	"github.com/surtune/surtune/internal/spec"
 	"github.com/surtune/surtune/internal/store/propagation"
 	"github.com/surtune/surtune/internal/store/record"
@@ -23,7 +24,7 @@ type Propagated struct {
 // Propagate finds the outputs' distributions and the events' probabilities, with at most
 // trials runs over every session; 0 picks a number. After an interruption it gives the
 // runs so far together with the context's error. The device, which may be nil, speeds up the models.
-func (s *Session) Propagate(ctx context.Context, u *Uncertain, trials int, device models.Device) (Propagated, error) {
+func (s *Session) Propagate(ctx context.Context, u *Uncertain, trials int, device offload.Device) (Propagated, error) {
 	w, err := s.newSweep(ctx, "propagate", u.pinned, u.question)
 	if err != nil {
 		return Propagated{}, err

@@ -9,6 +9,7 @@ import (
 
 	"github.com/surtune/surtune/internal/format/human"
 	"github.com/surtune/surtune/internal/format/table"
+	"github.com/surtune/surtune/internal/models/offload"
 	"github.com/surtune/surtune/models"
 )
 
@@ -79,7 +80,7 @@ func (in Input) values() string {
 
 // Predict yields a row for each of the points, with a value for each name in Header.
 // A row is valid until the next. The device may be nil.
-func (m *Model) Predict(points [][]float64, device models.Device) iter.Seq[[]float64] {
+func (m *Model) Predict(points [][]float64, device offload.Device) iter.Seq[[]float64] {
 	// A batch holds about this many inputs and outputs, which bounds the memory that it takes.
 	const batchValues = 1 << 21
 
@@ -87,7 +88,7 @@ func (m *Model) Predict(points [][]float64, device models.Device) iter.Seq[[]flo
 		row, predicted := make([]float64, 3*len(m.Outputs)), make([][]models.Prediction, len(m.parts))
 		for batch := range slices.Chunk(points, 1+batchValues/(1+len(m.Inputs)+len(m.Outputs))) {
 			for n, p := range m.parts {
-				predicted[n] = p.model.PredictAll(batch, device)
+				predicted[n] = p.model.PredictAll(batch, offload.To(device))
 			}
 			for i := range batch {
 				for n, p := range m.parts {

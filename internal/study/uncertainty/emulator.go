@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/surtune/surtune/internal/models/offload"
 	"github.com/surtune/surtune/internal/models/stats"
 	"github.com/surtune/surtune/models"
 )
@@ -157,7 +158,7 @@ func (e *emulator) means(points [][]float64) [][]float64 { return e.predict(poin
 func (e *emulator) predict(points [][]float64, random *rand.Rand) forecast {
 	f := forecast{make([][]float64, len(points)), make([][]float64, len(points))}
 	width := 2 * stats.NormalCritical(0.1) // of a model's interval, in standard errors
-	for i, y := range e.rest.PredictAll(e.problem.featuresOf(points), e.problem.Device) {
+	for i, y := range e.rest.PredictAll(e.problem.featuresOf(points), offload.To(e.problem.Device)) {
 		f.values[i], f.errs[i] = y.Mean, y.Spread
 		for k, spread := range y.Spread {
 			err := (y.Hi[k] - y.Lo[k]) / width

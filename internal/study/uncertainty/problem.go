@@ -9,6 +9,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/surtune/surtune/internal/models/offload"
 	"github.com/surtune/surtune/models"
 	"github.com/surtune/surtune/surrogate"
 )
@@ -43,7 +44,7 @@ type Problem struct {
 	Samples int
 	Seed    uint64
 	// Device, if set, takes the costly part of large predictions.
-	Device models.Device
+	Device offload.Device
 
 	latest *emulator
 }

@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/surtune/surtune/gpu"
-	"github.com/surtune/surtune/gpu/accelerator"
+	"github.com/surtune/surtune/internal/gpu/accelerator"
 	"github.com/surtune/surtune/scheduler"
 )
 

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"sync"
 
-	"github.com/surtune/surtune/gpu/accelerator"
+	"github.com/surtune/surtune/internal/gpu/accelerator"
 	"github.com/surtune/surtune/scheduler"
 )
 

@@ -3,7 +3,7 @@ package command
 import (
 	"github.com/urfave/cli/v2"
 
-	"github.com/surtune/surtune/gpu/accelerator"
+	"github.com/surtune/surtune/internal/gpu/accelerator"
 	"github.com/surtune/surtune/internal/ui/render"
 )
 

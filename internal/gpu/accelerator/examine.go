@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/surtune/surtune/gpu"
-	"github.com/surtune/surtune/gpu/internal/child"
-	"github.com/surtune/surtune/gpu/internal/compute"
+	"github.com/surtune/surtune/internal/gpu/child"
+	"github.com/surtune/surtune/internal/gpu/compute"
 )
 
 // Speed is what a GPU was measured to do in a second.

@@ -12,7 +12,7 @@ import (
 	"io"
 	"os"
 
-	"github.com/surtune/surtune/gpu/internal/compute"
+	"github.com/surtune/surtune/internal/gpu/compute"
 )
 
 const usage = `surtune starts this program by itself, if it lies beside surtune or on PATH.

@@ -16,7 +16,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/surtune/surtune/gpu/internal/compute"
+	"github.com/surtune/surtune/internal/gpu/compute"
 	"github.com/surtune/surtune/internal/models/network"
 	"github.com/surtune/surtune/internal/models/offload"
 	"github.com/surtune/surtune/models/train"

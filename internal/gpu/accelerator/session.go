@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/surtune/surtune/gpu"
-	"github.com/surtune/surtune/gpu/internal/child"
-	"github.com/surtune/surtune/gpu/internal/compute"
+	"github.com/surtune/surtune/internal/gpu/child"
+	"github.com/surtune/surtune/internal/gpu/compute"
 	"github.com/surtune/surtune/internal/models/network"
 	"github.com/surtune/surtune/internal/models/offload"
 )

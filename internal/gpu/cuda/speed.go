@@ -8,7 +8,7 @@ import (
 
 	"gorgonia.org/cu"
 
-	"github.com/surtune/surtune/gpu/internal/compute"
+	"github.com/surtune/surtune/internal/gpu/compute"
 )
 
 // measure times a copy, and arithmetic in both precisions.

@@ -99,7 +99,7 @@ func TestKernelsPredictAsTheCPUDoes(t *testing.T) {
 				t.Fatal(err)
 			}
 			rows := append(uniformRows(2, 150, 3), []float64{1e9, -4, 0}, uniformRows(1, 1, 3)[0])
-			for i, got := range m.PredictAll(rows, device) {
+			for i, got := range m.PredictAll(rows, offload.To(device)) {
 				want := m.Predict(rows[i])
 				// Near its runs, a smooth process's variance is mostly rounding on either device.
 				slack := 1e-6 * max(math.Abs(want.Mean[0]), 1)

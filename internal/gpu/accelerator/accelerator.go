@@ -13,7 +13,7 @@ import (
 	"github.com/surtune/surtune/models/train"
 )
 
-// GPUs is a models.Trainer and a models.Device on the healthy GPUs that this process may use.
+// GPUs is a models.Trainer and a offload.Device on the healthy GPUs that this process may use.
 // It opens one only for work that repays that. It is safe for concurrent use.
 type GPUs struct {
 	notice func(string)

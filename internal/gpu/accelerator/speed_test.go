@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/surtune/surtune/internal/models/network"
+	"github.com/surtune/surtune/internal/models/offload"
 	"github.com/surtune/surtune/models"
 	"github.com/surtune/surtune/models/train"
 )
@@ -50,10 +51,10 @@ func BenchmarkMillionRows(b *testing.B) {
 	}
 
 	rows := uniformRows(2, 1_000_000, 5)
-	for name, device := range map[string]models.Device{"gpu": always{realSession(b), b}, "cpu": nil} {
+	for name, device := range map[string]offload.Device{"gpu": always{realSession(b), b}, "cpu": nil} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				m.PredictAll(rows, device)
+				m.PredictAll(rows, offload.To(device))
 			}
 		})
 	}
