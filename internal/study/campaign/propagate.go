@@ -12,7 +12,6 @@ import (
 	"github.com/surtune/surtune/internal/store/propagation"
 	"github.com/surtune/surtune/internal/store/record"
 	"github.com/surtune/surtune/internal/study/uncertainty"
-	"github.com/surtune/surtune/models"
 )
 
 // Propagated is the outcome of a propagation.
