@@ -27,6 +27,8 @@ type knobs struct {
 	Threads int `surtune:"choices: [1, 2, 4, 8, 16]"`
 }
 
+const usualTrials = 60
+
 var unblocked = knobs{512, 512, 512, 1}
 
 type speed struct{ Gflops float64 }
@@ -67,7 +69,7 @@ func tuned(ctx context.Context, trials int, rate func(int, knobs) speed) (*wrap.
 }
 
 func main() {
-	trials := flag.Int("trials", 300, "measurements to tune with, over all sizes")
+	trials := flag.Int("trials", usualTrials, "measurements to tune with, over all sizes")
 	flag.Parse()
 	f, err := tuned(context.Background(), *trials, measure)
 	if err != nil {

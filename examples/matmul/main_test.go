@@ -76,9 +76,10 @@ func race(n, turns int, settings []knobs) map[knobs]float64 {
 }
 
 func BenchmarkAgainstExhaustive(b *testing.B) {
-	const campaigns, trials, finalists = 3, 300, 8
+	const finalists = 8
+	campaigns := []int{usualTrials, usualTrials, usualTrials, 5 * usualTrials}
 	sizes, chosen := []int{50, 128, 170, 256, 333, 512}, map[int][]knobs{}
-	for range campaigns {
+	for _, trials := range campaigns {
 		b.Setenv("SURTUNE_DIR", b.TempDir())
 		f, err := tuned(b.Context(), trials, measure)
 		if err != nil {
@@ -96,7 +97,7 @@ func BenchmarkAgainstExhaustive(b *testing.B) {
 		}
 	}
 	all := everySetting(runtime.GOMAXPROCS(0))
-	fmt.Printf("n\tbest of %d settings\tGFLOP/s\tdefault's share\tshare of each campaign's choice\n", len(all))
+	fmt.Printf("n\tbest of %d settings\tGFLOP/s\tdefault's share\tshares after %v trials\n", len(all), campaigns)
 	for _, n := range sizes {
 		// The leaders are measured afresh beside our choices, or the best would be the luckiest.
 		rates := race(n, 1, all)
