@@ -25,7 +25,7 @@ func (factor scalingDevice) Evaluate(parts []offload.Part, points offload.Rows) 
 func TestBatchGivesEachRowsOwnPredictionOnAnyDevice(t *testing.T) {
 	field := func(x []float64, _ *rand.Rand) []float64 { return []float64{math.Sin(5 * x[0]), x[0] * x[1], 3} }
 	m := mustFit(t, simulation(1, 30, 2, field), quick)
-	rows := append(simulation(2, 9, 2, field).X, []float64{math.NaN(), 0}, []float64{1}, []float64{40, -7})
+	rows := append([][]float64{{math.NaN(), 0}, {1}, {40, -7}}, simulation(2, 9, 2, field).X...)
 	want := fmt.Sprint(predictAll(m, rows))
 
 	if got := fmt.Sprint(m.PredictAll(rows, offload.To(scalingDevice(2)))); got == want {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/surtune/surtune/internal/runner/fingerprint"
 	"github.com/surtune/surtune/internal/spec"
 	"github.com/surtune/surtune/internal/store/rewrite"
 	"github.com/surtune/surtune/internal/store/statedir"
@@ -90,8 +91,7 @@ func escapeGlob(path string) string {
 // add takes in a file, or a folder with all below it. Links are followed, so
 // that a run cannot write through one into the user's own files.
 func (d *deck) add(entry spec.Entry, name, source string, above []fs.FileInfo) error {
-	if base := filepath.Base(source); base == statedir.FolderName || base == ".git" || base == "__pycache__" ||
-		slices.Contains(d.skip, source) || rewrite.IsBackup(source) {
+	if fingerprint.Ignored(filepath.Base(source)) || slices.Contains(d.skip, source) || rewrite.IsBackup(source) {
 		return nil
 	}
 	if d.earlierResult(entry, name) {

@@ -8,6 +8,8 @@ import (
 	"os"
 	"slices"
 	"syscall"
+
+	"github.com/surtune/surtune/internal/store/statedir"
 )
 
 // Tree returns a digest of a file or folder: the names below it, the contents,
@@ -46,7 +48,7 @@ func (h *Hasher) node(path string, info fs.FileInfo, above []fs.FileInfo) (strin
 	}
 	sum := sha256.New()
 	for _, e := range entries {
-		if e.Name() == ".surtune" || e.Name() == ".git" || e.Name() == "__pycache__" {
+		if Ignored(e.Name()) {
 			continue
 		}
 		child, node := path+"/"+e.Name(), "broken link"
@@ -62,4 +64,9 @@ func (h *Hasher) node(path string, info fs.FileInfo, above []fs.FileInfo) (strin
 		fmt.Fprintf(sum, "%s\x00%s\x00", e.Name(), node)
 	}
 	return "folder " + digest(sum.Sum(nil)).String(), nil
+}
+
+// Ignored reports whether an entry of a folder is a tool's own store, and so no part of a program or a case.
+func Ignored(name string) bool {
+	return name == statedir.FolderName || name == ".git" || name == "__pycache__"
 }

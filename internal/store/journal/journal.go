@@ -82,10 +82,10 @@ func (j Journal) Append(runs ...record.Run) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		if data != nil { // the first line, which may hold long fields, is not copied
-			text = append(data, text...)
+		if data == nil { // the first line, which may hold long fields, is not copied
+			data, text = text, nil
 		}
-		data, ids = append(text, '\n'), append(ids, run.ID)
+		data, ids = append(append(data, text...), '\n'), append(ids, run.ID)
 	}
 
 	name := j.Prefix + labelOf(runs) + string(record.NewID()) + suffix

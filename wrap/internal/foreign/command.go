@@ -42,8 +42,7 @@ func (o output) message() string { return strings.Join(o.notices, "; ") }
 func (c Command) run(ctx context.Context, args ...string) (o output, err error) {
 	stdout, stdoutEnd, errOut := os.Pipe()
 	stderr, stderrEnd, errErr := os.Pipe()
-	defer stdout.Close()
-	defer stderr.Close()
+	defer func() { _, _ = stdout.Close(), stderr.Close() }()
 
 	var pid int
 	err = errors.Join(errOut, errErr)

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/surtune/surtune/internal/runner/fingerprint"
 )
 
 // tick is longer than a step of the clock by which local files are stamped.
@@ -39,7 +41,7 @@ func (s *stamps) add(root string) {
 	_ = filepath.WalkDir(root+"/", func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil || path == root+"/":
-		case entry.IsDir() && (entry.Name() == ".surtune" || entry.Name() == ".git" || entry.Name() == "__pycache__"):
+		case entry.IsDir() && fingerprint.Ignored(entry.Name()):
 			return fs.SkipDir
 		default:
 			s.addOne(path)
