@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"golang.org/x/sync/errgroup"
 
@@ -63,6 +64,9 @@ func LongLines(files []File) map[record.ID][]byte {
 
 func (f *File) add(run record.Run, line []byte) {
 	f.Runs = append(f.Runs, run)
+	if run.IsGap() && run.Started.After(f.Gap) {
+		f.Gap = run.Started
+	}
 	if len(line) < longLine {
 		return
 	}
@@ -123,36 +127,48 @@ func (j Journal) List() ([]string, error) {
 
 // Read reads one file. The error is fs.ErrNotExist if compaction removed it.
 func (j Journal) Read(name string) (File, error) {
-	path := filepath.Join(j.Dir, name)
-	data, err := os.ReadFile(path)
+	data, err := os.ReadFile(filepath.Join(j.Dir, name))
 	if err != nil {
 		return File{}, err
 	}
+
 	file := File{Name: name, Runs: slices.Grow([]record.Run(nil), bytes.Count(data, []byte(checksumKey)))}
+	err = j.eachLine(&file, data, func(text []byte, _ int) error {
+		run, err := Decode(text)
+		if err == nil {
+			file.add(run, text)
+		}
+		return err
+	})
+	if err != nil {
+		return File{}, err
+	}
+	return file, nil
+}
+
+// eachLine hands over a file's lines with their offsets, and notes as damage those that cannot be taken.
+func (j Journal) eachLine(file *File, data []byte, take func(text []byte, offset int) error) error {
+	path := filepath.Join(j.Dir, file.Name)
 	if len(data) == 0 {
 		file.Damage = append(file.Damage, fmt.Errorf("%s: the file is empty", path))
 	}
-	number := 0
+
+	var number, offset int
 	for text := range bytes.Lines(data) {
 		number++
-		text = bytes.TrimSpace(text)
-		run, err := Decode(text)
-		switch {
-		case errors.Is(err, ErrNewer):
-			return File{}, fmt.Errorf("%s:%d: %w", path, number, err)
-		case err != nil:
+		start := offset + len(text) - len(bytes.TrimLeftFunc(text, unicode.IsSpace))
+		offset += len(text)
+		if err := take(bytes.TrimSpace(text), start); errors.Is(err, ErrNewer) {
+			return fmt.Errorf("%s:%d: %w", path, number, err)
+		} else if err != nil {
 			file.Damage = append(file.Damage, fmt.Errorf("%s:%d: %w", path, number, err))
-		default:
-			file.add(run, text)
-		}
-		if run.IsGap() && run.Started.After(file.Gap) {
-			file.Gap = run.Started
 		}
 	}
+
 	if len(file.Damage) > 0 {
 		file.Gap = changed(path)
 	}
-	return file, nil
+	return nil
 }
 
 // ReadNew reads every file that known does not claim, and also gives the names
@@ -160,6 +176,12 @@ func (j Journal) Read(name string) (File, error) {
 // files, because a compaction elsewhere moves runs to a file that an earlier
 // listing may have missed.
 func (j Journal) ReadNew(known func(name string) bool) (files []File, listed []string, err error) {
+	return j.readNew(known, j.Read)
+}
+
+func (j Journal) readNew(
+	known func(name string) bool, readFile func(name string) (File, error),
+) (files []File, listed []string, err error) {
 	tried := map[string]bool{}
 	for first := true; ; first = false {
 		listed, err = j.List()
@@ -171,7 +193,7 @@ func (j Journal) ReadNew(known func(name string) bool) (files []File, listed []s
 			// Runs that arrived meanwhile are left for the next reader.
 			return files, slices.DeleteFunc(listed, func(name string) bool { return !tried[name] && !known(name) }), nil
 		}
-		read, errs := j.readEach(fresh)
+		read, errs := readEach(fresh, readFile)
 		for i, name := range fresh {
 			tried[name] = true
 			switch err := errs[i]; {
@@ -187,7 +209,7 @@ func (j Journal) ReadNew(known func(name string) bool) (files []File, listed []s
 }
 
 // readEach reads some files, a few at a time, since decoding is most of what a long history costs.
-func (j Journal) readEach(names []string) ([]File, []error) {
+func readEach(names []string, readFile func(name string) (File, error)) ([]File, []error) {
 	const most = 4
 	var group errgroup.Group
 	group.SetLimit(min(runtime.GOMAXPROCS(0), most))
@@ -195,7 +217,7 @@ func (j Journal) readEach(names []string) ([]File, []error) {
 	files, errs := make([]File, len(names)), make([]error, len(names))
 	for i, name := range names {
 		group.Go(func() error {
-			files[i], errs[i] = j.Read(name)
+			files[i], errs[i] = readFile(name)
 			return nil
 		})
 	}

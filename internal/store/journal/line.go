@@ -7,6 +7,9 @@ import (
 	"fmt"
 	"hash/crc32"
 
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/surtune/surtune/internal/store/record"
 )
 
@@ -46,18 +49,28 @@ func intact(data []byte) bool {
 
 // Decode reads what Encode gives, and notices damage.
 func Decode(data []byte) (record.Run, error) {
-	if !intact(data) {
-		return record.Run{}, errors.New("the line is cut short or altered (its checksum does not match)")
-	}
 	var l line
-	err := json.Unmarshal(data, &l)
-	switch {
-	case l.Format > Format:
-		return record.Run{}, fmt.Errorf("format %d, %w", l.Format, ErrNewer)
-	case err != nil:
+	if err := decode(data, &l, &l); err != nil {
 		return record.Run{}, err
-	case l.ID == "":
-		return record.Run{}, errors.New("the run has no id")
 	}
 	return l.Run, nil
+}
+
+// lenient accepts all that encoding/json writes. Its successor reads a line in half the time.
+var lenient = jsonv2.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+
+// decode fills a line, or a struct that embeds it.
+func decode[T line | outlineLine](data []byte, into *T, l *line) error {
+	if !intact(data) {
+		return errors.New("the line is cut short or altered (its checksum does not match)")
+	}
+
+	err := jsonv2.Unmarshal(data, into, lenient)
+	switch {
+	case l.Format > Format:
+		return fmt.Errorf("format %d, %w", l.Format, ErrNewer)
+	case err == nil && l.ID == "":
+		return errors.New("the run has no id")
+	}
+	return err
 }

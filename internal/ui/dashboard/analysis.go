@@ -23,17 +23,23 @@ type analysis struct {
 	starts    view.Starts
 	bars      []view.Bar
 	// suspects asks the model about every answer, so it waits until a page needs it.
-	suspects func() view.Suspects
+	suspects func() (view.Suspects, error)
 }
 
 // analyse gives back the old analysis, which may be nil, unless the runs or the models have changed.
 func analyse(h *history, old *analysis) (a *analysis) {
-	app, runs := h.app, h.ledger.Runs
+	app, runs := h.app, h.runs()
 	a = &analysis{of: h, snapshots: h.snapshots()}
 	if old != nil && old.of == h && slices.Equal(old.snapshots, a.snapshots) {
 		return old
 	}
-	a.suspects = sync.OnceValue(func() view.Suspects { return view.NewSuspects(app, runs) })
+	a.suspects = sync.OnceValues(func() (view.Suspects, error) {
+		all, err := h.ledger.List.All()
+		if err != nil {
+			return view.Suspects{}, err
+		}
+		return view.NewSuspects(app, all), nil
+	})
 	// This runs outside any request, where a panic would end the server and its queue.
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -55,6 +61,7 @@ func analyse(h *history, old *analysis) (a *analysis) {
 	a.tuning, a.surrogate = view.NewTuning(h.shown(), runs, sum), view.NewSurrogate(app, runs, sum, a.surrogate)
 	a.card.Problems, a.surrogate.Behind = h.problems(), a.gate.Behind != ""
 	a.surrogate.Barred, a.card.Unlisted = h.barred != "", h.unlisted != ""
+	a.surrogate.Abridged = h.ledger.List.Abridged()
 	a.starts = view.NewStarts(app, runs, sum)
 	a.addBuilds()
 	return a

@@ -24,7 +24,7 @@ func (h *history) chooseBuilds() {
 		builds = append(builds, h.now.App)
 	}
 
-	runs := h.ledger.Runs
+	runs := h.runs()
 	for i := len(runs) - 1; i >= 0 && len(builds) < mostBuilds; i-- {
 		fingerprint := runs[i].Fingerprint
 		known := slices.ContainsFunc(builds, func(b engine.App) bool { return b.Fingerprint == fingerprint })
@@ -72,11 +72,11 @@ func (a *analysis) addBuilds() {
 	}
 
 	a.others = map[string]func() *analysis{}
-	a.card.Builds = []view.Build{view.NewBuild(h.app, h.ledger.Runs, a.gate)}
+	a.card.Builds = []view.Build{view.NewBuild(h.app, h.runs(), a.gate)}
 	a.card.Builds[0].Here = h.now.Runner != nil
 	for _, build := range h.others {
 		other := h.as(build)
-		a.card.Builds = append(a.card.Builds, view.NewBuild(build, h.ledger.Runs, other.preview()))
+		a.card.Builds = append(a.card.Builds, view.NewBuild(build, h.runs(), other.preview()))
 		a.others[build.Fingerprint] = sync.OnceValue(func() *analysis { return analyse(other, nil) })
 	}
 }

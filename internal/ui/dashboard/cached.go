@@ -10,23 +10,29 @@ const (
 	quick = 100 * time.Millisecond
 	// rest is how many times as long as a slow renewal took the next one is put off.
 	rest = 2
+	// idle is the pause in requests after which the next one waits for a renewal, however slow.
+	idle = 5 * time.Second
 )
 
 // cached holds a value that grows dearer with the history. It is renewed only
 // while someone asks for it, and once that is slow, in the background: the
-// request gets the last value, and a later poll the new one.
+// request gets the last value, and a later poll the new one. A page that is
+// opened after a pause waits, since the last value may then be of any age.
 type cached[T any] struct {
 	mu    sync.Mutex
 	value *T
 	busy  chan struct{} // closed when the renewal in progress ends
 	took  time.Duration // of the last renewal that changed the value
 	ended time.Time
+	// checked is when the last renewal ended, even if it changed nothing.
+	checked time.Time
 }
 
 // get gives the value. renew gets the old one, nil at first, and gives it back if nothing has changed.
 func (c *cached[T]) get(renew func(old *T) *T) *T {
 	c.mu.Lock()
 	old, slow := c.value, c.took > quick
+	abandoned := time.Since(c.checked) > idle+rest*c.took
 	if c.busy == nil && (!slow || time.Since(c.ended) > rest*c.took) {
 		c.busy = make(chan struct{})
 		go c.renew(old, renew)
@@ -34,7 +40,7 @@ func (c *cached[T]) get(renew func(old *T) *T) *T {
 	busy := c.busy
 	c.mu.Unlock()
 	switch {
-	case old == nil:
+	case old == nil, abandoned:
 		<-busy
 	case slow:
 		return old
@@ -58,5 +64,5 @@ func (c *cached[T]) renew(old *T, renew func(old *T) *T) {
 		c.value, c.took, c.ended = value, time.Since(began), time.Now()
 	}
 	close(c.busy)
-	c.busy = nil
+	c.busy, c.checked = nil, time.Now()
 }

@@ -11,15 +11,19 @@ import (
 	"github.com/surtune/surtune/surrogate"
 )
 
+func missedAudit() *surrogate.Forecast {
+	return &surrogate.Forecast{
+		Audit: true, Outputs: []surrogate.Expected{{Name: "y", Mean: []float64{2}, Spread: []float64{0.001}, Scale: 1}},
+	}
+}
+
 // storeEveryRoute stores a warm run, a replay, an answer, a check that misses, and a field.
 func (s site) storeEveryRoute() (field record.ID) {
 	runs := []record.Run{s.run(0), s.run(1), s.run(2), s.run(3), s.run(4)}
 	runs[0].Start, runs[0].Warm = record.Predicted, record.WarmStart{ColdSeconds: 9, Overhead: 0.5}
 	runs[1].Source, runs[1].Cache = record.FromCache, &record.CacheUse{Spared: record.Cost{Seconds: new(21.0)}}
 	runs[2].Source, runs[2].User = record.FromSurrogate, markup
-	runs[3].Forecast = &surrogate.Forecast{
-		Audit: true, Outputs: []surrogate.Expected{{Name: "y", Mean: []float64{2}, Spread: []float64{0.001}, Scale: 1}},
-	}
+	runs[3].Forecast = missedAudit()
 	runs[4].SetField("plate", record.Quantity{1, 2, 3, 4, 5, 66}, 3)
 	s.store(runs...)
 	return runs[4].ID
@@ -35,7 +39,7 @@ func (s site) storePropagation() {
 	}
 	must(s.t, propagation.Save(s.app.State, propagation.Result{
 		Names: []string{"y"}, Outputs: map[string]propagation.Output{"y": y}, Fingerprint: "earlier",
-		Events:      []propagation.Event{{Event: "y > 7", Probability: 0.0123}},
+		Events:      []propagation.Event{{Event: "y > 7", Probability: 0.9996, Interval: propagation.Interval{Lo: 0.9993, Hi: 0.9998}}},
 		Sensitivity: []propagation.Index{{Output: "y", Input: "x", First: 1, Total: 1}},
 	}))
 }
@@ -59,7 +63,7 @@ func TestAReportChartsEveryRoute(t *testing.T) {
 	v.seesChart("Warm against cold", "from a predicted state", "expected from cold")
 
 	v.opens("uncertainty")
-	v.sees("main", "Outdated", "Probability of y > 70.0123", "5.00 ± 0.25")
+	v.sees("main", "Outdated", "Probability of y > 70.9996", "5.00 ± 0.25")
 	v.seesChart("Distribution of y", "probability")
 	v.seesChart("Sobol indices", "alone")
 

@@ -15,9 +15,9 @@ import (
 	"github.com/surtune/surtune/internal/engine/current"
 	"github.com/surtune/surtune/internal/format/extract"
 	"github.com/surtune/surtune/internal/spec"
-	"github.com/surtune/surtune/internal/store/journal"
 	"github.com/surtune/surtune/internal/store/record"
 	"github.com/surtune/surtune/internal/store/statedir"
+	"github.com/surtune/surtune/internal/ui/dashboard/runlist"
 	"github.com/surtune/surtune/internal/ui/dashboard/view"
 )
 
@@ -33,12 +33,9 @@ type history struct {
 
 	ledger view.Ledger
 	entry  stamp
-	files  []string     // of the journal, sorted
-	undos  []record.Run // the marks of undone runs, of which a compaction may bring copies
 
-	// What could not be read of the catalog, the spec, the journal and its lines.
+	// What could not be read of the catalog, the spec and the journal.
 	unlisted, unsound, unread string
-	damage                    []string
 }
 
 // stamp changes when a file does.
@@ -75,7 +72,7 @@ func catchUp(at statedir.App, old *history) *history {
 
 func (h *history) equals(old *history) bool {
 	return h.entry == old.entry && h.now.App == old.now.App && h.unsound == old.unsound && h.unread == old.unread &&
-		slices.Equal(h.files, old.files) && maps.Equal(h.tuning, old.tuning)
+		h.ledger.List == old.ledger.List && maps.Equal(h.tuning, old.tuning)
 }
 
 // open takes the app from the catalog. Without its spec, the runs can still be listed.
@@ -99,59 +96,38 @@ func (h *history) reopen() {
 		h.barred = "every call would fail: " + err.Error()
 	}
 
-	if s := h.ledger.Spec; s == nil || s.Source != app.Spec.Source || s.Path != app.Spec.Path {
-		h.ledger = view.NewLedger(app.Spec, slices.Clone(h.ledger.Runs))
+	if s := h.ledger.Spec; s == nil || s.Source != app.Spec.Source {
+		h.ledger = emptyLedger(app.App)
+	} else if s.Path != app.Spec.Path {
+		h.ledger = view.NewLedger(app.Spec, h.ledger.List)
 	}
 }
+
+func emptyLedger(app engine.App) view.Ledger {
+	return view.NewLedger(app.Spec, runlist.New(app.State.Journal(), app.Spec))
+}
+
+// runs gives the records that the figures and charts rest on.
+func (h *history) runs() []record.Run { return h.ledger.List.Digest }
 
 // shown gives the build that is shown, with its files if they are at hand.
 func (h *history) shown() current.App { return current.App{App: h.app, Runner: h.now.Runner} }
 
 func (h *history) readJournal() {
-	within := func(names []string) func(string) bool {
-		return func(name string) bool { _, found := slices.BinarySearch(names, name); return found }
-	}
-	files, listed, err := h.now.State.Journal().ReadNew(within(h.files))
+	list, err := h.ledger.List.CatchUp()
 	h.unread = ""
 	if err != nil {
 		h.unread = err.Error()
-		return
+	} else if list != h.ledger.List {
+		h.ledger = view.NewLedger(h.ledger.Spec, list)
 	}
-	compacted := slices.ContainsFunc(files, func(f journal.File) bool { return journal.IsMerged(f.Name) })
-	if !compacted && len(slices.DeleteFunc(slices.Clone(h.files), within(listed))) > 0 {
-		// The user may have deleted runs.
-		h.files, h.damage, h.undos, h.ledger = nil, nil, nil, view.NewLedger(h.ledger.Spec, nil)
-		h.readJournal()
-		return
-	}
-	var parts [][]record.Run
-	for _, file := range files {
-		parts = append(parts, file.Runs)
-		for _, damage := range file.Damage {
-			h.damage = append(slices.Clip(h.damage), damage.Error())
-		}
-	}
-	h.files = listed
-	h.add(slices.Concat(parts...))
-}
-
-// add takes in new records of the journal, and keeps their memory.
-func (h *history) add(records []record.Run) {
-	standing := func(runs []record.Run) []record.Run {
-		return slices.DeleteFunc(record.WithoutUndone(append(runs, h.undos...)), record.Run.IsMark)
-	}
-
-	if slices.ContainsFunc(records, record.Run.IsUndo) {
-		h.undos = record.InOrder(slices.Concat(h.undos, record.Select(records, record.Run.IsUndo)))
-		h.ledger = view.NewLedger(h.ledger.Spec, standing(slices.Clone(h.ledger.Runs)))
-	}
-	h.ledger = h.ledger.With(standing(records))
 }
 
 func (h *history) problems() []string {
 	problems := []string{h.unlisted, h.unsound, h.unread}
-	if n := len(h.damage); n > 0 {
-		problems = append(problems, fmt.Sprintf("%s; that run is left out (damaged lines in all: %d)", h.damage[0], n))
+	if damage := h.ledger.List.Damage; len(damage) > 0 {
+		problems = append(problems,
+			fmt.Sprintf("%v; that run is left out (damaged lines in all: %d)", damage[0], len(damage)))
 	}
 	return slices.DeleteFunc(problems, func(p string) bool { return p == "" })
 }

@@ -18,7 +18,7 @@ func TestUndoneRunLeavesTheLedgerForGood(t *testing.T) {
 			t.Fatal(err)
 		}
 		h = catchUp(at, h)
-		if runs := h.ledger.Runs; i > 0 && (len(runs) != 1 || runs[0].ID != kept.ID) {
+		if runs := h.runs(); i > 0 && (len(runs) != 1 || runs[0].ID != kept.ID) {
 			t.Errorf("after file %d the ledger has %+v", i, runs)
 		}
 	}

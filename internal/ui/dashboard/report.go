@@ -39,16 +39,21 @@ type contents struct {
 
 // Report gives an app's pages as one HTML file that needs no server or network.
 func Report(app engine.App, made time.Time) ([]byte, error) {
-	h := &history{now: current.Of(app), app: app, ledger: view.NewLedger(app.Spec, nil)}
+	h := &history{now: current.Of(app), app: app, ledger: emptyLedger(app)}
 	h.readJournal()
 	if h.unread != "" {
 		return nil, errors.New(h.unread)
 	}
 	a := analyse(h, nil)
+	suspects, err := a.suspects()
+	if err != nil {
+		return nil, err
+	}
+
 	c := contents{
 		App: app.Spec.Name, Made: made, Overview: []view.Card{a.card}, Tuning: a.tuning, Surrogate: a.surrogate,
 		Calibration: view.NewCalibration(h.shown()), Cluster: view.NewCluster(nil, a.bars, made),
-		Uncertainty: view.NewUncertainty(app), Starts: a.starts, Suspects: a.suspects(),
+		Uncertainty: view.NewUncertainty(h.shown()), Starts: a.starts, Suspects: suspects,
 	}
 	data, err := json.Marshal(c)
 	if err == nil {

@@ -40,13 +40,13 @@ func (d *Dashboard) routes() http.Handler {
 		return view.NewCalibration(a.of.shown()), nil
 	}))
 	mux.Handle("GET /ui/uncertainty", ofBuild(d, func(a *analysis, _ url.Values) (view.Uncertainty, error) {
-		return view.NewUncertainty(a.of.app), nil
+		return view.NewUncertainty(a.of.shown()), nil
 	}))
 	mux.Handle("GET /ui/starts", ofBuild(d, func(a *analysis, _ url.Values) (view.Starts, error) {
 		return a.starts, nil
 	}))
 	mux.Handle("GET /ui/suspects", ofBuild(d, func(a *analysis, _ url.Values) (view.Suspects, error) {
-		return a.suspects(), nil
+		return a.suspects()
 	}))
 	mux.Handle("GET /ui/whatif", ofBuild(d, whatIf))
 	mux.Handle("GET /ui/runs", ofApp(d, runs))
@@ -144,7 +144,7 @@ func whatIf(a *analysis, query url.Values) (view.WhatIf, error) {
 	if a.of.barred != "" {
 		return view.WhatIf{}, refusal{errors.New(a.of.barred), http.StatusConflict}
 	}
-	w, err := view.NewWhatIf(a.of.shown(), a.gate, a.of.ledger.Runs, query)
+	w, err := view.NewWhatIf(a.of.shown(), a.gate, a.of.runs(), query)
 	if err != nil {
 		return w, refusal{err, http.StatusBadRequest}
 	}
@@ -163,16 +163,21 @@ func runsQuery(query url.Values) view.Query {
 
 func runs(f *followed, query url.Values) (view.Runs, error) {
 	page, _ := strconv.Atoi(query.Get("page")) // anything else is the first
-	return f.history().ledger.Page(runsQuery(query), page), nil
+	return f.history().ledger.Page(runsQuery(query), page)
 }
 
 func detail(f *followed, query url.Values) (view.Detail, error) {
 	h := f.history()
-	run, found := h.ledger.Find(record.ID(query.Get("id")))
-	if !found {
+	i := h.ledger.List.Find(record.ID(query.Get("id")))
+	if i < 0 {
 		return view.Detail{}, refusal{fmt.Errorf("%s has no run %q", query.Get("app"), query.Get("id")), http.StatusNotFound}
 	}
-	return h.ledger.Detail(run, logOf(f.at, run, liveLog)), nil
+
+	runs, err := h.ledger.List.Runs(i)
+	if err != nil {
+		return view.Detail{}, err
+	}
+	return h.ledger.Detail(runs[0], logOf(f.at, runs[0], liveLog)), nil
 }
 
 func (d *Dashboard) download(w http.ResponseWriter, r *http.Request) {
@@ -184,5 +189,7 @@ func (d *Dashboard) download(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "text/csv; charset=utf-8")
 	w.Header().Set("Content-Disposition",
 		mime.FormatMediaType("attachment", map[string]string{"filename": r.URL.Query().Get("app") + "-runs.csv"}))
-	_ = app.history().ledger.WriteCSV(w, runsQuery(r.URL.Query())) // it fails only if the browser has gone
+	if err := app.history().ledger.WriteCSV(w, runsQuery(r.URL.Query())); err != nil {
+		panic(http.ErrAbortHandler) // so that the browser does not take a part for the whole
+	}
 }

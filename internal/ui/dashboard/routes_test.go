@@ -77,7 +77,8 @@ func TestEveryRouteIsGuardedAndOnlyReads(t *testing.T) {
 	s.store(run)
 	before, _ := os.ReadDir(string(s.app.State.Root))
 	for _, route := range strings.Fields("/ /ui/assets/pages.js /ui/apps /ui/overview /ui/cluster /ui/tuning " +
-		"/ui/standing /ui/surrogate /ui/calibration /ui/whatif /ui/runs /ui/run /ui/runs.csv") {
+		"/ui/standing /ui/surrogate /ui/calibration /ui/uncertainty /ui/starts /ui/suspects /ui/whatif /ui/runs " +
+		"/ui/run /ui/runs.csv") {
 		path := route + "?app=app&id=" + string(run.ID)
 		got := []int{
 			s.ask("GET", "http://localhost"+path, "t").Code, s.ask("GET", "http://localhost"+path, "wrong").Code,
@@ -135,6 +136,36 @@ func TestPagesFollowTheJournalThroughCompactionDamageAndDeletion(t *testing.T) {
 	must(t, os.Remove(s.app.State.Entry()))
 	s.awaits("/ui/overview", "its spec is not in this state folder")
 	s.awaits("/ui/runs?app=app", `"key":"input.x"`)
+}
+
+// storeLongHistory stores more answers than the pages hold, and then a check that speaks against them all.
+func (s site) storeLongHistory() (middle record.Run, total int) {
+	runs := make([]record.Run, 2101)
+	for i := range runs {
+		runs[i] = s.run(i)
+		runs[i].Source = record.FromSurrogate
+	}
+	runs[1050].Inputs["label"], runs[1050].Outputs["y"] = record.Text("middle"), record.Quantity{7}
+	runs[2100].Source, runs[2100].Forecast = record.FromRun, missedAudit()
+	s.store(runs...)
+	return runs[1050], len(runs)
+}
+
+func TestARunThatIsNotHeldIsStillCountedFoundSortedAndChecked(t *testing.T) {
+	s := newSite(t)
+	middle, total := s.storeLongHistory()
+	first := `"rows":[{"cells":["` + string(middle.ID)
+
+	s.awaits("/ui/surrogate?app=app", `"abridged":true`)
+	s.awaits("/ui/overview", fmt.Sprintf(`"answered":%d,`, total-1))
+	s.awaits("/ui/runs?app=app&page=21", first)
+	s.awaits("/ui/runs?app=app&q=label=middle", first)
+	s.awaits("/ui/runs?app=app&sort=output.y", first)
+	s.awaits("/ui/run?app=app&id="+string(middle.ID), "label=middle")
+	s.awaits("/ui/suspects?app=app", fmt.Sprintf(`"total":%d,`, total-1))
+	if csv := s.awaits("/ui/runs.csv?app=app", ",middle,7,"); strings.Count(csv, "\n") != total+1 {
+		t.Errorf("the CSV has %d lines", strings.Count(csv, "\n"))
+	}
 }
 
 func TestAServersAppsGoByTheirPlainNamesUnlessTwoShareOne(t *testing.T) {
@@ -219,5 +250,13 @@ func TestASlowRenewalDoesNotHoldUpRequests(t *testing.T) {
 	close(release)
 	for *c.get(slow) != 2 {
 		time.Sleep(time.Millisecond)
+	}
+}
+
+func TestTheFirstRequestAfterAPauseWaitsForTheRenewal(t *testing.T) {
+	long := time.Now().Add(-time.Hour)
+	c := cached[int]{value: new(1), took: time.Second, ended: long, checked: long}
+	if got := *c.get(func(*int) *int { return new(2) }); got != 2 {
+		t.Errorf("got the value from before the pause, %d", got)
 	}
 }

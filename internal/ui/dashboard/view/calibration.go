@@ -33,9 +33,11 @@ func NewCalibration(app current.App) Calibration {
 	return page
 }
 
+const anotherBuild = "the program, its files or its command"
+
 func changedSince(app current.App, r *calibration.Result) string {
 	if r.Fingerprint != app.Fingerprint {
-		return "the program, its files or its command"
+		return anotherBuild
 	}
 
 	for _, v := range app.Spec.Inputs {
@@ -43,22 +45,31 @@ func changedSince(app current.App, r *calibration.Result) string {
 		if inferred && smooth(v) && (prior.Min != v.Min || prior.Max != v.Max || prior.Log != v.Log) {
 			return "the range of " + v.Name
 		}
-		for _, file := range filesOf(v, r) {
-			if now, err := app.Reread(v, file); err != nil || now.Key() != file.Key() {
-				return "the file " + shown(file)
-			}
+		if change := changedFile(app, v, valuesOf(v, r)...); change != "" {
+			return change
 		}
 	}
 	return ""
 }
 
-// filesOf lists the files that a calibration gave to an input.
-func filesOf(v spec.Variable, r *calibration.Result) []record.Value {
-	files := []record.Value{r.Pinned[v.Name]}
-	for _, f := range r.Fit {
-		files = append(files, f.Condition[v.Name])
+// changedFile names the first of an input's values that is a file and has another content now, or gives "".
+func changedFile(app current.App, v spec.Variable, values ...record.Value) string {
+	for _, file := range values {
+		if file.Kind != record.KindFile {
+			continue
+		}
+		if now, err := app.Reread(v, file); err != nil || now.Key() != file.Key() {
+			return "the file " + shown(file)
+		}
 	}
+	return ""
+}
 
-	files = slices.DeleteFunc(files, func(value record.Value) bool { return value.Kind != record.KindFile })
-	return slices.CompactFunc(files, func(a, b record.Value) bool { return a.Text == b.Text })
+// valuesOf lists the values that a calibration gave to an input.
+func valuesOf(v spec.Variable, r *calibration.Result) []record.Value {
+	values := []record.Value{r.Pinned[v.Name]}
+	for _, f := range r.Fit {
+		values = append(values, f.Condition[v.Name])
+	}
+	return slices.CompactFunc(values, func(a, b record.Value) bool { return a.Text == b.Text })
 }

@@ -4,19 +4,25 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/surtune/surtune/internal/engine"
 	"github.com/surtune/surtune/internal/engine/current"
 	"github.com/surtune/surtune/internal/spec"
 	"github.com/surtune/surtune/internal/store/calibration"
+	"github.com/surtune/surtune/internal/store/propagation"
 	"github.com/surtune/surtune/internal/store/record"
 	"github.com/surtune/surtune/internal/store/statedir"
 )
 
-func TestACalibrationIsOutdatedByItsProgramItsPriorOrItsFiles(t *testing.T) {
+func TestResultsAreOutdatedByTheirProgramTheirSpecOrTheirFiles(t *testing.T) {
 	dir := t.TempDir()
-	s, err := spec.Parse("app.yaml", dir,
-		[]byte("run: sim {{k}} {{mesh}}\ninputs:\n  k: {range: [0, 4]}\n  mesh: {file: true}\noutputs:\n  y: '(.+)'\n"))
+	path := filepath.Join(dir, "app.yaml")
+	source := "run: sim {{k}} {{mesh}}\ninputs:\n  k: {range: [0, 4]}\n  mesh: {file: true}\noutputs:\n  y: '(.+)'\n"
+	if err := os.WriteFile(path, []byte(source), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	s, err := spec.Load(path)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -44,6 +50,18 @@ func TestACalibrationIsOutdatedByItsProgramItsPriorOrItsFiles(t *testing.T) {
 	} {
 		if got := changedSince(app, result); got != want {
 			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+
+	later, earlier := time.Now().Add(time.Hour), time.Now().Add(-time.Hour)
+	for want, result := range map[string]*propagation.Result{
+		"":                          {Fingerprint: "f", Made: later, Pinned: record.Values{"mesh": fine}},
+		anotherBuild:                {Fingerprint: "g", Made: later},
+		"the spec":                  {Fingerprint: "f", Made: earlier},
+		"the file " + shown(coarse): {Fingerprint: "f", Made: later, Pinned: record.Values{"mesh": coarse}},
+	} {
+		if got := changedSincePropagation(app, result); got != want {
+			t.Errorf("of a propagation, got %q, want %q", got, want)
 		}
 	}
 }

@@ -36,7 +36,7 @@ func TestALargeGridKeepsItsPeakAndItsWorstError(t *testing.T) {
 	run.SetField("y", values, columns)
 	run.Forecast = &surrogate.Forecast{Outputs: []surrogate.Expected{{Name: "y", Mean: forecast}}}
 
-	g := NewLedger(testSpec(t), []record.Run{run}).Detail(run, "").Fields[0].Grid
+	g := ledgerOf(t).Detail(run, "").Fields[0].Grid
 	if len(g.Values) != 50 || len(g.Values[0]) != 51 || g.Values[25][50] != -7 || g.Errors[49][0] != 3 ||
 		g.Errors[25][50] != 0 {
 		t.Errorf("%+v", g)
@@ -51,7 +51,7 @@ func TestAnAnswerTakesTheShapeOfARunOfItsSize(t *testing.T) {
 	}
 	runs[2].Source, runs[2].Bounds["y"] = record.FromSurrogate, record.Quantity{1, 2, 3, 4, 5, 6}
 
-	g := NewLedger(testSpec(t), runs).Detail(runs[2], "").Fields[0].Grid
+	g := ledgerOf(t, runs...).Detail(runs[2], "").Fields[0].Grid
 	if fmt.Sprint(g.Bounds) != "[[1 2 3] [4 5 6]]" {
 		t.Errorf("%+v", g)
 	}

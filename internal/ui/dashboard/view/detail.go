@@ -22,7 +22,7 @@ type Detail struct {
 
 // Detail gives a run's page, with the end of its log.
 func (l Ledger) Detail(run record.Run, log string) Detail {
-	return l.detail(run, log, shapesOf(l.Runs))
+	return l.detail(run, log, shapesOf(l.List.Digest))
 }
 
 func (l Ledger) detail(run record.Run, log string, known shapes) Detail {
@@ -35,16 +35,6 @@ func (l Ledger) detail(run record.Run, log string, known shapes) Detail {
 		}
 	}
 	return d
-}
-
-// Find gives the run with that ID.
-func (l Ledger) Find(id record.ID) (record.Run, bool) {
-	for i := len(l.Runs) - 1; i >= 0; i-- {
-		if l.Runs[i].ID == id {
-			return l.Runs[i], true
-		}
-	}
-	return record.Run{}, false
 }
 
 // Archive holds the newest runs with all that a report needs to filter, show and export them.
@@ -63,13 +53,17 @@ type archived struct {
 
 // Archive packs as many of the newest runs as fit in so many bytes of JSON.
 func (l Ledger) Archive(room int, logOf func(record.Run) string) (Archive, error) {
-	columns, known := l.names.columns(), shapesOf(l.Runs)
-	a := Archive{Table: l.Page(Query{}, 0), Header: csvLine(csvHeader(columns)), Runs: []json.RawMessage{}}
-	a.Table.Rows = nil
-	for i, run := range slices.Backward(l.Runs) {
+	columns, known := l.names.columns(), shapesOf(l.List.Digest)
+	a := Archive{Table: l.emptyPage(), Header: csvLine(csvHeader(columns)), Runs: []json.RawMessage{}}
+	for i := l.List.Len() - 1; i >= 0; i-- {
+		runs, err := l.List.Runs(i)
+		if err != nil {
+			return a, err
+		}
+
+		run := &runs[0]
 		data, err := json.Marshal(archived{
-			rowOf(a.Table.Columns, &run), l.search[i], csvLine(csvCells(columns, &run)),
-			l.detail(run, logOf(run), known),
+			rowOf(a.Table.Columns, run), searchText(run), csvLine(csvCells(columns, run)), l.detail(*run, logOf(*run), known),
 		})
 		room -= len(data) + 1
 		if err != nil || room < 0 {

@@ -18,7 +18,7 @@ const (
 type Prediction struct {
 	Name      string   `json:"name"`
 	Tolerance string   `json:"tolerance,omitempty"`
-	Places    []int    `json:"places"` // from 1
+	Places    []int    `json:"places"` // from 0, as in y[0]
 	Values    []Number `json:"values"`
 	Bounds    []Number `json:"bounds"`
 	// Grid is set for a field with two dimensions.
@@ -32,7 +32,7 @@ func predictionOf(name string, values, bounds record.Quantity) Prediction {
 
 	p := Prediction{Name: name, Places: []int{}, Values: []Number{}, Bounds: []Number{}}
 	for _, i := range drawnPlaces(values, bounds) {
-		p.Places, p.Values = append(p.Places, i+1), append(p.Values, Number(values[i]))
+		p.Places, p.Values = append(p.Places, i), append(p.Values, Number(values[i]))
 		if len(bounds) > 0 {
 			p.Bounds = append(p.Bounds, Number(bounds[i]))
 		}

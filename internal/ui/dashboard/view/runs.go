@@ -10,59 +10,38 @@ import (
 	"github.com/surtune/surtune/internal/format/table"
 	"github.com/surtune/surtune/internal/spec"
 	"github.com/surtune/surtune/internal/store/record"
+	"github.com/surtune/surtune/internal/ui/dashboard/runlist"
 	"github.com/surtune/surtune/internal/ui/summary"
 )
 
 // PageSize is the number of runs on a page of the table.
 const PageSize = 50
 
-// Ledger holds an app's runs, ready to be searched. It does not change.
+// readAtOnce is how many runs a pass over the history holds at a time.
+const readAtOnce = 1000
+
+// Ledger is an app's runs as a table. It does not change.
 type Ledger struct {
 	Spec *spec.Spec
-	Runs []record.Run // oldest first
+	List *runlist.List
 
-	search []string // for each run
-	names  names
-	kinds  []string
+	names names
+	kinds []string
 }
 
-// NewLedger gives a ledger of runs in any order.
-func NewLedger(s *spec.Spec, runs []record.Run) Ledger {
-	return Ledger{Spec: s, names: namesOf(s), kinds: []string{}}.With(runs)
-}
-
-// With gives the ledger with more runs, of which it may hold some already. New
-// runs that come after all the others share the old ledger's memory, so a
-// ledger may be extended only once.
-func (l Ledger) With(runs []record.Run) Ledger {
-	runs = record.InOrder(runs)
-	if len(runs) == 0 {
-		return l
-	}
-	var known map[record.ID]string
-	if n := len(l.Runs); n > 0 && !runs[0].Started.After(l.Runs[n-1].Started) {
-		known = make(map[record.ID]string, n)
-		for i := range l.Runs {
-			known[l.Runs[i].ID] = l.search[i]
+// NewLedger gives the table of a list of runs.
+func NewLedger(s *spec.Spec, list *runlist.List) Ledger {
+	l := Ledger{Spec: s, List: list, names: namesOf(s), kinds: []string{}}
+	for i := range list.Digest {
+		run := &list.Digest[i]
+		if list.Holds(run.ID) {
+			l.names.note(run)
 		}
-		runs, l.Runs, l.search = record.InOrder(slices.Concat(l.Runs, runs)), nil, nil
-	}
-	for i := range runs {
-		text, seen := known[runs[i].ID]
-		if !seen {
-			text = searchText(&runs[i])
-			l.names.note(&runs[i])
-			if kind := summary.Kind(runs[i]); !slices.Contains(l.kinds, kind) {
-				l.kinds = slices.Sorted(slices.Values(append(slices.Clip(l.kinds), kind)))
-			}
+		if kind := summary.Kind(*run); !slices.Contains(l.kinds, kind) {
+			l.kinds = append(l.kinds, kind)
 		}
-		l.search = append(l.search, text)
 	}
-	if l.Runs == nil {
-		l.Runs = runs
-	} else {
-		l.Runs = append(l.Runs, runs...)
-	}
+	slices.Sort(l.kinds)
 	return l
 }
 
@@ -94,57 +73,71 @@ type Query struct {
 }
 
 // Select gives the places of the runs that a query selects, in its order.
-func (l Ledger) Select(q Query) []int {
+func (l Ledger) Select(q Query) (places []int, err error) {
 	words := strings.Fields(strings.ToLower(q.Words))
 	for i, word := range words {
 		if strings.Contains(strings.Trim(word, "="), "=") {
 			words[i] = " " + word + " "
 		}
 	}
-	var places []int
-	for i := len(l.Runs) - 1; i >= 0; i-- {
-		lacks := func(word string) bool { return !strings.Contains(l.search[i], word) }
-		if (q.Status == "" || string(l.Runs[i].Status) == q.Status) &&
-			(q.Kind == "" || summary.Kind(l.Runs[i]) == q.Kind) && !slices.ContainsFunc(words, lacks) {
+	var search []runlist.Cell
+	if len(words) > 0 {
+		search, err = l.List.Column("", func(r *record.Run) runlist.Cell { return runlist.Cell{Text: searchText(r)} })
+	}
+	if err != nil {
+		return nil, err
+	}
+
+	for i := l.List.Len() - 1; i >= 0; i-- {
+		source, purpose, status := l.List.Class(i)
+		lacks := func(word string) bool { return !strings.Contains(search[i].Text, word) }
+		if (q.Status == "" || string(status) == q.Status) && !slices.ContainsFunc(words, lacks) &&
+			(q.Kind == "" || summary.Kind(record.Run{Source: source, Purpose: purpose}) == q.Kind) {
 			places = append(places, i)
 		}
 	}
+
 	columns := l.names.columns()
 	if c := slices.IndexFunc(columns, func(c Column) bool { return c.Key == q.Sort }); c >= 0 && q.Sort != "started" {
-		l.sort(places, columns[c], q.Ascending)
+		err = l.sort(places, columns[c], q.Ascending)
 	} else if q.Ascending {
 		slices.Reverse(places)
 	}
-	return places
+	return places, err
 }
 
-func (l Ledger) sort(places []int, column Column, ascending bool) {
-	type key struct {
-		rank, place int // numbers rank before text, and text before nothing
-		number      Number
-		text        string
-	}
-	keys := make([]key, len(places))
-	for i, place := range places {
-		k := key{place: place, number: column.number(&l.Runs[place])}
-		if math.IsNaN(float64(k.number)) {
-			k.rank, k.text = 1, column.text(&l.Runs[place])
-			if k.text == "" {
-				k.rank = 2
-			}
+func (l Ledger) sort(places []int, column Column, ascending bool) error {
+	cells, err := l.List.Column(column.Key, func(run *record.Run) runlist.Cell {
+		cell := runlist.Cell{Number: float64(column.number(run))}
+		if math.IsNaN(cell.Number) {
+			cell.Text = column.text(run)
 		}
-		keys[i] = k
+		return cell
+	})
+	if err != nil {
+		return err
 	}
-	slices.SortFunc(keys, func(a, b key) int {
-		order := cmp.Or(cmp.Compare(a.number, b.number), strings.Compare(a.text, b.text))
+
+	slices.SortFunc(places, func(i, j int) int {
+		a, b := cells[i], cells[j]
+		order := cmp.Or(cmp.Compare(a.Number, b.Number), strings.Compare(a.Text, b.Text))
 		if !ascending {
 			order = -order
 		}
-		return cmp.Or(a.rank-b.rank, order, b.place-a.place)
+		return cmp.Or(rankOf(a)-rankOf(b), order, j-i)
 	})
-	for i, k := range keys {
-		places[i] = k.place
+	return nil
+}
+
+// rankOf puts numbers before text, and text before nothing.
+func rankOf(cell runlist.Cell) int {
+	switch {
+	case !math.IsNaN(cell.Number):
+		return 0
+	case cell.Text != "":
+		return 1
 	}
+	return 2
 }
 
 // Runs is a page of the table of runs.
@@ -166,22 +159,26 @@ type Row struct {
 }
 
 // Page gives one page of the runs that a query selects, or the last if there are fewer.
-func (l Ledger) Page(q Query, page int) Runs {
-	places := l.Select(q)
-	r := Runs{
-		Handle:   Handle(l.Spec),
-		Kinds:    l.kinds,
-		Rows:     []Row{},
-		Total:    len(l.Runs),
-		Matching: len(places),
-		PageSize: PageSize,
+func (l Ledger) Page(q Query, page int) (Runs, error) {
+	places, err := l.Select(q)
+	if err != nil {
+		return Runs{}, err
 	}
-	r.Columns = slices.DeleteFunc(l.names.columns(), func(c Column) bool { return c.csvOnly })
-	r.Page = max(0, min(page, (len(places)-1)/PageSize))
-	for _, place := range places[r.Page*PageSize : min(len(places), (r.Page+1)*PageSize)] {
-		r.Rows = append(r.Rows, rowOf(r.Columns, &l.Runs[place]))
+
+	r := l.emptyPage()
+	r.Matching, r.Page = len(places), max(0, min(page, (len(places)-1)/PageSize))
+	runs, err := l.List.Runs(places[r.Page*PageSize : min(len(places), (r.Page+1)*PageSize)]...)
+	for i := range runs {
+		r.Rows = append(r.Rows, rowOf(r.Columns, &runs[i]))
 	}
-	return r
+	return r, err
+}
+
+func (l Ledger) emptyPage() Runs {
+	return Runs{
+		Handle: Handle(l.Spec), Kinds: l.kinds, Rows: []Row{}, Total: l.List.Len(), PageSize: PageSize,
+		Columns: slices.DeleteFunc(l.names.columns(), func(c Column) bool { return c.csvOnly }),
+	}
 }
 
 func rowOf(columns []Column, run *record.Run) (row Row) {
@@ -193,13 +190,23 @@ func rowOf(columns []Column, run *record.Run) (row Row) {
 
 // WriteCSV writes the runs that a query selects, with every digit.
 func (l Ledger) WriteCSV(out io.Writer, q Query) error {
+	places, err := l.Select(q)
+	if err != nil {
+		return err
+	}
+
 	columns, w := l.names.columns(), table.NewWriter(out)
-	err := w.Write(csvHeader(columns))
-	for _, place := range l.Select(q) {
+	if err := w.Write(csvHeader(columns)); err != nil {
+		return err
+	}
+	for part := range slices.Chunk(places, readAtOnce) {
+		runs, err := l.List.Runs(part...)
+		for i := 0; i < len(runs) && err == nil; i++ {
+			err = w.Write(csvCells(columns, &runs[i]))
+		}
 		if err != nil {
 			return err
 		}
-		err = w.Write(csvCells(columns, &l.Runs[place]))
 	}
 	return w.Flush()
 }

@@ -31,6 +31,8 @@ type Surrogate struct {
 	Behind bool `json:"behind"`
 	// Barred says that learning would not help: the spec is unsound, or calls use another build.
 	Barred bool `json:"barred"`
+	// Abridged says that the history is long, so that the charts have only its ends and its audits.
+	Abridged bool `json:"abridged"`
 	// Teaching counts the runs that a model could learn from.
 	Teaching int `json:"teaching"`
 
@@ -98,10 +100,12 @@ func NewSurrogate(app engine.App, runs []record.Run, sum summary.App, last Surro
 	}
 	teaching := encode.TrainingRuns(app.Spec, runs, app.Fingerprint)
 	t := encode.Surrogate{Spec: app.Spec, Layout: encode.LayoutOf(app.Spec, teaching)}
+	before := runsBefore(runs, teaching)
 	page.Teaching = len(teaching)
-	page.compare(t, teaching)
+	page.compare(t, teaching, before)
 	if sum.Surrogate.Model != "" && page.Accuracy[0].Total < enoughForecasts {
-		page.Refitted, page.refit = true, newRefit(t, teaching[min(sum.Surrogate.Stale, len(teaching)):], last.refit)
+		stale, _ := slices.BinarySearch(before, sum.Surrogate.Stale)
+		page.Refitted, page.refit = true, newRefit(t, teaching[stale:], last.refit)
 		for o := range page.Accuracy {
 			page.Accuracy[o].Curve, page.Accuracy[o].HeldOut = page.refit.curves[o], page.refit.heldOut[o]
 		}
@@ -109,8 +113,24 @@ func NewSurrogate(app engine.App, runs []record.Run, sum summary.App, last Surro
 	return page
 }
 
+// runsBefore gives the number of runs that came before each teaching one, with those that are only counted.
+func runsBefore(runs, teaching []record.Run) (before []int) {
+	counted := 0
+	for _, run := range runs {
+		switch i := len(before); {
+		case i == len(teaching):
+			return before
+		case run.ID == teaching[i].ID:
+			before = append(before, i+counted)
+		case run.Source == record.FromRun && run.Fingerprint == teaching[i].Fingerprint && !hasValues(run):
+			counted += run.Count
+		}
+	}
+	return before
+}
+
 // compare goes through the runs that had a forecast.
-func (page *Surrogate) compare(t encode.Surrogate, teaching []record.Run) {
+func (page *Surrogate) compare(t encode.Surrogate, teaching []record.Run, before []int) {
 	problem, outputs := t.Problem(), t.Spec.Tolerated()
 	forecasts := make([][]Forecast, len(outputs))
 	var audits []Audit
@@ -129,7 +149,7 @@ func (page *Surrogate) compare(t encode.Surrogate, teaching []record.Run) {
 			}
 			for o, output := range outputs {
 				if f, ok := worstForecast(run, output); ok && observation.Valid {
-					f.Vouched, f.runs = tested, i
+					f.Vouched, f.runs = tested, before[i]
 					forecasts[o] = append(forecasts[o], f)
 				}
 			}

@@ -77,9 +77,9 @@ func NewTuning(app current.App, runs []record.Run, sum summary.App) Tuning {
 		page.Studies = append(page.Studies, study)
 	}
 	made := record.Without(runs, func(r record.Run) bool {
-		return r.Source != record.FromRun || r.Status == record.Lost || r.Count > 0 && len(r.Inputs)+len(r.Knobs) == 0
+		return r.Source != record.FromRun || r.Status == record.Lost
 	})
-	if len(made) > 0 {
+	if slices.ContainsFunc(made, hasValues) {
 		study := newStudy(s, axes, made, most)
 		study.ID = "all"
 		page.Studies = append(page.Studies, study)
@@ -87,11 +87,19 @@ func NewTuning(app current.App, runs []record.Run, sum summary.App) Tuning {
 	return page
 }
 
+// hasValues reports whether a record says more than that some calls were made.
+func hasValues(run record.Run) bool { return run.Count == 0 || len(run.Inputs)+len(run.Knobs) > 0 }
+
 func newStudy(s *spec.Spec, axes []Axis, runs []record.Run, most int) Study {
-	study := Study{Total: len(runs), Axes: axes}
+	study := Study{Axes: axes}
 	var failed causes
 	best, stride := none(), (len(runs)+most-1)/max(most, 1)
 	for i, run := range runs {
+		study.Total += run.Calls()
+		if !hasValues(run) {
+			continue
+		}
+
 		judged := s.Assess(run)
 		improves := false
 		if judged.Status != record.OK {
@@ -106,7 +114,7 @@ func newStudy(s *spec.Spec, axes []Axis, runs []record.Run, most int) Study {
 		if i%stride != 0 && i != len(runs)-1 && (!improves || len(study.Trials) > 2*most) {
 			continue
 		}
-		trial := Trial{ID: run.ID, Number: i + 1, Status: judged.Status, Purpose: run.Purpose, Best: best}
+		trial := Trial{ID: run.ID, Number: study.Total, Status: judged.Status, Purpose: run.Purpose, Best: best}
 		for _, axis := range axes {
 			trial.Values = append(trial.Values, axis.value(run, judged))
 		}

@@ -8,7 +8,9 @@ import (
 
 	"github.com/surtune/surtune/internal/engine/encode"
 	"github.com/surtune/surtune/internal/spec"
+	"github.com/surtune/surtune/internal/store/journal"
 	"github.com/surtune/surtune/internal/store/record"
+	"github.com/surtune/surtune/internal/ui/dashboard/runlist"
 	"github.com/surtune/surtune/surrogate"
 )
 
@@ -29,17 +31,29 @@ func runOf(i int, x, k, y float64) record.Run {
 	return run
 }
 
+func ledgerOf(t *testing.T, runs ...record.Run) Ledger {
+	s, j := testSpec(t), journal.Journal{Dir: t.TempDir()}
+	if _, err := j.Append(runs...); err != nil {
+		t.Fatal(err)
+	}
+	list, err := runlist.New(j, s).CatchUp()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return NewLedger(s, list)
+}
+
 func TestQueriesMatchWholeValuesAndSortNumbersAsNumbers(t *testing.T) {
 	runs := []record.Run{runOf(0, 1, 12, 0), runOf(1, 1, 9, 0), runOf(2, 2, 1, 0), runOf(3, 1, 0, 0)}
 	runs[3].Status, runs[3].Reason, runs[3].Knobs = record.Failed, "Out of Memory", nil
-	l := NewLedger(testSpec(t), slices.Clone(runs[2:])).With(slices.Clone(runs[:3]))
+	l := ledgerOf(t, runs...)
 	for q, want := range map[Query][]int{
 		{}: {3, 2, 1, 0}, {Ascending: true}: {0, 1, 2, 3}, {Sort: "knob.k"}: {0, 1, 2, 3}, {Sort: "knob.k",
 			Ascending: true}: {2, 1, 0, 3},
 		{Words: "k=1"}: {2}, {Words: "k="}: {2, 1, 0}, {Words: "x=1 MEMORY"}: {3}, {Status: "ok", Words: "x=1"}: {1, 0},
 		{Kind: "surrogate"}: nil, {Words: "status=failed"}: {3}, {Words: "kind=call status=ok"}: {2, 1, 0},
 	} {
-		if got := l.Select(q); !slices.Equal(got, want) {
+		if got, err := l.Select(q); err != nil || !slices.Equal(got, want) {
 			t.Errorf("%+v: got %v, want %v", q, got, want)
 		}
 	}
@@ -68,6 +82,19 @@ func TestASampledStudyKeepsItsBestRunAndCountsEveryFailure(t *testing.T) {
 	}
 }
 
+func TestChartsCountTheRunsThatARecordStandsFor(t *testing.T) {
+	s := testSpec(t)
+	runs := []record.Run{runOf(0, 1, 0, 1), {Source: record.FromRun, Status: record.OK, Count: 40}, runOf(2, 3, 0, 1)}
+
+	study := newStudy(s, axesOf(s), runs, 20)
+	if study.Total != 42 || len(study.Trials) != 2 || study.Trials[1].Number != 42 || len(study.Failures) > 0 {
+		t.Errorf("%+v", study)
+	}
+	if before := runsBefore(runs, encode.TrainingRuns(s, runs, "")); !slices.Equal(before, []int{0, 41}) {
+		t.Errorf("the runs before each are %v", before)
+	}
+}
+
 func TestAuditsCountMissesAndFailedRuns(t *testing.T) {
 	s := testSpec(t)
 	runs := []record.Run{runOf(0, 1, 0, 1.05), runOf(1, 2, 0, 1.3), runOf(2, 3, 0, 1), runOf(3, 4, 0, 9)}
@@ -80,7 +107,7 @@ func TestAuditsCountMissesAndFailedRuns(t *testing.T) {
 	}
 	runs[2].Status = record.Failed
 	var page Surrogate
-	page.compare(encode.Surrogate{Spec: s, Layout: encode.LayoutOf(s, runs)}, runs)
+	page.compare(encode.Surrogate{Spec: s, Layout: encode.LayoutOf(s, runs)}, runs, runsBefore(runs, runs))
 	if a := page.Audits; len(a) != 3 || a[0].Missed || a[2].Misses != 2 || math.Abs(float64(a[0].Bound)-0.95) > 1e-9 {
 		t.Errorf("%+v", a)
 	}

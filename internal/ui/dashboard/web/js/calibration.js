@@ -6,6 +6,7 @@ import { count, ends, moment, number, percent, surtune, whole, within } from './
 import { change, href, param } from './route.js';
 
 const bins = 30;
+const counting = { minInterval: 1, min: ({ min }) => min - 1, max: ({ max }) => max + 1, write: (x) => (x < 0 ? '' : whole(x)) };
 const written = (value) => (typeof value === 'number' ? number(value, 8) : String(value?.path ?? value));
 const pairsOf = (values) => Object.entries(values ?? {}).map(([name, value]) => ({ name, value: written(value) }));
 const figures = ({ median, lo, hi }) => (typeof median === 'number' ? ends(lo, hi, median) : [lo, hi, median].map(written));
@@ -118,7 +119,7 @@ function fitChart(output, rows) {
   const x = (f) => (field ? Number(element(f)[2]) : condition ? f.condition[condition] : f.line);
   const tip = (f) => [`${f.output} on line ${f.line}`, ...pairsOf(f.condition).map((p) => `${p.name} = ${p.value}`), `measured ${within(f.observed, f.sd)}`, `fitted ${interval(f)}`];
   return chart(`Fit of ${output}`, {
-    xAxis: axis(field ? 'place in the field' : condition || 'line of the table', { boundaryGap: ['4%', '4%'], ...(!condition && { minInterval: 1 }) }), yAxis: axis(output),
+    xAxis: axis(field ? 'index in the field' : condition || 'line of the table', condition ? { boundaryGap: ['4%', '4%'] } : counting), yAxis: axis(output),
     series: [
       points('measured', rows.map((f) => ({ value: [x(f), f.observed], tip: tip(f) })), colour('text'), 'circle', 6),
       whiskers('fitted', rows.map((f) => [x(f), f.lo, f.hi]), colour('blue'), { width: Math.max(Math.min(16, 300 / rows.length), 2), opacity: 0.6 }),

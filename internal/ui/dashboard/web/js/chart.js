@@ -161,7 +161,7 @@ export function whiskers(name, rows, color, { width = 1.2, opacity = 0.7 } = {})
 export function profile({ name, places, values, bounds }) {
   const blue = colour('blue');
   return chart(`Profile of ${name}`, {
-    xAxis: axis('place in the field', { min: 1, max: places.at(-1), minInterval: 1 }),
+    xAxis: axis('index in the field', { min: 0, max: places.at(-1), minInterval: 1 }),
     yAxis: axis(name),
     series: [
       line(bounds.length ? 'predicted' : name, places.map((x, i) => [x, values[i]]), blue),

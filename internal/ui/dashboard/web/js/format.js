@@ -61,9 +61,12 @@ export const coreTime = (seconds) => scaled(seconds, [[1, 'core-s'], [60, 'core-
 export const energy = (joules) => scaled(joules, [[1, 'J'], [1e3, 'kJ'], [3.6e6, 'kWh']]);
 export const bytes = (n) => scaled(n, [[1, 'B'], [2 ** 10, 'KiB'], [2 ** 20, 'MiB'], [2 ** 30, 'GiB']]);
 
-export function measured(x, unit) {
+// measured writes x in its unit. With none, it has enough digits to tell it from the nearest of some rivals.
+export function measured(x, unit, rivals = []) {
   const write = { s: duration, J: energy, bytes }[unit];
-  return write && x != null ? write(x) : number(x);
+  if (write && x != null) return write(x);
+  const gap = Math.min(...rivals.filter((y) => y != null && y !== x).map((y) => Math.abs(y - x)));
+  return number(x, x && Number.isFinite(gap) ? Math.min(Math.max(magnitude(x) - magnitude(gap) + 2, 4), 13) : 4);
 }
 
 // moment writes a time in the reader's zone, year first.

@@ -28,7 +28,7 @@ function heatMap(name, grid, part, title) {
   const known = rows.flat().filter((x) => x != null);
   const reach = Math.max(...known.map(Math.abs));
   const [min, max] = { values: [Math.min(...known), Math.max(...known)], bounds: [0, reach], errors: [-reach, reach] }[part];
-  const places = (cells, block) => cells.map((_, i) => String(i * block + 1));
+  const places = (cells, block) => cells.map((_, i) => String(i * block));
   const [down, across] = [places(rows, grid.block_rows), places(rows[0], grid.block_columns)];
   const side = (label, levels, more) => axis(label, { levels, axisLabel: { color: colour('muted'), interval: Math.floor(levels.length / 9) }, ...more });
   const cells = rows.flatMap((row, y) => row.map((value, x) => ({ value: [x, y, value], tip: [number(value, 7), `row ${down[y]}, column ${across[x]}`] })));

@@ -13,14 +13,14 @@ export const firstSteps = [
 ];
 
 const sources = [
-  ['replayed', 'replayed from the cache', 'text'],
+  ['replayed', 'replayed from the cache', 'purple'],
   ['answered', 'answered by the surrogate', 'blue'],
   ['audited', 'audited', 'sky'],
   ['run', 'run on a call', 'orange'],
   ['checks', 'run as a reference', 'red'],
   ['trials', 'in tuning', 'green'],
-  ['swept', 'in sweeps', 'purple'],
-  ['imported', 'imported', 'grey'],
+  ['swept', 'in sweeps', 'grey'],
+  ['imported', 'imported', 'text'],
 ];
 
 export function overviewPage(apps) {
@@ -73,14 +73,18 @@ function gateBadge(surrogate) {
   return surrogate && (surrogate.open ? badge('gate open', 'good') : badge(`not answering: ${surrogate.gate}`, 'warn'));
 }
 
+// lossesOf words what the best setting gives up in the other objectives.
+export function lossesOf({ losses = [] }) {
+  return losses.map((loss) => `but ${loss.name} is ${loss.factor ? `${times(loss.factor)} worse` : `${number(loss.best)} in place of ${number(loss.default)}`}`);
+}
+
 // speedupTile states a campaign's gain, and how sure it is.
 export function speedupTile(label, outcome) {
   if (outcome.under_way) return tile(label, '', outcome.conclusion);
   if (outcome.no_gain) return tile(label, 'none', 'nothing beat the default');
   const [low, high] = outcome.interval ?? [];
   const interval = low && (low === high ? 'the same in every run' : `95% interval ${span(low, high)}×`);
-  const losses = (outcome.losses ?? []).map((loss) => `but ${loss.name} is ${loss.factor ? `${times(loss.factor)} worse` : `${number(loss.best)} in place of ${number(loss.default)}`}`);
-  const detail = [...losses, interval, !outcome.confirmed && 'not confirmed'].filter((part) => part).join('; ');
+  const detail = [...lossesOf(outcome), interval, !outcome.confirmed && 'not confirmed'].filter((part) => part).join('; ');
   return tile(label, outcome.speedup && times(outcome.speedup), outcome.speedup ? detail : outcome.conclusion);
 }
 

@@ -1,7 +1,7 @@
 // Parallel coordinates of a study's inputs, knobs and objectives.
 import { chart, colour, spansDecades } from './chart.js';
 import { card, scroller } from './dom.js';
-import { number, withUnit } from './format.js';
+import { ends, number, withUnit } from './format.js';
 import { tip, valuesOf, varies } from './tuning_charts.js';
 
 const ticks = 4;
@@ -14,14 +14,14 @@ function scaleOf(study, i) {
   const absent = role === 'knob' ? 'unused' : 'none';
   const min = values.length < study.trials.length ? -1 : 0;
   if (levels) return { min, max: Math.max(levels.length - 1, 1), place: (x) => x ?? -1, label: (step) => (step < 0 ? absent : levels[step] ?? '') };
-  const ends = [Math.min(...values, ...(range ?? [])), Math.max(...values, ...(range ?? []))];
-  const log = (stated || role === 'objective') && spansDecades(ends);
-  const whole = [...values, ...ends].every(Number.isInteger);
-  const [low, high] = log ? ends.map(Math.log) : ends;
+  const limits = [Math.min(...values, ...(range ?? [])), Math.max(...values, ...(range ?? []))];
+  const log = (stated || role === 'objective') && spansDecades(limits);
+  const whole = [...values, ...limits].every(Number.isInteger);
+  const [low, high] = log ? limits.map(Math.log) : limits;
   const max = whole && !log && high - low <= 3 * ticks ? high - low : ticks;
   function label(step) {
     const x = low + ((high - low) * step) / max;
-    return step < 0 ? absent : log ? number(Math.exp(x), 2) : number(x, whole ? 6 : 4);
+    return step < 0 ? absent : log ? number(Math.exp(x), 2) : whole ? number(x, 6) : ends(low, high, x)[2];
   }
   return { min, max, label, place: (x) => (x == null ? -1 : (max * ((log ? Math.log(x) : x) - low)) / (high - low)) };
 }

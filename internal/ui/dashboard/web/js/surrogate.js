@@ -13,7 +13,7 @@ export function surrogatePage(view, app) {
   }
   return [
     trustCard(view),
-    status.answers > 0 && suspectsCard(app),
+    status.answers > 0 && suspectsCard(view, app),
     status.model && !view.behind && !report && whatIfCard(app),
     grid(accuracyCard(view, app), auditsCard(view, app)),
     grid(learningCard(view), payoffCard(view)),

@@ -13,7 +13,7 @@ function outputMenu(id, names) {
   return [chosen, names.length > 1 && select(id, 'Output', names.map((name) => [name, name]), chosen, (output) => change({ output }))];
 }
 
-export function accuracyCard({ accuracy, handle }, app) {
+export function accuracyCard({ accuracy, abridged, handle }, app) {
   const title = 'Predicted against actual';
   const [name, menu] = outputMenu('accuracy-output', accuracy.map((a) => a.name));
   const { points: all, held_out: heldOut = [], field, total } = accuracy.find((a) => a.name === name);
@@ -25,7 +25,7 @@ export function accuracyCard({ accuracy, handle }, app) {
     tip: [label, `predicted ${within(p.predicted, p.bound)}`, `actual ${number(p.actual, 6)}`, `off by ${number(p.error, 2)} tolerances`],
   })), colour(shade), symbol, 7);
   const about = [
-    total && `${count(total, 'forecast')} made before the run`, heldOut.length && `${count(heldOut.length, 'run')} held out of a refit`, field && 'a point is the field’s worst value',
+    total && `${count(total, 'forecast')} made before the run${abridged ? ', of the oldest, the newest and the audits' : ''}`, heldOut.length && `${count(heldOut.length, 'run')} held out of a refit`, field && 'a point is the field’s worst value',
   ].filter((part) => part).join('; ');
   return card({ title, about: `${about}.`, controls: menu }, chart(title, {
     xAxis: axis(`actual ${name}`, { log }), yAxis: axis(`predicted ${name}`, { log }),
@@ -40,9 +40,9 @@ export function accuracyCard({ accuracy, handle }, app) {
   }));
 }
 
-export function auditsCard({ audits, status, handle }, app) {
+export function auditsCard({ audits, status }, app) {
   const title = 'Audits against the allowed risk';
-  if (!audits.length) return card({ title }, empty('No answer has been audited yet. While the gate is open, a random share of calls is run to check it.', surtune('run', handle, 'INPUT=VALUE')));
+  if (!audits.length) return card({ title }, empty('No answer has been audited yet. While the gate is open, a random share of calls is run to check it.'));
   const at = (audit) => Date.parse(audit.at);
   const rate = (audit) => (100 * audit.misses) / audit.count;
   const marks = (name, missed, shade, symbol, size) => points(name, audits.filter((a) => a.missed === missed).map((a) => ({
@@ -88,9 +88,9 @@ export function learningCard({ accuracy, refitted, handle }) {
   }));
 }
 
-export function payoffCard({ payoff, repaid, savings, handle }) {
+export function payoffCard({ payoff, repaid, savings }) {
   const title = 'Effective speed-up';
-  if (!savings.avoided_seconds) return card({ title }, empty('No call has been answered yet, so nothing has been saved.', surtune('run', handle, 'INPUT=VALUE')));
+  if (!savings.avoided_seconds) return card({ title }, empty('No call has been answered yet, so nothing has been saved.'));
   const more = savings.answers_to_break_even;
   const even = repaid || (more ? savings.calls + more : 0);
   const ahead = more ? `It breaks even after about ${count(more, 'more answer')}.` : 'It will not break even, since a look-up takes as long as a run.';

@@ -1,23 +1,32 @@
 // The answers that later evidence contradicts. With many answers the list is
-// slow to work out, so the rest of the page does not wait for it.
+// slow to work out, so the rest of the page does not wait for it, and for a
+// long history it is worked out only when the user asks.
 import { callout, card, chips, command, fill, h, note, table } from './dom.js';
 import { count, moment, sentence, surtune, whole } from './format.js';
 import { href, param } from './route.js';
-import { load } from './source.js';
+import { load, report } from './source.js';
 
 let panel; // outlives redraws of the page
 
-addEventListener('poll', () => panel?.element.isConnected && panel.ask());
+addEventListener('poll', () => panel?.element.isConnected && panel.live && panel.ask());
 
-export function suspectsCard(app) {
-  if (panel?.app !== app || panel.build !== param('build')) panel = newPanel(app, param('build'));
-  panel.ask();
+export function suspectsCard({ abridged }, app) {
+  const [build, live] = [param('build'), !abridged || Boolean(report)];
+  if (panel?.app !== app || panel.build !== build || panel.live !== live) panel = newPanel(app, build, live);
+  if (live) panel.ask();
   return panel.element;
 }
 
-function newPanel(app, build) {
-  const body = h('div.stack', { id: 'suspects' }, note('Checking the answers against later runs…'));
+function newPanel(app, build, live) {
+  const checking = () => note('Checking the answers against later runs…');
+  const body = h('div.stack', { id: 'suspects' }, live ? checking() : note('Not checked yet. With so many runs that takes some seconds.'));
   let shown, asking = false;
+
+  function check() {
+    shown = '';
+    fill(body, checking());
+    ask();
+  }
 
   async function ask() {
     if (asking) return;
@@ -33,7 +42,8 @@ function newPanel(app, build) {
     asking = false;
   }
 
-  return { app, build, ask, element: card({ title: 'Suspect answers' }, body) };
+  const controls = !live && h('button', { type: 'button', id: 'check', onclick: check }, 'Check now');
+  return { app, build, live, ask, element: card({ title: 'Suspect answers', controls }, body) };
 }
 
 function list({ handle, total, newest }, app) {

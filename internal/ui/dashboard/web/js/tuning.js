@@ -2,7 +2,7 @@
 import { callout, card, chips, command, empty, grid, h, note, select, statusBadge, table, tile, tiles } from './dom.js';
 import { count, duration, measured, percent, sentence, span, surtune, times, whole } from './format.js';
 import { gainsCard } from './gains.js';
-import { speedupTile } from './overview.js';
+import { lossesOf, speedupTile } from './overview.js';
 import { parallelCard } from './parallel.js';
 import { change, href, param, remember } from './route.js';
 import { importanceCard, paretoCard, progressCard, scatterCard } from './tuning_charts.js';
@@ -43,7 +43,7 @@ function outcomeCard({ outcome, axes, total }, handle) {
   if (outcome.under_way) return underWayCard(outcome, axes[0]);
   if (!best) return card({ title: 'What to run' }, empty('No setting was valid. The causes are listed below; put them right and search again.', surtune('tune', handle)));
   const goal = axes[0];
-  const result = (label, setting) => tile(`${label} ${goal.name}`, setting && !setting.problem && measured(setting.objectives[0], goal.unit),
+  const result = (label, setting) => tile(`${label} ${goal.name}`, setting && !setting.problem && measured(setting.objectives[0], goal.unit, [best.objectives[0], usual?.objectives[0]]),
     setting ? setting.problem || (outcome.across ? 'typical over the inputs' : `typical of ${count(setting.runs, 'run')}`) : 'it was not measured');
   const valueOf = (setting, name) => setting?.knobs.find((knob) => knob.name === name)?.value ?? '–';
   const names = axes.filter(({ role, name }) => role === 'knob' && [best, usual].some((s) => valueOf(s, name) !== '–')).map(({ name }) => name);
@@ -76,7 +76,8 @@ function underWayCard({ conclusion, where, machine, best, across }, goal) {
 
 function frontCard({ outcome, axes }) {
   const goals = axes.filter(({ role }) => role === 'objective');
-  const row = (setting, last) => [...goals.map((goal, i) => measured(setting.objectives[i], goal.unit)), chips(setting.knobs), last];
+  const figure = (setting, i) => measured(setting.objectives[i], goals[i].unit, outcome.front.map((other) => other.objectives[i]));
+  const row = (setting, last) => [...goals.map((_, i) => figure(setting, i)), chips(setting.knobs), last];
   const usual = outcome.default && !outcome.default.problem ? [row(outcome.default, 'the default, for comparison')] : [];
   return card({ title: 'Settings on the front', about: 'None of these is beaten in every objective by another setting.' },
     table('Front', [...goals.map(({ name }) => name), 'Knobs', 'Command'], [...outcome.front.map((s) => row(s, command(s.call))), ...usual]));
@@ -88,7 +89,7 @@ function winnersCard(campaigns) {
     if (o.under_way) return [];
     if (o.across) return o.across.map((s) => [chips(s.inputs), o.machine, chips(s.knobs), `${measured(s.objectives[0], goal.unit)} (predicted)`, '']);
     const gain = o.speedup && `${times(o.speedup)}${o.interval && o.interval[0] < o.interval[1] ? ` (${span(...o.interval)})` : ''}`;
-    return o.best ? [[o.where.replace(/^at /, '') || 'none', o.machine, chips(o.best.knobs), measured(o.best.objectives[0], goal.unit), o.no_gain ? 'none' : gain]] : [];
+    return o.best ? [[o.where.replace(/^at /, '') || 'none', o.machine, chips(o.best.knobs), measured(o.best.objectives[0], goal.unit, [o.default?.objectives[0]]), o.no_gain ? 'none' : [gain, ...lossesOf(o)].join(', ')]] : [];
   });
   return rows.length > 0 && card({ title: 'Best knobs by input and machine' }, table('Best knobs', ['Inputs', 'Machine', 'Knobs', goal.name, 'Gain (95% interval)'], rows));
 }

@@ -1,7 +1,7 @@
 // The charts of a study: a set of runs, each with a value for every axis.
 import { axis, chart, colour, line, points, spansDecades } from './chart.js';
 import { card, empty, select } from './dom.js';
-import { count, measured, percent, withUnit } from './format.js';
+import { count, measured, number, percent, withUnit } from './format.js';
 import { change, go, param } from './route.js';
 
 export const valuesOf = (study, i) => study.trials.map((trial) => trial.values[i]).filter((x) => x != null);
@@ -15,7 +15,7 @@ function axisOf(study, i, more) {
 }
 
 export function tip(study, trial) {
-  const lines = study.axes.map((a, i) => trial.values[i] != null && `${a.name} = ${a.levels?.[trial.values[i]] ?? measured(trial.values[i], a.unit)}`);
+  const lines = study.axes.map((a, i) => trial.values[i] != null && `${a.name} = ${a.levels?.[trial.values[i]] ?? (a.unit ? measured(trial.values[i], a.unit) : number(trial.values[i], 8))}`);
   return [`Run ${trial.number}: ${trial.status} (${trial.purpose})`, ...lines.filter((text) => text).slice(0, 16)];
 }
 

@@ -2,7 +2,7 @@
 import { axis, band, bars, chart, colour, line } from './chart.js';
 import { callout, card, chips, empty, grid, h, note, select, table, tile, tiles } from './dom.js';
 import { dozen } from './dozen.js';
-import { count, moment, number, percent, span, surtune, whole, within } from './format.js';
+import { count, ends, moment, number, percent, span, surtune, whole, within } from './format.js';
 import { change, param } from './route.js';
 
 const element = (name) => name.match(/^(.*)\[(\d+)\]$/);
@@ -15,7 +15,7 @@ export function uncertaintyPage({ result: r, handle, outdated, omitted, problem 
   const [outputs, menu] = dozen('outputs', [...Map.groupBy(r.names, (name) => element(name)?.[1] ?? name)]);
   return [
     card({ title: 'Propagated uncertainty', about: `From ${moment(r.made)}, with ${count(r.runs, 'run')} made for it and ${whole(r.reused)} reused. Intervals hold 95%, and cover the model’s error as well as the sampling’s.` },
-      outdated && callout('warn', 'Outdated.', 'There has been a change to the program, its files or its command since.'),
+      outdated && callout('warn', 'Outdated.', `There has been a change to ${outdated} since.`),
       r.warnings?.map((warning) => callout('warn', 'Warning.', warning)),
       held.length > 0 && h('p', null, h('span.muted', null, 'Held still '), chips(held)),
       (r.events?.length > 0 || r.failing > 0) && tiles(r.events?.map(eventTile), r.failing > 0 && tile('Runs go wrong', percent(r.failing, 2), 'of the inputs, which the distributions leave out')),
@@ -28,7 +28,8 @@ export function uncertaintyPage({ result: r, handle, outdated, omitted, problem 
 }
 
 function eventTile({ event, probability, lo, hi }) {
-  return tile(`Probability of ${event}`, number(probability, 3), `95% interval ${span(lo, hi)}`);
+  const [low, high, figure] = ends(lo, hi, probability);
+  return tile(`Probability of ${event}`, figure, `95% interval ${low} to ${high}`);
 }
 
 function figuresTable(names, outputs) {

@@ -116,7 +116,7 @@ function slider({ name, min, max, log, integer, value }, move) {
   const strip = h('div.strip', { role: 'img' });
   return {
     element: h('div.dial', null, h('div.bar', null, h('label.grow', { for: range.id }, h('b', null, name)), exact), range, strip,
-      h('div.ends', null, h('span', null, number(min)), log && h('span', null, 'logarithmic'), h('span', null, number(max)))),
+      h('div.ends', null, h('span', null, number(min, 13)), log && h('span', null, 'logarithmic'), h('span', null, number(max, 13)))),
     update({ stops, value: judged, problem }, behind) {
       if (!behind && !problem && judged !== held) {
         exact.value = held = judged;
@@ -124,7 +124,7 @@ function slider({ name, min, max, log, integer, value }, move) {
         range.setAttribute('aria-valuetext', judged);
       }
       strip.setAttribute('aria-label', `The gate would refuse at ${stops.filter((s) => s.refusal).length} of ${stops.length} values of ${name}`);
-      fill(strip, stops.map((stop) => h(stop.refusal ? 'i.refuses' : 'i.answers', { title: `${name}=${number(Number(stop.value))}: ${stop.refusal || 'answered'}` })));
+      fill(strip, stops.map((stop) => h(stop.refusal ? 'i.refuses' : 'i.answers', { title: `${name}=${stop.value}: ${stop.refusal || 'answered'}` })));
     },
   };
 }
@@ -159,7 +159,7 @@ function slice({ name, values }, i, { name: input, stops, log, min, max, value }
   });
   const blue = colour('blue');
   return known.length > 0 && chart(`${name} along ${input}`, {
-    xAxis: axis(input, { log, min, max, write: (x) => number(x, 5) }), yAxis: axis(name),
+    xAxis: axis(input, { log, min, max }), yAxis: axis(name),
     series: [
       line('predicted', known.map((p) => [p.x, p.mean]), blue, { markArea: { silent: true, itemStyle: { color: colour('orange'), opacity: 0.18 }, data: refused } }),
       band('error bound', known.filter((p) => p.bound != null).map((p) => [p.x, p.mean - p.bound, p.mean + p.bound]), blue),
