@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -20,7 +21,7 @@ import (
 )
 
 // benchDashboard times each page in Chromium over a short history and a long
-// one. Both are real runs of the quickstart, copied until there are enough.
+// one. Both are real runs of the quickstart, copied to nearby inputs until there are enough.
 func benchDashboard(e env) error {
 	path, found := browser.Find()
 	if !found {
@@ -42,8 +43,8 @@ func benchDashboard(e env) error {
 		}
 		defer b.stop()
 		boards = append(boards, b)
-		fmt.Fprintf(e.out, "%d runs: link printed after %.1f s, with a peak of %s; report of %.1f MB\n",
-			size, b.startup, b.memory, b.reportSize/1e6)
+		fmt.Fprintf(e.out, "%d runs: link printed after %.1f s and %.1f s of CPU, with a peak of %s; report of %.1f MB\n",
+			size, b.startup, b.startupCPU, b.memory, b.reportSize/1e6)
 	}
 	tab, err := browser.Open(path)
 	if err != nil {
@@ -51,7 +52,7 @@ func benchDashboard(e env) error {
 	}
 	defer tab.Close()
 	out := tabwriter.NewWriter(e.out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(out, "page\thistory\tms at 1,000\tms at 100,000\tratio")
+	fmt.Fprintln(out, "page\thistory\tms at 1,000\tms at 100,000\tratio\tslowest at 100,000")
 	for _, growing := range []bool{false, true} {
 		for _, page := range []string{
 			"overview", "tuning", "tuning?study=all", "surrogate", "runs", "runs?sort=output.peak&q=solver%3Dcg", "cluster",
@@ -67,10 +68,11 @@ func benchDashboard(e env) error {
 				}
 			}
 			short, long := stats.Median(times[0]), stats.Median(times[1])
-			fmt.Fprintf(out, "%s\t%s\t%.0f\t%.0f\t%.2f\n", page, map[bool]string{false: "still", true: "growing"}[growing],
-				short, long, long/short)
+			fmt.Fprintf(out, "%s\t%s\t%.0f\t%.0f\t%.2f\t%.0f\n", page,
+				map[bool]string{false: "still", true: "growing"}[growing], short, long, long/short, slices.Max(times[1]))
 		}
 	}
+	fmt.Fprintf(out, "peak after all pages at 100,000: %s\n", peakMemoryOf(boards[1].pid))
 	return out.Flush()
 }
 
@@ -98,10 +100,12 @@ func quickstartHistory(s *scratch) error {
 type board struct {
 	journal journal.Journal
 	calls   []record.Run // to copy
+	random  *rand.Rand
+	pid     int
 	stop    func()
 
-	link, memory        string
-	startup, reportSize float64
+	link, memory                    string
+	startup, startupCPU, reportSize float64
 }
 
 func newBoard(s *scratch, size int) (*board, error) {
@@ -112,7 +116,9 @@ func newBoard(s *scratch, size int) (*board, error) {
 		return nil, err
 	}
 	root := filepath.Join(s.dir, fmt.Sprint("state-", size))
-	b := &board{journal: statedir.App{Root: statedir.Root(root), Name: "quickstart"}.Journal()}
+	b := &board{
+		journal: statedir.App{Root: statedir.Root(root), Name: "quickstart"}.Journal(), random: rand.New(rand.NewPCG(2, 2)),
+	}
 	b.calls = slices.DeleteFunc(slices.Clone(runs), func(r record.Run) bool { return r.Purpose != record.Call })
 	for len(runs) < size {
 		runs = append(runs, b.copyOfCall(len(runs)))
@@ -136,9 +142,13 @@ func newBoard(s *scratch, size int) (*board, error) {
 	return b, b.start(command("dashboard", "--listen", "0"))
 }
 
+// copyOfCall moves the inputs too little for the outputs to be wrong, and enough that no two runs are equal.
 func (b *board) copyOfCall(i int) record.Run {
 	run := b.calls[i%len(b.calls)]
-	run.ID, run.Started = record.NewID(), time.Now()
+	run.ID, run.Started, run.Inputs = record.NewID(), time.Now(), maps.Clone(run.Inputs)
+	for _, name := range slices.Sorted(maps.Keys(run.Inputs)) {
+		run.Inputs[name] = record.Number(run.Inputs[name].Number * (1 - 1e-7*b.random.Float64()))
+	}
 	return run
 }
 
@@ -154,7 +164,7 @@ func (b *board) start(cmd *exec.Cmd) error {
 	b.stop = func() { _, _ = cmd.Process.Signal(os.Interrupt), cmd.Wait() }
 	link, err := bufio.NewReader(stdout).ReadString('\n')
 	b.link, b.startup = strings.TrimSpace(link), time.Since(began).Seconds()
-	b.memory = peakMemoryOf(cmd.Process.Pid)
+	b.pid, b.startupCPU, b.memory = cmd.Process.Pid, processCPU(cmd), peakMemoryOf(cmd.Process.Pid)
 	return err
 }
 

@@ -4,6 +4,8 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -32,6 +34,21 @@ func TestPagesInABrowser(t *testing.T) {
 		v.sees("main", "Not answering", "surtune sweep wave.yaml")
 		v.opens("calibration")
 		v.sees("main", "surtune calibrate wave.yaml")
+	})
+
+	t.Run("the command knows the verb and flags of every advice", func(t *testing.T) {
+		var lines []string
+		advice := regexp.MustCompile(`surtune\('(\w+)', [\w.]+(?:, '([^']*)')?\)`)
+		for _, m := range advice.FindAllStringSubmatch(script(), -1) {
+			lines = append(lines, m[1]+" wave.yaml "+m[2])
+		}
+		if !slices.Contains(lines, "sweep wave.yaml --suspect") {
+			t.Errorf("the advice is %q", lines)
+		}
+		slices.Sort(lines)
+		for _, line := range slices.Compact(lines) {
+			p.run(t, 0, "%s --help", line)
+		}
 	})
 
 	p.run(t, 0, "tune wave.yaml --trials 24 --seed 1")
@@ -72,7 +89,7 @@ func TestPagesInABrowser(t *testing.T) {
 			v.opens(page)
 			v.await("document.documentElement.scrollWidth <= innerWidth && innerWidth === 380")
 		}
-		must(t, tab.Do(chromedp.EmulateReset()))
+		must(t, tab.Do(chromedp.EmulateViewport(1280, 900)))
 		light := v.value("getComputedStyle(document.body).backgroundColor")
 		v.presses("#theme", "\r")
 		v.await("getComputedStyle(document.body).backgroundColor !== %q", light)
@@ -105,7 +122,12 @@ func TestPagesInABrowser(t *testing.T) {
 		v.sees("[aria-label=Queues]", "physics", "50%")
 		v.sees("[aria-label=Jobs]", "no GPU is free")
 		v.seesChart("Gantt chart of runs", "running")
+		v.sees(`[aria-label="Lost workers"]`, "killed")
+		v.sees(`[aria-label="Repeated jobs"]`, "its worker fell silent")
 	})
+
+	t.Run("report of every route", func(t *testing.T) { reportChartsEveryRoute(t, tab) })
+	t.Run("a long history", func(t *testing.T) { livePagesOfALongHistory(t, tab) })
 }
 
 // browseWave goes from the tuning page through those that a report and a server share, and ends on the surrogate's.
@@ -199,6 +221,7 @@ func seesCalibration(v visitor) {
 	v.seesChart("Posterior of slope", "slope")
 	v.seesChart("Correlations", "offset", "-0.")
 	v.await("modules['format.js'].span(1538.248, 1538.365) === '1538.25 to 1538.37'")
+	v.await("modules['format.js'].measured(1538.307, '', [1538.365]) === '1538.307'")
 	v.seesChart("Fit of y", "measured", "fitted")
 }
 
@@ -223,6 +246,10 @@ func busyServer() protocol.Status {
 	return protocol.Status{
 		Workers: []protocol.WorkerStatus{{Name: markup, Offer: offer, Joined: began, Running: 1}},
 		Queues:  []protocol.QueueStatus{{Name: "physics", Weight: 2, Share: 0.5, Running: 1, Waiting: 1}},
+		Setbacks: protocol.Setbacks{
+			LostWorkers: []protocol.LostWorker{{Name: "killed", Heard: began, Running: 1}},
+			Repeats:     []protocol.Repeat{{ID: "a", App: "wave", Attempt: 1, Ended: began, Reason: "its worker fell silent"}},
+		},
 		Jobs: []protocol.JobStatus{
 			{
 				ID:        record.ID("a"),

@@ -15,7 +15,7 @@ const (
 )
 
 // cached holds a value that grows dearer with the history. It is renewed only
-// while someone asks for it, and once that is slow, in the background: the
+// while someone asks for it, and a slow renewal goes on in the background: the
 // request gets the last value, and a later poll the new one. A page that is
 // opened after a pause waits, since the last value may then be of any age.
 type cached[T any] struct {
@@ -31,28 +31,43 @@ type cached[T any] struct {
 // get gives the value. renew gets the old one, nil at first, and gives it back if nothing has changed.
 func (c *cached[T]) get(renew func(old *T) *T) *T {
 	c.mu.Lock()
-	old, slow := c.value, c.took > quick
-	abandoned := time.Since(c.checked) > idle+rest*c.took
-	if c.busy == nil && (!slow || time.Since(c.ended) > rest*c.took) {
-		c.busy = make(chan struct{})
-		go c.renew(old, renew)
-	}
-	busy := c.busy
+	resting := c.took > quick && time.Since(c.ended) <= rest*c.took
+	abandoned := c.value == nil || time.Since(c.checked) > idle+rest*c.took
 	c.mu.Unlock()
+
 	switch {
-	case old == nil, abandoned:
-		<-busy
-	case slow:
-		return old
-	default:
+	case abandoned:
+		return c.fresh(renew)
+	case !resting:
 		select {
-		case <-busy:
+		case <-c.begin(renew):
 		case <-time.After(quick):
 		}
 	}
+	return c.last()
+}
+
+// fresh is get, and waits however long the renewal takes.
+func (c *cached[T]) fresh(renew func(old *T) *T) *T {
+	<-c.begin(renew)
+	return c.last()
+}
+
+func (c *cached[T]) last() *T {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.value
+}
+
+// begin starts a renewal unless one is in progress, and gives the channel that its end closes.
+func (c *cached[T]) begin(renew func(old *T) *T) <-chan struct{} {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.busy == nil {
+		c.busy = make(chan struct{})
+		go c.renew(c.value, renew)
+	}
+	return c.busy
 }
 
 func (c *cached[T]) renew(old *T, renew func(old *T) *T) {

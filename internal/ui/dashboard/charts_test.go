@@ -1,11 +1,19 @@
 package dashboard
 
 import (
+	"fmt"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"github.com/surtune/surtune/internal/dev/browser"
+	"github.com/surtune/surtune/internal/store/calibration"
 	"github.com/surtune/surtune/internal/store/propagation"
 	"github.com/surtune/surtune/internal/store/record"
 	"github.com/surtune/surtune/surrogate"
@@ -44,10 +52,21 @@ func (s site) storePropagation() {
 	}))
 }
 
-func TestAReportChartsEveryRoute(t *testing.T) {
-	s, tab := newSite(t), openBrowser(t)
+// storeCalibration stores the fit of a measured curve, and of a dozen other outputs.
+func (s site) storeCalibration() {
+	r := calibration.Result{Verdict: calibration.Fits, Names: []string{}, Fingerprint: s.app.Fingerprint}
+	for i := range 12 {
+		r.Fit = append(r.Fit, calibration.Fitted{Output: fmt.Sprintf("u[%d]", i), Observed: float64(i)},
+			calibration.Fitted{Output: fmt.Sprint("y", i)})
+	}
+	must(s.t, calibration.Save(s.app.State, r))
+}
+
+func reportChartsEveryRoute(t *testing.T, tab *browser.Tab) {
+	s := newSite(t)
 	field := s.storeEveryRoute()
 	s.storePropagation()
+	s.storeCalibration()
 	report, err := Report(s.app, time.Unix(2e9, 0))
 	must(t, err)
 	path := filepath.Join(t.TempDir(), "app.html")
@@ -67,9 +86,50 @@ func TestAReportChartsEveryRoute(t *testing.T) {
 	v.seesChart("Distribution of y", "probability")
 	v.seesChart("Sobol indices", "alone")
 
+	v.opens("calibration")
+	v.seesChart("Fit of u", "index in the field")
+	v.presses("#fits", kb.End)
+	v.sees("#fits > :checked", "13 to 13 of 13")
+	v.seesChart("Fit of y11", "measured")
+
 	v.opens("surrogate")
 	v.sees("#suspects", "1 answer may be wrong", "x=2", "the next check missed")
 
 	v.value("location.hash = '#/run?app=app&id=%s'", field)
 	v.seesChart("Heat map of plate, value", "column", "66")
+}
+
+func livePagesOfALongHistory(t *testing.T, tab *browser.Tab) {
+	s := newSite(t)
+	s.storeLongHistory()
+	var revoked atomic.Bool
+	server := httptest.NewServer(New(Options{
+		Root: s.app.State.Root, Token: "other", Others: func(token string) bool { return token == "t" && !revoked.Load() },
+	}))
+	t.Cleanup(server.Close)
+
+	t.Run("a tip outlasts an update, and suspects wait to be asked for", func(t *testing.T) {
+		v := visit(t, tab, server.URL+"/?token=t")
+		v.pointsAt("Time saved")
+		v.seesChart("Time saved", "answers: ")
+		s.store(s.run(3000))
+		v.sees("main", "Real runs: 2 ok")
+		v.seesChart("Time saved", "answers: ")
+
+		v.opens("surrogate")
+		v.sees("#suspects", "Not checked yet")
+		v.presses("#check", "\r")
+		v.sees("#suspects", "2,100 answers may be wrong")
+	})
+
+	t.Run("the header owns to a token that no longer works", func(t *testing.T) {
+		must(t, tab.Load(server.URL+"/?token=t#/runs"))
+		v := visitor{t, tab}
+		v.sees("#link", "Live")
+		revoked.Store(true)
+		v.opens("cluster")
+		v.sees("#link", "No access")
+		must(t, tab.Do(chromedp.Navigate("about:blank")))
+		tab.Record() // the console has the refusals
+	})
 }

@@ -41,12 +41,12 @@ type followed struct {
 	analysed cached[analysis]
 }
 
-func (f *followed) history() *history {
-	return f.runs.get(func(old *history) *history { return catchUp(f.at, old) })
-}
+func (f *followed) catchUp(old *history) *history { return catchUp(f.at, old) }
+
+func (f *followed) history() *history { return f.runs.get(f.catchUp) }
 
 func (f *followed) analysis() *analysis {
-	return f.analysed.get(func(old *analysis) *analysis { return analyse(f.history(), old) })
+	return f.analysed.get(func(old *analysis) *analysis { return analyse(f.runs.fresh(f.catchUp), old) })
 }
 
 // New gives a dashboard. It reads nothing until it is asked, and does

@@ -208,6 +208,17 @@ func (v visitor) clicksFirstPoint(label string) {
 	must(v.t, v.tab.Do(chromedp.MouseClickXY(at[0], at[1])))
 }
 
+// pointsAt rests the pointer on the middle of a chart.
+func (v visitor) pointsAt(label string) {
+	v.t.Helper()
+	at, err := browser.Eval[[2]float64](v.tab, fmt.Sprintf(`(() => {
+		const r = document.querySelector('.chart > [aria-label=%q]').getBoundingClientRect();
+		return [r.x + r.width / 2, r.y + r.height / 2];
+	})()`, label))
+	must(v.t, err)
+	must(v.t, v.tab.Do(chromedp.MouseEvent("mouseMoved", at[0], at[1])))
+}
+
 func (v visitor) opens(page string) {
 	v.t.Helper()
 	v.presses("#nav-"+page, "\r")

@@ -51,7 +51,8 @@ func Report(app engine.App, made time.Time) ([]byte, error) {
 	}
 
 	c := contents{
-		App: app.Spec.Name, Made: made, Overview: []view.Card{a.card}, Tuning: a.tuning, Surrogate: a.surrogate,
+		App: app.Spec.Name, Made: made, Overview: []view.Card{a.card},
+		Tuning: a.tuning.get(), Surrogate: a.surrogate.get(),
 		Calibration: view.NewCalibration(h.shown()), Cluster: view.NewCluster(nil, a.bars, made),
 		Uncertainty: view.NewUncertainty(h.shown()), Starts: a.starts, Suspects: suspects,
 	}

@@ -31,10 +31,10 @@ func (d *Dashboard) routes() http.Handler {
 		return view.Standing{Builds: card.Builds, Problems: card.Problems}, nil
 	}))
 	mux.Handle("GET /ui/tuning", ofBuild(d, func(a *analysis, _ url.Values) (view.Tuning, error) {
-		return a.tuning, nil
+		return a.tuning.get(), nil
 	}))
 	mux.Handle("GET /ui/surrogate", ofBuild(d, func(a *analysis, _ url.Values) (view.Surrogate, error) {
-		return a.surrogate, nil
+		return a.surrogate.get(), nil
 	}))
 	mux.Handle("GET /ui/calibration", ofBuild(d, func(a *analysis, _ url.Values) (view.Calibration, error) {
 		return view.NewCalibration(a.of.shown()), nil
@@ -138,7 +138,7 @@ func (d *Dashboard) cluster(url.Values) (view.Cluster, error) {
 }
 
 func whatIf(a *analysis, query url.Values) (view.WhatIf, error) {
-	if a.surrogate.Status == nil {
+	if a.card.Surrogate == nil {
 		return view.WhatIf{}, refusal{errors.New("no output has a tolerance, so there is no surrogate"), http.StatusNotFound}
 	}
 	if a.of.barred != "" {

@@ -143,10 +143,11 @@ func (s site) storeLongHistory() (middle record.Run, total int) {
 	runs := make([]record.Run, 2101)
 	for i := range runs {
 		runs[i] = s.run(i)
-		runs[i].Source = record.FromSurrogate
+		runs[i].Source, runs[i].Seconds = record.FromSurrogate, new(0.001)
 	}
 	runs[1050].Inputs["label"], runs[1050].Outputs["y"] = record.Text("middle"), record.Quantity{7}
-	runs[2100].Source, runs[2100].Forecast = record.FromRun, missedAudit()
+	runs[2100] = s.run(2100)
+	runs[2100].Forecast = missedAudit()
 	s.store(runs...)
 	return runs[1050], len(runs)
 }

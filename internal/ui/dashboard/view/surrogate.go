@@ -81,8 +81,8 @@ type Audit struct {
 	Bound  Number    `json:"bound"` // on the miss rate, with 95% confidence
 }
 
-// NewSurrogate gives the surrogate page from all of an app's runs. The page as it last was may spare some work.
-func NewSurrogate(app engine.App, runs []record.Run, sum summary.App, last Surrogate) Surrogate {
+// NewSurrogate gives the surrogate page from an app's runs. The page as it last was, if any, may spare some work.
+func NewSurrogate(app engine.App, runs []record.Run, sum summary.App, last *Surrogate) Surrogate {
 	page := Surrogate{
 		Handle:  Handle(app.Spec),
 		Status:  sum.Surrogate,
@@ -105,7 +105,10 @@ func NewSurrogate(app engine.App, runs []record.Run, sum summary.App, last Surro
 	page.compare(t, teaching, before)
 	if sum.Surrogate.Model != "" && page.Accuracy[0].Total < enoughForecasts {
 		stale, _ := slices.BinarySearch(before, sum.Surrogate.Stale)
-		page.Refitted, page.refit = true, newRefit(t, teaching[stale:], last.refit)
+		if last != nil {
+			page.refit = last.refit
+		}
+		page.Refitted, page.refit = true, newRefit(t, teaching[stale:], page.refit)
 		for o := range page.Accuracy {
 			page.Accuracy[o].Curve, page.Accuracy[o].HeldOut = page.refit.curves[o], page.refit.heldOut[o]
 		}

@@ -39,17 +39,22 @@ let pressed = false;
 // refresh loads the page's view. A poll redraws only for news, and not under the user's hand.
 async function refresh({ poll = false } = {}) {
   const turn = poll ? asked : ++asked;
-  const name = pages.has(route().page) ? route().page : 'overview';
+  const { page: named, params } = route(); // the address may change while the views load
+  const name = pages.has(named) ? named : 'overview';
   const page = pages.get(name);
   let apps = [], view, standing, refusal;
   try {
     apps = await load('apps');
     if (turn !== asked) return;
-    app = [route().params.get('app'), app, apps[0]].find((candidate) => apps.includes(candidate)) ?? '';
-    if (page.ofApp && app && !param('app')) remember({ app });
-    if (page.ofBuild && apps.includes(param('app'))) standing = await load('standing', { app });
-    if (page.ofApp && param('app') && !apps.includes(param('app'))) throw new Refusal(`there is no app "${param('app')}" here; the overview lists those that are`);
-    if (app || !page.ofApp) view = await load(name, route().params);
+    const wanted = params.get('app');
+    app = [wanted, app, apps[0]].find((candidate) => apps.includes(candidate)) ?? '';
+    if (page.ofApp && wanted && wanted !== app) throw new Refusal(`there is no app "${wanted}" here; the overview lists those that are`);
+    if (page.ofApp && app && !wanted) {
+      params.set('app', app);
+      remember({ app });
+    }
+    if (page.ofBuild && app) standing = await load('standing', { app });
+    if (app || !page.ofApp) view = await load(name, params);
     showLink('Live');
   } catch (error) {
     refusal = error instanceof Refusal ? error.message : 'the server does not answer; start it again, and open the link that it prints';
