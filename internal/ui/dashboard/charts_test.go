@@ -47,7 +47,9 @@ func (s site) storePropagation() {
 	}
 	must(s.t, propagation.Save(s.app.State, propagation.Result{
 		Names: []string{"y"}, Outputs: map[string]propagation.Output{"y": y}, Fingerprint: "earlier",
-		Events:      []propagation.Event{{Event: "y > 7", Probability: 0.9996, Interval: propagation.Interval{Lo: 0.9993, Hi: 0.9998}}},
+		Events: []propagation.Event{
+			{Event: "y > 7", Probability: 0.9996, Interval: propagation.Interval{Lo: 0.9993, Hi: 0.9998}},
+		},
 		Sensitivity: []propagation.Index{{Output: "y", Input: "x", First: 1, Total: 1}},
 	}))
 }
