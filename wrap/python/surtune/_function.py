@@ -1,5 +1,6 @@
 """A wrapped Python function."""
 
+import contextlib
 import functools
 import inspect
 import math
@@ -160,12 +161,16 @@ class Function(Wrapped, Generic[Result]):
         attempt = self._attempt(values, {knob.name: cast(Value, knob.default) for knob in description.knobs})
 
         if attempt.form is None:
-            handle = Handle(self._subject, scalars)  # only to record the failure
-        else:
-            self._form = attempt.form
-            handle = self._reopen(self._subject, attempt.form.shapes)
-            attempt.form.save(description)
+            # Only to record the failure, whose traceback would keep the handle open.
+            with contextlib.closing(Handle(self._subject, scalars)) as handle:
+                return self._record(handle, inputs, values, attempt)
 
+        self._form = attempt.form
+        handle = self._reopen(self._subject, attempt.form.shapes)
+        attempt.form.save(description)
+        return self._record(handle, inputs, values, attempt)
+
+    def _record(self, handle: Handle, inputs: Row, values: Mapping[str, Value], attempt: _Attempt) -> _Attempt:
         job = handle.call(handle.number, inputs, handle.layout.new_outputs(), None)
         if job == 0:
             return attempt

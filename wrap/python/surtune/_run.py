@@ -35,5 +35,5 @@ def as_field(numbers: Sequence[float], shape: Sequence[int]) -> Quantity:
     try:
         import numpy  # only here, since it is slow to import
     except ImportError:
-        return list(numbers)
+        return [float(x) for x in numbers]
     return numpy.array(numbers, dtype=float).reshape(shape)
