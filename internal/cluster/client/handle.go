@@ -231,6 +231,12 @@ func (c *Client) recover() {
 			continue
 		}
 		missing, err := persist(c.lifetime, c, protocol.Missing, missing)
+		if len(missing) > 0 {
+			select {
+			case <-c.lifetime.Done():
+			case <-time.After(recheck): // their results may be on the way, and long
+			}
+		}
 		missing = c.stillOpen(append([]protocol.ID{}, missing...))
 		if err != nil || len(missing) == 0 {
 			continue

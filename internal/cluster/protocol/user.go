@@ -12,7 +12,8 @@ const (
 	ListUsers  Route[Nothing, []Usage]           = "user.list"
 )
 
-// Usage is a user, and the sums over their stored runs. An answer or a replay adds only to Calls.
+// Usage is a user, and the sums over their stored runs.
+// An answer, a replay, or a job that was lost with no time on record adds only to Calls.
 type Usage struct {
 	credentials.User
 	Calls      int     `json:"calls"`
@@ -29,7 +30,7 @@ func (u *Usage) Charge(run record.Run) {
 		return
 	}
 	u.Calls += run.Calls()
-	if run.Source.SkippedRun() {
+	if run.Source.SkippedRun() || run.Status == record.Lost && run.Seconds == nil {
 		return
 	}
 

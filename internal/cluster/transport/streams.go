@@ -9,6 +9,10 @@ import (
 	"github.com/surtune/surtune/internal/cluster/protocol"
 )
 
+// intakeWindow is the most messages that are handed over and not yet acknowledged. A
+// backlog beyond it waits in the stream, where it is not delivered over and over.
+const intakeWindow = 4096
+
 // Intake hands over each outcome, with a function that acknowledges it. It
 // first makes their stream: in memory, or on disk like the object stores.
 func (c *Conn) Intake(
@@ -20,7 +24,8 @@ func (c *Conn) Intake(
 	}
 	// Pushing spares the round trips of a pull, and needs no mending after a cut.
 	consumer, err := stream.CreateOrUpdatePushConsumer(ctx, jetstream.ConsumerConfig{
-		Durable: "hub", DeliverSubject: c.subject("intake"), AckPolicy: jetstream.AckExplicitPolicy, MaxAckPending: -1,
+		Durable: "hub", DeliverSubject: c.subject("intake"), AckPolicy: jetstream.AckExplicitPolicy,
+		MaxAckPending: intakeWindow,
 	})
 	if err != nil {
 		return nil, err

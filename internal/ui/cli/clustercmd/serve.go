@@ -109,7 +109,7 @@ func serve(c *cli.Context) error {
 	}
 	ctx, ended := command.Interruptible()
 	defer func() { _ = ended(nil) }() // a signal is the usual end of a server
-	defer command.CollectRarely()()
+	paceCollector()
 	// Once it has run, a full disk only pauses it.
 	for ran, said := false, ""; ctx.Err() == nil; {
 		err := serveOnce(ctx, c, config, clusters, path, targets)

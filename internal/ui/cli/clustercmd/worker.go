@@ -68,7 +68,7 @@ func work(c *cli.Context) error {
 	case server == nil:
 		return command.NoServer(c)
 	}
-	defer command.CollectRarely()()
+	paceCollector()
 	log := logger(c.App.ErrWriter)
 	w := &worker.Worker{
 		Name:   cmp.Or(c.String("name"), fmt.Sprintf("%s:%d", statedir.Host(), os.Getpid())),

@@ -2,9 +2,6 @@ package command
 
 import (
 	"context"
-	"os"
-	"runtime"
-	"runtime/debug"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -109,19 +106,4 @@ func (t *Target) useServer(c *cli.Context) (err error) {
 		return nil
 	}
 	return err
-}
-
-// CollectRarely spares a process with a small heap and many messages most garbage collections, and
-// keeps a large heap close to what is in use, until release is called. The pages that it reserves
-// are never touched. A GOGC of the user's stands.
-func CollectRarely() (release func()) {
-	if os.Getenv("GOGC") != "" {
-		return func() {}
-	}
-
-	ballast, before := make([]byte, 96<<20), debug.SetGCPercent(15)
-	return func() {
-		debug.SetGCPercent(before)
-		runtime.KeepAlive(ballast)
-	}
 }
