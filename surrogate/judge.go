@@ -47,8 +47,10 @@ func (s *Surrogate) Judge(x []float64, since Since, draw float64) Verdict {
 
 	// The model's verdict needs no more of a gate than this.
 	g := Gate{s: s, audits: s.auditsAfter(later), recent: later}
-	if followed, ok := g.follow(l, v, x, s.model.Mean); ok {
+	if followed, ok := g.follow(l, v, x, s.model.Mean); ok && l.twin {
 		return followed
+	} else if ok {
+		return s.refuseTie(followed, w, since)
 	}
 
 	lot := auditLot{draw: draw, auditing: since.Auditing, served: since.Served}
@@ -59,7 +61,7 @@ func (s *Surrogate) Judge(x []float64, since Since, draw float64) Verdict {
 	if !since.Served.clustered() {
 		lot.counts = callCounts{answers: since.Answers, checks: g.audits.Checks - s.state.Ledger.Checks + since.Auditing}
 	}
-	return g.decide(v, x, lot)
+	return s.refuseTie(g.decide(v, x, lot), w, since)
 }
 
 // Judge decides a call at at.X by the rules of [Surrogate.Judge], with a forecast
