@@ -143,7 +143,9 @@ func (s *Surrogate) assessPrediction(w []float64, pr estimate) Verdict {
 	}
 
 	if share := st.Calibration.Unforeseen; share > 0 {
-		return v.vetoed(BoundTooWide, fmt.Sprintf("even the surest predictions have missed in %.2g%% of runs", 100*share))
+		return v.vetoed(BoundTooWide, fmt.Sprintf(
+			"%.2g%% of runs have missed the tolerance with no warning, so answers might miss more often than the risk allows",
+			100*share))
 	}
 
 	spreads := p.spreadsOf(pr)

@@ -3,7 +3,6 @@ package surrogate
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 )
 
@@ -60,41 +59,6 @@ func (c calibration) affordable(p Problem, calls []weightedCall) float64 {
 		return 0
 	}
 	return limit
-}
-
-// unforeseen gives the share of misses among the surer half of the held-out predictions,
-// if it may be above the risk. Runs that go astray at random show so. Bounds take
-// them for places where the model is weak, and stay narrow between them.
-func (s *Surrogate) unforeseen() float64 {
-	const maxTested, minMisses = 1000, 3
-	st := &s.state
-	var scored []int
-	for i := range st.Sites {
-		if isScored(&st.Sites[i]) {
-			scored = append(scored, i)
-		}
-	}
-
-	type test struct{ spread, err float64 }
-	var tests []test
-	for _, i := range evenly(scored, maxTested) {
-		if spreads := s.heldOutSpreads(i); st.Calibration.missChance(spreads) <= st.Problem.Risk {
-			tests = append(tests, test{slices.Max(spreads), slices.Max(st.Sites[i].Errs)})
-		}
-	}
-	slices.SortFunc(tests, func(a, b test) int { return cmp.Compare(a.spread, b.spread) })
-	tests = tests[:min(len(tests), min(len(scored), maxTested)/2)]
-
-	misses := 0.0
-	for _, t := range tests {
-		if t.err > 1 {
-			misses++
-		}
-	}
-	if misses < minMisses || misses+math.Sqrt(misses) <= st.Problem.Risk*float64(len(tests)) {
-		return 0
-	}
-	return misses / float64(len(tests))
 }
 
 // spendRisk vouches for a prediction with these spreads, in tolerances, whose chance of a miss is affordable.

@@ -52,7 +52,7 @@ type calibration struct {
 	// Affordable is the chance of a miss below which a call is answered even if its bound is
 	// too wide, since other answers leave some of the risk unspent. It is 0 if they leave none.
 	Affordable float64
-	// Unforeseen is the share of misses among the surest predictions, if that may be above the risk, and else 0.
+	// Unforeseen is the share of runs that miss with no warning, if that may be above the risk, and else 0.
 	Unforeseen float64
 	// Scanned says that the latest runs lie along the lines of a scan. Each is then easy
 	// to predict from its neighbours, and says little of the errors between the lines.
@@ -132,7 +132,7 @@ func (s *Surrogate) calibrate(runs []Observation, index map[string]int) {
 	for o := range c.Scales {
 		c.Scales[o] = roundTo3(max(p.conformal(network.Column(c.Scores, o)), p.normalScale()/2))
 	}
-	c.Affordable, c.Unforeseen = c.affordable(p, calls), s.unforeseen()
+	c.Affordable = c.affordable(p, calls)
 	c.Scanned = len(p.columns()) > 1 && scanned(runs[max(0, len(runs)-window):])
 
 	// A distilled network's spreads are on a scale of their own, so its checks calibrate only its successors.

@@ -99,6 +99,7 @@ func Learn(p Problem, history []Observation, previous *Surrogate, options models
 	st.Support = newSupport(p, samples)
 	if s.model != nil {
 		s.calibrate(trusted, index)
+		st.Calibration.Unforeseen = s.unforeseen(samples)
 	}
 	st.Steps, st.Latest = p.testedSteps(nil, st.Epoch, history[w.start:]), p.latestRuns(history[w.start:])
 	s.summarise(samples)

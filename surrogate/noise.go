@@ -149,20 +149,28 @@ func (s *Surrogate) offTrend(o, i int, samples []*sample) float64 {
 // repeatable gives points that are worth running again to measure the noise, or
 // nil if enough have been.
 func repeatable(samples []*sample) [][]float64 {
+	if repeatedPoints(samples) >= noiseRepeats {
+		return nil
+	}
+
 	var points [][]float64
-	repeated := 0
 	for _, m := range samples {
-		switch {
-		case m.Valid > 0 && m.Valid+m.Failures > 1:
-			repeated++
-		case m.Valid > 0 && !m.active:
+		if m.Valid > 0 && !m.isRepeated() && !m.active {
 			points = append(points, m.point)
 		}
 	}
-	if repeated >= noiseRepeats {
-		return nil
-	}
 	return evenly(points, repeatChoices)
+}
+
+func (m *sample) isRepeated() bool { return m.Valid > 0 && m.Valid+m.Failures > 1 }
+
+func repeatedPoints(samples []*sample) (n int) {
+	for _, m := range samples {
+		if m.isRepeated() {
+			n++
+		}
+	}
+	return n
 }
 
 // nextRepeat gives a point of the space to run again, or nil if there is no need.

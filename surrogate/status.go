@@ -139,4 +139,7 @@ func (s *Surrogate) summarise(samples []*sample) {
 			BelowNoise: p.tooNoisy(noise),
 		})
 	}
+	if outliers := s.outliersToRepeat(samples); len(outliers) > 0 {
+		s.state.Repeatable = outliers
+	}
 }
