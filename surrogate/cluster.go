@@ -39,6 +39,8 @@ type Served struct {
 	Calls []servedCall // oldest first; twins are only counted
 	// Unaudited counts the clusters that were answered since the latest check.
 	Unaudited int
+	// Together counts the latest calls in a row that lay near most of those before them.
+	Together int
 	// Draw is the next call's. Close calls that start at the same moment thus share one.
 	Draw float64
 }
@@ -84,6 +86,7 @@ func (s *Surrogate) Note(served Served, x []float64, v Verdict, draw float64) *S
 		served.Unaudited = 0
 	}
 
+	served.Together = served.togetherAfter(s.state.Support, call.X)
 	room := min(maxServed-1, maxServedValues/(len(x)+2*s.state.Problem.values()))
 	served.Calls = append(served.Calls[max(0, len(served.Calls)-room):], call)
 	return &served

@@ -10,6 +10,8 @@ import "slices"
 const (
 	// searchRadius, as a share of the stretch that the runs cover, holds the calls that a search compares.
 	searchRadius = 0.15
+	// minTogether calls in a row, each near most of those before it, are no random draws.
+	minTogether = 6
 	// Results that differ by less than tieBounds times a bound are tied, and maxTies of them may be chance.
 	tieBounds = 3
 	maxTies   = 1
@@ -54,10 +56,10 @@ func (s *Surrogate) avoidableError(f *Forecast) (widest float64) {
 	return widest
 }
 
-// comparedWith gives the latest calls near w, if they look like a search without gradients:
-// most are near, and they zigzag, as those of a scan or a trajectory do not.
-func (served *Served) comparedWith(sup support, w []float64) (near [][]float64) {
-	if served == nil {
+// comparedWith gives the latest calls near w, if they look like a search without gradients: they
+// have kept together, as random draws do not, and they zigzag, as a scan or a trajectory does not.
+func (served *Served) comparedWith(sup support, w []float64) [][]float64 {
+	if served == nil || served.Together < minTogether {
 		return nil
 	}
 
@@ -67,16 +69,31 @@ func (served *Served) comparedWith(sup support, w []float64) (near [][]float64) 
 			return nil
 		}
 		path = append(path, call.X)
-		if sup.separation(call.X, w) <= searchRadius {
-			near = append(near, call.X)
-		}
 	}
 
 	path = append(path, w)
-	if len(near) < maxServed/2 || served.scans(sup, w) || !sup.turnsBack(path) || sup.holdsStencil(path) {
+	if served.scans(sup, w) || !sup.turnsBack(path) || sup.holdsStencil(path) {
 		return nil
 	}
-	return near
+	return served.near(sup, w)
+}
+
+// near gives the remembered calls that a search would compare with one at w.
+func (served *Served) near(sup support, w []float64) (points [][]float64) {
+	for _, call := range served.Calls {
+		if len(call.X) == len(w) && sup.separation(call.X, w) <= searchRadius {
+			points = append(points, call.X)
+		}
+	}
+	return points
+}
+
+// togetherAfter gives Together once there has been a call at w.
+func (served *Served) togetherAfter(sup support, w []float64) int {
+	if len(served.near(sup, w)) < maxServed/2 {
+		return 0
+	}
+	return served.Together + 1
 }
 
 // turnsBack reports whether some step of a path goes against the one before it.

@@ -24,13 +24,16 @@ func TestASearchIsRunWhereAnswersCouldDecideItsComparisons(t *testing.T) {
 		"a pinned model": {zigzag(0.02), true, Vouched},
 		"a wide search":  {zigzag(0.2), false, Vouched},
 		"a trajectory":   {func(i float64) []float64 { return zigzag(0.05)(i / 8) }, false, Vouched},
+		"a chance meeting": {func(i float64) []float64 {
+			return zigzag(0.02 + 0.3*math.Floor(math.Mod(i+2, 4)/3))(i)
+		}, false, Vouched},
 		"finite differences": {func(i float64) []float64 {
 			return moved(zigzag(0.02)(math.Floor(i/2)), 0, 1e-3*math.Mod(i, 2))
 		}, false, Vouched},
 	} {
 		a.served, a.since = nil, Since{Pinned: c.pinned}
 		var v Verdict
-		for i := range maxServed {
+		for i := range 2 * maxServed {
 			_, v = a.serve(c.at(float64(i)))
 		}
 		if v.Reason != c.want {
