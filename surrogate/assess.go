@@ -148,10 +148,9 @@ func (s *Surrogate) assessPrediction(w []float64, pr estimate) Verdict {
 			100*share))
 	}
 
-	spreads := p.spreadsOf(pr)
-	chance := st.Calibration.missChance(spreads)
+	chance := st.Calibration.missChance(p.spreadsOf(pr))
 	if chance < st.Calibration.Affordable {
-		return s.spendRisk(v, spreads, chance)
+		return s.spendRisk(v, chance)
 	}
 	if v.Reason == Vouched && chance > p.Risk {
 		return v.vetoed(BoundTooWide,

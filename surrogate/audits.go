@@ -131,7 +131,12 @@ func (a *auditState) record(p Problem, epoch string, o Observation) {
 	var t tally
 	t.add(f.Repeat, c.miss)
 	a.apply(p, t)
-	if c.miss {
+	switch {
+	case c.miss && o.Valid && !c.surprise:
+		// Its bound allowed for it, so it adds to the debt but is no sign of a change.
+		a.Missed = a.hitsNeeded(f.Repeat) > 0
+		return
+	case c.miss:
 		a.Fresh.Streak, a.Repeat.Streak = 0, 0
 		a.Recheck, a.Missed = recheck, true
 		return

@@ -13,7 +13,7 @@ const (
 	// spentShare of the risk is planned for. The rest is for what no model expects.
 	spentShare = 0.7
 	// maxChance times the risk is the most that one answer may take.
-	maxChance = 4
+	maxChance = 6
 	// minBudgeted times the checks that open a gate are needed to know such chances.
 	minBudgeted = 3
 )
@@ -61,17 +61,15 @@ func (c calibration) affordable(p Problem, calls []weightedCall) float64 {
 	return limit
 }
 
-// spendRisk vouches for a prediction with these spreads, in tolerances, whose chance of a miss is affordable.
-// Its bounds stay as wide as they are. Only the forecast's are narrowed, so that a run counts as a check.
-func (s *Surrogate) spendRisk(v Verdict, spreads []float64, chance float64) Verdict {
+// spendRisk vouches for a prediction whose chance of a miss is affordable. Its bounds stay as wide as they are.
+func (s *Surrogate) spendRisk(v Verdict, chance float64) Verdict {
 	if v.Reason == Vouched {
 		return v
 	}
 
-	const rounding = 1.01 // of a spread, when it is stored
-	for o, spread := range spreads {
-		expected := &v.Forecast.Outputs[o]
-		expected.Scale = min(expected.Scale, 1/(rounding*spread))
+	const rounding = 1.01 // of a stored forecast
+	for o, e := range v.Forecast.Outputs {
+		v.Forecast.Accepted = max(v.Forecast.Accepted, roundTo3(rounding*e.bound(s.state.Problem.Outputs[o])))
 	}
 	return v.because(Vouched, fmt.Sprintf("%s; about %.2g%% of such answers miss, and surer ones leave room for that%s",
 		v.Detail, 100*max(chance, s.state.Problem.Risk), s.meansNote()))

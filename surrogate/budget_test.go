@@ -61,18 +61,25 @@ func TestSpentRiskBuysAnswersThatKeepTheirBounds(t *testing.T) {
 	}
 }
 
-func TestRunsThatGoAstrayMoreOftenThanTheRiskAreNeverAnswered(t *testing.T) {
-	for share, answered := range map[float64]bool{0.01: true, 0.07: false} {
-		a := newApp(t, 2, 0.1, nil)
-		a.simulate = func(x []float64) []float64 {
-			if a.rng.Float64() < share {
-				return []float64{smooth(x) + 0.15}
-			}
-			return []float64{smooth(x) + 0.003*a.rng.NormFloat64()}
-		}
+func TestAMissWithinAnAcceptedBoundIsDebtButNoSignOfAChange(t *testing.T) {
+	p := newApp(t, 1, 1, nil).problem
+	missBy := func(err float64) Observation {
+		return Observation{Y: []float64{err}, Valid: true, Forecast: &Forecast{
+			Accepted: 2, Outputs: []Expected{{Name: "y", Mean: []float64{0}, Spread: []float64{1}, Scale: 2}},
+		}}
+	}
+	clean := cusum{Debt: -20, Streak: 50}
 
-		if c := a.sweep(240).s.Coverage(a.space()); (c.Share > 0) != answered {
-			t.Errorf("with %g of runs astray, %g of calls are vouched for", share, c.Share)
-		}
+	planned := auditState{Fresh: clean, Repeat: clean}
+	if planned.record(p, "", missBy(1.5)); planned.hitsNeeded(false) > 0 || planned.Fresh != (cusum{-1, 50}) {
+		t.Errorf("after one such miss the state is %+v", planned)
+	}
+	if planned.record(p, "", missBy(1.5)); planned.hitsNeeded(false) != 18 || !planned.Missed {
+		t.Errorf("after two the state is %+v", planned)
+	}
+
+	surprised := auditState{Fresh: clean, Repeat: clean}
+	if surprised.record(p, "", missBy(2.5)); surprised.hitsNeeded(false) != recheck || surprised.Fresh.Streak != 0 {
+		t.Errorf("after a miss beyond the bound the state is %+v", surprised)
 	}
 }

@@ -11,15 +11,15 @@ import (
 // Answered is an answer that a surrogate gave. Mean has NaN for values that are no longer known.
 type Answered struct{ X, Mean []float64 }
 
-// differs reports whether a known value of the answer is out of tolerance, if y is the truth.
-func (a Answered) differs(p Problem, y []float64) bool {
+// errorAt gives the error of the answer's known values in tolerances, if y is the truth.
+func (a Answered) errorAt(p Problem, y []float64) float64 {
 	mean := slices.Clone(a.Mean)
 	for j, v := range mean {
 		if math.IsNaN(v) {
 			mean[j] = y[j]
 		}
 	}
-	return p.worstError(mean, y) > 1
+	return p.worstError(mean, y)
 }
 
 // Doubt is what the runs say of an earlier answer.
@@ -32,7 +32,7 @@ const (
 	Confirmed
 	// Refuted means that such a run does not.
 	Refuted
-	// FarFromModel means that today's model differs from it by more than the tolerance.
+	// FarFromModel means that today's model puts it out of tolerance, or within one spread of that.
 	FarFromModel
 	// NearMiss means that a model was far off at a run, and no run that it got right lies between the two.
 	NearMiss
@@ -70,7 +70,7 @@ func (s *Surrogate) Doubts(history []Observation, answers []Answered) []Doubt {
 		switch {
 		case !wasRun:
 			open[i] = p.warp(a.X)
-		case !run.Valid || a.differs(p, run.Y):
+		case !run.Valid || a.errorAt(p, run.Y) > 1:
 			doubts[i], refuted[keyOf(a.X)] = Refuted, true
 		case finite(a.Mean):
 			doubts[i] = Confirmed
@@ -85,11 +85,20 @@ func (s *Surrogate) Doubts(history []Observation, answers []Answered) []Doubt {
 	}
 
 	for i, w := range open {
-		if s.model != nil && answers[i].differs(p, s.model.Mean(w)) {
+		if s.model != nil && s.contradicts(answers[i], w) {
 			doubts[i] = FarFromModel
 		}
 	}
 	return doubts
+}
+
+// contradicts reports whether, by the model of s, the answer at w may well be out of tolerance.
+// A model that nearly agrees with it is no evidence against it, however unsure.
+func (s *Surrogate) contradicts(a Answered, w []float64) bool {
+	const nearly = 0.5
+	p := s.state.Problem
+	err := a.errorAt(p, s.model.Mean(w))
+	return err > 1 || err > nearly && err+slices.Max(p.spreadsOf(s.predict(w))) > 1
 }
 
 // sortRuns gives the warped points of the runs that surprised a model most, and of those that it got right.

@@ -80,8 +80,8 @@ func (s *Surrogate) forecastOf(o Observation) *Forecast {
 	return f
 }
 
-// missedNear describes a later run beside w that s gets wrong, or gives "". The
-// gate opens again after a miss, but the model stays wrong at that place.
+// missedNear describes a later run beside w that s gets wrong, and by more than its bound there,
+// or gives "". The gate opens again after a miss, but the model stays wrong at that place.
 func (s *Surrogate) missedNear(w []float64, later []Observation) string {
 	st := &s.state
 	p := st.Problem
@@ -103,7 +103,7 @@ func (s *Surrogate) missedNear(w []float64, later []Observation) string {
 		o.Origin, o.Forecast = Call, s.forecastOf(o)
 		c, _ := p.compare(o)
 		for i, err := range c.errs {
-			if out := p.Outputs[i]; err > 1 {
+			if out := p.Outputs[i]; err > max(1, c.bounds[i]) {
 				return fmt.Sprintf("the model is off by %s in %s at a later run near these inputs", out.format(err), out.Name)
 			}
 		}

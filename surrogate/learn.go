@@ -104,6 +104,10 @@ func Learn(p Problem, history []Observation, previous *Surrogate, options models
 	st.Steps, st.Latest = p.testedSteps(nil, st.Epoch, history[w.start:]), p.latestRuns(history[w.start:])
 	s.summarise(samples)
 	s.replay(history, w, samples, index)
+	if s.proven() == 0 {
+		// Misses that were planned for would draw out the first probation.
+		st.Calibration.Affordable = 0
+	}
 	return s, nil
 }
 

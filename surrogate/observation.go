@@ -46,6 +46,8 @@ type Forecast struct {
 	Vetoed bool `json:"vetoed,omitempty"`
 	// Audit says that the run was drawn at random from an open gate's answers.
 	Audit bool `json:"audit,omitempty"`
+	// Accepted is the widest bound, in tolerances, if that is above 1 and spare risk made up for it.
+	Accepted float64 `json:"accepted,omitempty"`
 	// Step is set if the call lay beyond the data, and was predicted from a real run.
 	Step    *Step      `json:"step,omitempty"`
 	Outputs []Expected `json:"outputs"`
@@ -59,14 +61,17 @@ type Expected struct {
 	Scale  float64   `json:"scale"`
 }
 
+// bound gives the width of the bound in tolerances.
+func (e Expected) bound(out Output) float64 { return e.Scale * out.inTolerances(e.Spread, e.Mean) }
+
 // outcome compares a forecast with its run. Sizes are in tolerances.
 type outcome struct {
-	errs, spreads []float64 // for each output; errs is nil if the run was not valid
+	errs, spreads, bounds []float64 // for each output; errs is nil if the run was not valid
 	// check says that the gate stood by the forecast, and miss that an answer
 	// would have been wrong.
 	check, miss bool
-	// surprise says that the error was a miss, or far beyond the bound and
-	// half way to a miss.
+	// surprise says that an error was beyond its bound, and either a miss, or far
+	// beyond the bound and half way to a miss.
 	surprise bool
 }
 
@@ -96,14 +101,14 @@ func (p Problem) compare(o Observation) (outcome, bool) {
 			return outcome{}, false
 		}
 		e := o.Forecast.Outputs[at]
-		spread := out.inTolerances(e.Spread, e.Mean)
-		c.spreads = append(c.spreads, spread)
-		c.check = c.check && spread*e.Scale <= 1
+		bound := e.bound(out)
+		c.spreads, c.bounds = append(c.spreads, out.inTolerances(e.Spread, e.Mean)), append(c.bounds, bound)
+		c.check = c.check && bound <= max(1, o.Forecast.Accepted)
 		if o.Valid {
 			err := out.errorOf(e.Mean, actual[i])
 			c.errs = append(c.errs, err)
 			c.miss = c.miss || err > 1
-			c.surprise = c.surprise || err > min(1, max(0.5, 1.5*spread*e.Scale))
+			c.surprise = c.surprise || err > max(bound, min(1, max(0.5, 1.5*bound)))
 		}
 	}
 	return c, true

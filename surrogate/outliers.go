@@ -19,6 +19,8 @@ const (
 	outlierRatio = 3
 	// The share of outliers must be below the risk by outlierMargin standard errors.
 	outlierMargin = 1.5
+	// outlierRepeats of them are run again.
+	outlierRepeats = 2
 )
 
 // unforeseen gives the share of runs that miss with no warning, if it may be above the risk, and else 0.
@@ -71,11 +73,11 @@ func (s *Surrogate) outliersAmong(scored []int) (outliers []int) {
 
 // outliersToRepeat gives the outliers that are worth running again, to see whether the program goes astray at random.
 func (s *Surrogate) outliersToRepeat(samples []*sample) (points [][]float64) {
-	if slices.ContainsFunc(samples, s.state.Problem.repeatsDisagree) || repeatedPoints(samples) >= 2*noiseRepeats {
+	if slices.ContainsFunc(samples, s.state.Problem.repeatsDisagree) || repeatedPoints(samples) >= noiseRepeats+outlierRepeats {
 		return nil
 	}
 
-	left := noiseRepeats
+	left := outlierRepeats
 	for _, i := range s.outliersAmong(s.testedPoints()) {
 		if m := samples[i]; m.isRepeated() {
 			left--

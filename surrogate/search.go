@@ -49,7 +49,7 @@ func (s *Surrogate) avoidableError(f *Forecast) (widest float64) {
 	for o, e := range f.Outputs {
 		out := p.Outputs[o]
 		noise := p.normalScale() * s.state.Outputs[o].Noise / out.Tolerance
-		if bound := e.Scale * out.inTolerances(e.Spread, e.Mean); bound > 2*noise {
+		if bound := e.bound(out); bound > 2*noise {
 			widest = max(widest, bound)
 		}
 	}

@@ -73,7 +73,7 @@ func TestActiveRunsGatherAtSharpFeatureAndSpreadOut(t *testing.T) {
 			continue
 		}
 		if x[1] >= 0.8 || slices.ContainsFunc(pending, func(y []float64) bool {
-			return math.Hypot(x[0]-y[0], x[1]-y[1]) < 0.02
+			return !a.s.hasRun(y) && math.Hypot(x[0]-y[0], x[1]-y[1]) < 0.02
 		}) {
 			t.Errorf("%v is forbidden or crowds %v", x, pending)
 		}
