@@ -4,7 +4,7 @@ package examples
 
 import "embed"
 
-// Quickstart has the folder quickstart: a small solver, its spec and its README.
+// Quickstart has the folder quickstart: a small solver, its specs and its README.
 //
-//go:embed quickstart/README.md quickstart/quickstart.yaml quickstart/main.go quickstart/plate.go quickstart/solve.go
+//go:embed quickstart/README.md quickstart/*.yaml quickstart/main.go quickstart/plate.go quickstart/solve.go
 var Quickstart embed.FS

@@ -102,6 +102,8 @@ func TestSweepUntilAccurateStopsByItself(t *testing.T) {
 		!r.Surrogate.Accurate {
 		t.Errorf("%d runs, accurate: %t", len(r.Runs), r.Surrogate.Accurate)
 	}
+	p.ok("sweep", "app.yaml", "--until-accurate") // which has nothing left to do
+
 	p.edit("app.yaml", "0.05", "1e-12")
 	p.surtune("sweep", "app.yaml", "--until-accurate", "-n", "10").exits(1).says("does not meet")
 }

@@ -54,7 +54,8 @@ func (r Root) Server() string { return r.join("server") }
 func (r Root) Share() (opened int) {
 	for _, name := range []string{
 		"apps", "asked", "calibrations", "commands", "damaged", "decoded", "failed", "files", "hashes", "index",
-		"inventory", "journal", "logs", "markers", "models", "output", "propagations", "reads", "work", "written",
+		"inventory", "journal", "logs", "markers", "models", "output", "propagations", "reads", "served", "work",
+		"written",
 	} {
 		opened += atomicfile.ShareTree(r.join(name))
 	}
@@ -129,7 +130,7 @@ func (a App) Learning() string { return a.Root.join("markers", a.Name, "learning
 func (a App) Audits() string { return a.Root.join("markers", a.Name, "audits") }
 
 // Served holds notes of how the latest calls were served.
-func (a App) Served() string { return a.Root.join("markers", a.Name, "served") }
+func (a App) Served() string { return a.Root.join("served", a.Name) }
 
 // ServedCalls is the note of the calls that share a key.
 func (a App) ServedCalls(key string) string { return filepath.Join(a.Served(), key) }

@@ -156,7 +156,7 @@ func (r SweepReport) print(c *cli.Context, mustBeAccurate bool) (err error) {
 	switch {
 	case err != nil:
 		return err
-	case valid == 0:
+	case valid == 0 && len(r.Runs) > 0:
 		return fmt.Errorf("none of %s was valid%s", human.Count(len(r.Runs), "run"), render.CommonestProblem(r.Runs))
 	case mustBeAccurate && r.Surrogate != nil && !r.Surrogate.Accurate:
 		return fmt.Errorf("after %s the surrogate does not meet its tolerances over the range; "+
