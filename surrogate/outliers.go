@@ -73,7 +73,14 @@ func (s *Surrogate) outliersAmong(scored []int) (outliers []int) {
 
 // outliersToRepeat gives the outliers that are worth running again, to see whether the program goes astray at random.
 func (s *Surrogate) outliersToRepeat(samples []*sample) (points [][]float64) {
-	if slices.ContainsFunc(samples, s.state.Problem.repeatsDisagree) || repeatedPoints(samples) >= noiseRepeats+outlierRepeats {
+	identical := 0
+	for _, m := range samples {
+		if m.Valid > 1 && slices.Equal(m.runs[0], m.runs[1]) {
+			identical++
+		}
+	}
+	if identical >= outlierRepeats || repeatedPoints(samples) >= noiseRepeats+outlierRepeats ||
+		slices.ContainsFunc(samples, s.state.Problem.repeatsDisagree) {
 		return nil
 	}
 
