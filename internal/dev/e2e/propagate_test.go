@@ -117,3 +117,20 @@ outputs: {y: second.y}
 	elsewhere := newProject(t, files{"pinned": p.read("pinned"), "new.csv": "x\n1.5\n"})
 	elsewhere.ok("predict", "pinned", "new.csv").prints("\n2.2", ",1\n")
 }
+
+func TestPredictTakesValuesForInputsThatTheTableLacks(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, files{
+		"sum.yaml": "script: echo y $(({{a}} + {{b}}))\ninputs: {a: {int: [0, 99]}, b: {int: [0, 99]}}\n" +
+			"outputs: {y: {match: 'y (.+)', tolerance: 5}}\n",
+		"new.csv": "a\n40\n",
+	})
+	p.ok("sweep", "sum.yaml", "-n", "16")
+	p.surtune("predict", "sum.yaml", "new.csv").exits(2).says("b=VALUE")
+	p.surtune("predict", "sum.yaml", "new.csv", "b=30", "seed=1").exits(2).says("only inputs")
+
+	row := decode[struct{ Y float64 }](p.ok("predict", "sum.yaml", "new.csv", "b=30", "--json"))
+	if math.Abs(row.Y-70) > 1 {
+		t.Errorf("40 + 30 is predicted as %g", row.Y)
+	}
+}

@@ -79,7 +79,7 @@ func learn(c *cli.Context) error {
 		return render.JSON(c, report)
 	}
 	out := render.NewSheet(c.App.Writer)
-	out.Row("learned from", human.Count(report.Runs, "run"))
+	out.Row("learned from", human.Count(snap.Runs, "run"))
 	report.Surrogate.Summary(out)
 	return out.Flush()
 }

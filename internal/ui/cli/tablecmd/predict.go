@@ -22,7 +22,7 @@ import (
 func PredictCommand() *cli.Command {
 	return &cli.Command{
 		Name: "predict", Usage: "predict each row of a table, with a fitted model or an app's surrogate",
-		ArgsUsage: "(MODEL | SPEC) TABLE",
+		ArgsUsage: "(MODEL | SPEC) TABLE [input=value]...",
 		Description: "Examples:\n  surtune predict results.model new.csv > predicted.csv\n" +
 			"  surtune predict ions.yaml new.csv > predicted.csv\n\n" +
 			"It prints CSV, a row for each row: each output y, and its interval y_lo, y_hi. TABLE may be - for stdin.\n" +
@@ -37,10 +37,10 @@ func PredictCommand() *cli.Command {
 
 func predict(c *cli.Context) error {
 	words, argv := command.Arguments(c)
-	if len(words) != 2 || argv != nil || c.IsSet("model") && !isSpec(words[0]) {
+	if len(words) < 2 || argv != nil || c.IsSet("model") && !isSpec(words[0]) {
 		return spec.BadCall("usage: %s %s", c.Command.HelpName, c.Command.ArgsUsage)
 	}
-	predictTable, err := openModel(c, words[0])
+	predictTable, err := openModel(c, words[0], words[2:])
 	if err != nil {
 		return err
 	}
@@ -52,16 +52,21 @@ func predict(c *cli.Context) error {
 }
 
 // openModel gives what prints the predictions of a spec, a pinned model or a fitted one.
-func openModel(c *cli.Context, path string) (func(*cli.Context, *table.Table) error, error) {
+// The values are for an app's inputs that the table lacks.
+func openModel(c *cli.Context, path string, values []string) (func(*cli.Context, *table.Table) error, error) {
+	ofApp := func(app *appModel, err error) (func(*cli.Context, *table.Table) error, error) {
+		return func(c *cli.Context, t *table.Table) error { return app.predictTable(c, t, values) }, err
+	}
 	if isSpec(path) {
-		app, err := modelOfSpec(c, path)
-		return app.predictTable, err
+		return ofApp(modelOfSpec(c, path))
 	}
 
 	model, err := readFittedModel(path)
 	if errors.Is(err, errPinned) {
-		app, err := pinnedModel(path, nil)
-		return app.predictTable, err
+		return ofApp(pinnedModel(path, nil))
+	}
+	if err == nil && len(values) > 0 {
+		err = spec.BadCall("%s: a model from `surtune fit` takes its inputs only from the table; add a column", values[0])
 	}
 	return func(c *cli.Context, t *table.Table) error { return predictFitted(c, model, t) }, err
 }

@@ -80,8 +80,15 @@ func newAppModel(s *spec.Spec, snap *snapshot.Snapshot) (*appModel, error) {
 }
 
 // predictTable prints the surrogate's prediction for each row, whether or not the gate would let it answer.
-func (m *appModel) predictTable(c *cli.Context, t *table.Table) error {
-	rows, err := m.inputsIn(t)
+func (m *appModel) predictTable(c *cli.Context, t *table.Table, values []string) error {
+	given, err := m.Spec.ParseGiven(values)
+	if err != nil {
+		return err
+	}
+	if len(given.Inputs) < len(values) {
+		return spec.BadCall("a prediction takes no knob or seed; give only inputs")
+	}
+	rows, err := m.inputsIn(t, given.Inputs)
 	if err != nil {
 		return spec.BadCall("%v", err)
 	}
@@ -102,7 +109,7 @@ func (m *appModel) predictTable(c *cli.Context, t *table.Table) error {
 	return nil
 }
 
-func (m *appModel) inputsIn(t *table.Table) ([]record.Values, error) {
+func (m *appModel) inputsIn(t *table.Table, given record.Values) ([]record.Values, error) {
 	names := spec.Names(m.Spec.Inputs)
 	columns, _, err := calls.MatchColumns(t, names)
 	if err != nil {
@@ -112,7 +119,15 @@ func (m *appModel) inputsIn(t *table.Table) ([]record.Values, error) {
 		return nil, t.Errorf(t.HeaderLine, "no column is named as an input; the header should name %s", spec.Join(names))
 	}
 
-	reader := runner.Runner{Spec: m.Spec, Hasher: fingerprint.New("")}.CallReader(calls.Defaults(m.Spec))
+	r := runner.Runner{Spec: m.Spec, Hasher: fingerprint.New("")}
+	given, err = r.CompleteInputs(given, ".", func(spec.Variable) bool { return false })
+	if err != nil {
+		return nil, err
+	}
+	others := calls.Defaults(m.Spec)
+	maps.Copy(others, given)
+
+	reader := r.CallReader(others)
 	rows := make([]record.Values, len(t.Rows))
 	for i := range rows {
 		given, err := reader.Row(t, i, columns)
