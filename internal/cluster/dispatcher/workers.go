@@ -23,8 +23,8 @@ func (w *worker) upgradeHint() string {
 	if w == nil || w.joined.IsZero() || w.Revision >= protocol.Revision {
 		return ""
 	}
-	return "; that worker has an earlier surtune, which reads neither newer keys of a spec nor files of 7.5 MiB or more, " +
-		"so upgrade it"
+	return "; that worker has an earlier surtune, which reads neither newer keys of a spec " +
+		"nor files of 7.5 MiB or more, so upgrade it"
 }
 
 func (d *Dispatcher) workerNamed(id protocol.WorkerID, name string, now time.Time) *worker {
