@@ -7,6 +7,8 @@ from typing import TypedDict, TypeVar
 
 from ._errors import BadCall
 from ._function import Function
+from ._identity import identify
+from ._library import Subject
 
 Result = TypeVar("Result")
 
@@ -49,7 +51,8 @@ def wrap(
     """Wraps a function whose first parameters are the inputs, and whose later ones include the knobs.
 
     The function gives its one output, or a dict or a tuple of several. Change `version` whenever its results
-    change. The other arguments are the keys of a spec; the default `name` is the function's.
+    change. The other arguments are the keys of a spec; the default `name` is the function's. Functions
+    of different modules share a history only if they are given the same `name`.
     """
     keys = {
         "outputs": outputs,
@@ -64,6 +67,10 @@ def wrap(
     }
 
     def decorate(function: Callable[..., Result]) -> Function[Result]:
+        if not str(version):
+            raise BadCall("a function needs a version; change it whenever its results change")
+        if not name and not hasattr(function, "__name__"):
+            raise BadCall(f"{function!r} has no name; give one with name=")
         parameters = inspect.signature(function).parameters
         app_name = name or function.__name__
         _check_parameters(app_name, parameters, inputs or {}, knobs or {})
@@ -71,7 +78,9 @@ def wrap(
         ordered = _declare(parameters, inputs or {})
         spec = {"inputs": ordered, "knobs": _declare(parameters, knobs or {})} | keys
         text = json.dumps({key: value for key, value in spec.items() if value is not None}, default=_plain)
-        return Function(function, app_name, str(version), text, list(ordered))
+        identity, source = identify(function, [*ordered, *(knobs or {})], name)
+        subject = Subject(app_name.encode(), f"{version}+{identity}".encode(), text.encode(), None, source)
+        return Function(function, subject, list(ordered))
 
     return decorate
 
@@ -86,6 +95,8 @@ def _check_parameters(
     for declared in (*inputs, *knobs):
         if declared not in parameters and not takes_any:
             raise BadCall(f"{name} has no parameter {declared}; name its inputs and knobs as its parameters")
+        if declared in parameters and parameters[declared].kind == inspect.Parameter.POSITIONAL_ONLY:
+            raise BadCall(f"parameter {declared} of {name} is given by name; remove the / after it")
 
     last_input = max((i for i, p in enumerate(parameters) if p in inputs), default=-1)
     for i, p in enumerate(parameters.values()):

@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import inspect
 import math
 import os
 import time
@@ -41,12 +40,12 @@ class _Attempt:
 class Function(Wrapped, Generic[Result]):
     """What `wrap` makes of a function. A call gives what the function would, and `run` tells more."""
 
-    def __init__(self, function: Callable[..., Result], name: str, version: str, spec: str, inputs: list[str]) -> None:
+    def __init__(self, function: Callable[..., Result], subject: _library.Subject, inputs: list[str]) -> None:
         super().__init__()
         functools.update_wrapper(self, function)
         self._function = function
         self._inputs = inputs
-        self._subject = _library.Subject(name.encode(), version.encode(), spec.encode(), None, _source_of(function))
+        self._subject = subject
         self._description: Description | None = None
         self._form: Form | None = None
 
@@ -235,12 +234,6 @@ class Function(Wrapped, Generic[Result]):
         problem = "the result has other lengths or another type than the first of this version"
         warnings.warn(f"{self._describe().name}: {problem}, so it is recorded as failed", stacklevel=2)
         return problem
-
-
-def _source_of(function: Callable[..., object]) -> bytes:
-    """Names the file whose age is the function's. A closure or a callable object has none, and so counts as new."""
-    inner = inspect.unwrap(function)
-    return os.fsencode(inner.__code__.co_filename if inspect.isfunction(inner) and not inner.__closure__ else "<none>")
 
 
 @functools.cache

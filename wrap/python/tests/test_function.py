@@ -1,4 +1,8 @@
+import functools
+import importlib
 import math
+import sys
+from collections.abc import Callable
 from pathlib import Path
 
 import emcee
@@ -8,6 +12,7 @@ import pytest
 import scipy.optimize
 
 import surtune
+from surtune._identity import identify
 
 
 def test_scipy_and_emcee_reach_the_true_conclusions_mostly_from_answers() -> None:
@@ -131,18 +136,46 @@ def test_map_takes_the_values_of_a_row_by_their_names() -> None:
 
 
 def test_a_function_that_is_defined_anew_gets_no_answer_of_the_old_one() -> None:
-    def define(offset: float) -> surtune.Function[float]:
+    def define(offsets: list[float]) -> surtune.Function[float]:
         @surtune.wrap(version="1", inputs={"x": {"range": [0, 1]}}, outputs={"y": {"tolerance": 0.1}})
         def shifted(x: float) -> float:
-            return x + offset
+            return x + offsets[0]
 
         return shifted
 
-    with define(1) as old:
+    with define([1]) as old:
         old.sweep(60)
         assert "surrogate" in [run.source for run in old.map(numpy.linspace(0.1, 0.9, 30))]
-    with define(5) as new:
+    with define([5]) as new:
         assert [new(x) for x in (0.2, 0.4, 0.6, 0.8)] == [5.2, 5.4, 5.6, 5.8]
+
+
+def test_namesakes_keep_their_own_histories(monkeypatch: pytest.MonkeyPatch) -> None:
+    def load(name: str) -> Callable[..., float]:
+        Path(f"{name}.py").write_text("def simulate(x, c=1): return x + c")
+        monkeypatch.syspath_prepend(".")
+        return importlib.import_module(name).simulate
+
+    def scaled(factor: float) -> Callable[..., float]:
+        return functools.wraps(one)(lambda x: factor * one(x))
+
+    def fingerprint(function: Callable[..., float], name: str | None = None) -> str:
+        wrapped = surtune.wrap(version="1", name=name, inputs={"x": {}}, outputs={"y": {}})(function)
+        return wrapped._describe().fingerprint
+
+    one, other = load("one"), load("other")
+    functions = [one, other, scaled(2), scaled(3), lambda x: x + 1, lambda x: x - 1, lambda x: x - 2]
+    functions += [lambda x, c=c: x + c for c in (1, 2)]
+    assert len({*map(fingerprint, functions)}) == len(functions)
+    assert fingerprint(scaled(2)) == fingerprint(scaled(2))
+    assert fingerprint(one, "shared") == fingerprint(other, "shared")
+
+    # Only a function that its file determines is as old as that file.
+    plain = load("plain")
+    assert identify(plain, ["x"], None)[1].endswith(b"plain.py")
+    importlib.reload(sys.modules["plain"])
+    for new in (sys.modules["plain"].simulate, scaled(4), lambda x, data=[1]: x):
+        assert identify(new, ["x"], None)[1] == b"<none>"
 
 
 def test_a_state_folder_that_cannot_be_written_only_warns(
@@ -168,3 +201,7 @@ def test_a_bad_declaration_names_its_cause() -> None:
         surtune.wrap(version="1", inputs={"x": {"rang": [0, 1]}, "scale": {}})(function)(1, 1)
     with pytest.raises(surtune.BadCall, match=r"gave \['z'\], but its outputs are \['y'\]"):
         surtune.wrap(version="1", inputs={"x": {}, "scale": {}}, outputs={"y": {}})(function)(1, 1)
+    with pytest.raises(surtune.BadCall, match="give one with name="):
+        surtune.wrap(version="1", inputs={"x": {}})(functools.partial(function, scale=2))
+    with pytest.raises(surtune.BadCall, match="remove the /"):
+        surtune.wrap(version="1", inputs={"x": {}})(lambda x, /: x)
