@@ -101,6 +101,19 @@ func TestDrawnSeedAndNamedResultKeepCallsApart(t *testing.T) {
 	}
 }
 
+func TestInputWithNoRangeCountsAsItIsSpelt(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, files{
+		"app.yaml":  "run: awk -v v={{v}} 'BEGIN {print length(v)}'\ninputs: {v: 1}\noutputs: {y: '(.+)'}\ncache: true\n",
+		"flow.yaml": "inputs: {v: 1}\nnodes:\n  a: {app: app.yaml, inputs: {v: '{{v}}'}}\noutputs: {y: 100 + a.y}\n",
+	})
+	p.servesFrom(record.FromRun, "v=1.1")
+	p.servesFrom(record.FromRun, "v=1.10")
+	p.servesFrom(record.FromCache, "v=1.10")
+	p.ok("flow", "flow.yaml", "v=1.1").prints("103")
+	p.ok("flow", "flow.yaml", "v=1.10").prints("104")
+}
+
 func TestAuditTurnsOffTheCacheOfAProgramThatDoesNotRepeatItself(t *testing.T) {
 	t.Parallel()
 	for change, repeats := range map[string]bool{

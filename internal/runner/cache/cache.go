@@ -58,7 +58,7 @@ func (c Cache) key(r Request) string {
 	}
 	for _, values := range []record.Values{r.Run.Inputs, r.Knobs} {
 		for _, name := range slices.Sorted(maps.Keys(values)) {
-			parts = append(parts, name, values[name].Key())
+			parts = append(parts, name, values[name].Spelling())
 			if file := values[name].File; file != nil {
 				parts = append(parts, filepath.Base(file.Path)) // programs go by it, and print it
 			}

@@ -70,6 +70,15 @@ func (v Value) Key() string {
 	}
 }
 
+// Spelling is Key, but tells 1.1 from 1.10, as a program may that takes them for names or versions.
+// It is the same after the value has been stored.
+func (v Value) Spelling() string {
+	if v.Kind == KindNumber && json.Valid([]byte(v.Text)) {
+		return v.Text
+	}
+	return v.Key()
+}
+
 // MarshalJSON writes a number, boolean, string or, for a file, an object.
 func (v Value) MarshalJSON() ([]byte, error) {
 	switch v.Kind {

@@ -2,6 +2,7 @@ package campaign
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/surtune/surtune/internal/spec"
@@ -36,8 +37,12 @@ func (s *Session) SweepRows(ctx context.Context, rows []spec.Given) (*Swept, err
 	return w.run(ctx)
 }
 
-// serves reports whether a run with a row's inputs also has its seed and knobs.
+// serves reports whether a run with a row's inputs also has their spelling, its seed and its knobs.
 func serves(run record.Run, row spec.Given) bool {
+	speltAlike := func(a, b record.Value) bool { return a.Spelling() == b.Spelling() }
+	if !maps.EqualFunc(run.Inputs, row.Inputs, speltAlike) {
+		return false
+	}
 	if row.Seed != 0 && row.Seed != run.Seed || len(row.Knobs) > 0 != (run.Purpose == record.Manual) {
 		return false
 	}

@@ -197,11 +197,11 @@ func (s *stage) partition(names []string, twins bool) map[string]*group {
 
 func twinKey(t *task) string { return fmt.Sprint(keyOf(t.node().fan.variables, t.variables), t.twin) }
 
-// keyOf is equal for values that mean the same.
+// keyOf is equal for values that reach a program alike.
 func keyOf(names []string, values record.Values) string {
 	var key []byte
 	for _, name := range names {
-		key = append(append(key, values[name].Key()...), 0)
+		key = append(append(key, values[name].Spelling()...), 0)
 	}
 	return string(key)
 }

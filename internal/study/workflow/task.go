@@ -96,7 +96,7 @@ func (t *task) label() string {
 	if len(n.fan.variables) == 0 {
 		return n.name
 	}
-	words := namesOf(n.fan.variables, func(name string) string { return name + "=" + t.variables[name].Key() })
+	words := namesOf(n.fan.variables, func(name string) string { return name + "=" + t.variables[name].Spelling() })
 	label := n.name + "[" + strings.Join(words, ",") + "]"
 	if t.twin > 0 {
 		label += fmt.Sprintf("(%d)", t.twin+1)
