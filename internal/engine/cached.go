@@ -32,7 +32,8 @@ func (a App) loadOnce(pinned *snapshot.Snapshot) func() knowledge {
 }
 
 // Refutes reports whether the history speaks against a run that was never compared: a reference
-// at its inputs has since shown another result, or its knobs or its warm start have missed there.
+// at its inputs has since shown another result, its knobs or its warm start have missed there, or
+// it started warm and a second solution has since shown anywhere.
 func (a App) Refutes(run record.Run) bool { return a.refutes(run, a.loadOnce(nil)) }
 
 func (a App) refutes(run record.Run, known func() knowledge) bool {
@@ -41,7 +42,8 @@ func (a App) refutes(run record.Run, known func() knowledge) bool {
 	}
 
 	r := a.references(known())
-	return a.Spec.Disagrees(r.Compare(run)) || r.barred(run) ||
+	compared := r.Compare(run)
+	return a.Spec.Disagrees(compared) || r.barred(run) || r.starts.doubts(compared) ||
 		run.Start.IsWarm() && r.starts != nil && r.starts.barred(run.Inputs, run.Start)
 }
 

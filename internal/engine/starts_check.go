@@ -65,6 +65,22 @@ func (s *starts) barred(inputs record.Values, start record.Start) bool {
 	return toMiss <= certainNear || toMiss < certainBetween && toMiss <= s.distanceTo(inputs, s.agreed())
 }
 
+// doubts reports whether a warm run was never checked, and a second solution has shown since. It may hold that one.
+func (s *starts) doubts(run record.Run) bool {
+	return s != nil && run.Start.IsWarm() && s.app.Spec.StandingOf(run) != record.Compared &&
+		slices.ContainsFunc(s.misses, func(miss pastRun) bool {
+			return !miss.slight() && miss.Position().After(run.Position())
+		})
+}
+
+// DoubtsStart gives a test for the unchecked warm runs of a rejudged history from before a second solution showed.
+func (a App) DoubtsStart(history []record.Run) func(record.Run) bool {
+	if a.Spec.Warm == nil {
+		history = nil
+	}
+	return a.References(history).starts.doubts
+}
+
 // chanceOfStart gives the chance that a run is compared on account of its start.
 func (r *References) chanceOfStart(run record.Run) float64 {
 	if !run.Start.IsWarm() {

@@ -4,9 +4,11 @@ import (
 	"math"
 	"math/rand/v2"
 	"testing"
+	"time"
 
 	"github.com/surtune/surtune/internal/spec"
 	"github.com/surtune/surtune/internal/store/record"
+	"github.com/surtune/surtune/internal/store/statedir"
 )
 
 // warmHistory makes calls of a pretended solver, whose cold runs take 10 seconds.
@@ -180,6 +182,29 @@ func TestSlightMissBarsOnlyItsOwnKindOfStart(t *testing.T) {
 		next := h.planned(0.52, "laminar")
 		if next.Start != want || next.Start.IsWarm() && h.Chance(next) < 1 {
 			t.Errorf("after a deviation of %g, the start is %s", deviation, next.Decision.Start)
+		}
+	}
+}
+
+func TestSecondSolutionCastsDoubtOnEarlierUncheckedRuns(t *testing.T) {
+	for deviation, want := range map[float64]bool{1.5: false, 50: true} {
+		h := newWarmHistory(t, func(record.Start) float64 { return 1 })
+		cold := h.finish(h.planned(0.1, "laminar"))
+		warm := h.finish(h.planned(0.15, "laminar"))
+		missed := h.planned(0.9, "laminar").StartedCold("after a miss")
+		missed.Warm = record.WarmStart{Tried: record.Nearest, Setback: record.Disagreed, Deviation: deviation}
+		missed.Started = time.Now().Add(time.Hour)
+		history := []record.Run{cold, warm, h.finish(missed)}
+
+		later := warm
+		later.Started = missed.Started.Add(time.Hour)
+		if doubts := h.app.DoubtsStart(history); doubts(warm) != want || doubts(cold) || doubts(later) {
+			t.Errorf("after a deviation of %g: warm %v, cold %v, later %v", deviation, doubts(warm), doubts(cold), doubts(later))
+		}
+
+		h.app.State = statedir.App{Root: statedir.Root(t.TempDir()), Name: "a"}
+		if _, err := h.app.State.Journal().Append(history...); err != nil || h.app.Refutes(warm) != want {
+			t.Errorf("after a deviation of %g, the cache would replay it: %v; %v", deviation, want, err)
 		}
 	}
 }

@@ -36,7 +36,8 @@ func (r Runner) executeWarm(ctx context.Context, assignment record.Assignment) (
 	if setback == record.Disagreed && outcome.Run.Status == record.OK {
 		outcome.Warnings = append(outcome.Warnings, "a warm start led to another result than a cold one, "+
 			"so this is the cold run's, and such warm starts are now off near these inputs; "+
-			"the problem may have several solutions, or the solver may stop too early for `agree`")
+			"the problem may have several solutions, or the solver may stop too early for `agree`; "+
+			"earlier warm results that were not checked may be off too, so repeat those calls")
 	}
 	return outcome, err
 }

@@ -59,6 +59,7 @@ func (l *Learner) learnSurrogate(snap *snapshot.Snapshot, runs []record.Run, pre
 		return nil
 	}
 	training := encode.TrainingRuns(s, runs, l.App.Fingerprint)
+	training = slices.DeleteFunc(training, l.App.DoubtsStart(runs))
 	snap.Layout = encode.LayoutOf(s, training)
 	l.App.NameDifferences(snap.Layout)
 	t := encode.Surrogate{Spec: s, Layout: snap.Layout}

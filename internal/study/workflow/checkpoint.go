@@ -30,10 +30,11 @@ func (c checkpoints) load(app App, flow string) error {
 		return r.Flow == flow && r.Fingerprint == app.Fingerprint && r.Status == record.OK
 	}})
 	var doubted map[record.ID]bool
-	if err == nil && slices.ContainsFunc(runs, func(r record.Run) bool { return r.Source == record.FromSurrogate }) {
+	doubtable := func(r record.Run) bool { return r.Source != record.FromRun || r.Start.IsWarm() }
+	if err == nil && slices.ContainsFunc(runs, doubtable) {
 		var history []record.Run
 		history, err = app.Runs(index.Query{Accept: func(r record.Run) bool { return r.Fingerprint == app.Fingerprint }})
-		doubted = doubtedAnswers(app.App, history)
+		doubted = doubtedResults(app.App, history)
 	}
 	for _, run := range runs {
 		c.moves.note(run.Kept, keptAt[run.ID])
@@ -44,11 +45,20 @@ func (c checkpoints) load(app App, flow string) error {
 	return err
 }
 
-// doubtedAnswers gives the surrogate's answers that later evidence contradicts.
-func doubtedAnswers(app engine.App, history []record.Run) map[record.ID]bool {
+// doubtedResults gives the answers and the warm runs that later evidence speaks against, and the replays of those.
+func doubtedResults(app engine.App, history []record.Run) map[record.ID]bool {
 	doubted := map[record.ID]bool{}
 	for _, run := range app.Suspects(history) {
 		doubted[run.ID] = true
+	}
+
+	history = app.Rejudge(record.InOrder(history))
+	doubtsStart := app.DoubtsStart(history)
+	for _, run := range history {
+		replayed := run.Cache != nil && doubted[run.Cache.Replays]
+		if replayed || run.Start.IsWarm() && (app.Spec.Disagrees(run) || doubtsStart(run)) {
+			doubted[run.ID] = true
+		}
 	}
 	return doubted
 }
