@@ -106,6 +106,9 @@ func (s *Spec) ParseGiven(words []string) (Given, error) {
 		if v == nil {
 			v, into = s.Knob(name), g.Knobs
 		}
+		if i := slices.IndexFunc(s.Knobs, func(k Variable) bool { return k.Switch.List == name }); i >= 0 && name != "" {
+			return g, BadCall("%s is a list of switches; set each by its own name, as in %s=true", name, s.Knobs[i].Name)
+		}
 		if v == nil {
 			return g, BadCall("%s has no input %q; %s", s.Name, name,
 				text.Suggest(name, Names(slices.Concat(s.Inputs, s.Knobs))))

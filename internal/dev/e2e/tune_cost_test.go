@@ -30,6 +30,8 @@ minimize: cost
 	p.ok("status", "app.yaml").prints("fvec 4x, O3 1.5x")
 	p.ok("explain", "app.yaml").prints("fvec 4x, O3 1.5x")
 
+	p.surtune("run", "app.yaml", "opt=-fa").exits(125).says("list of switches", "fa=true")
+
 	p.edit("app.yaml", "-fd]", "-fd, --fd]")
 	p.surtune("check", "app.yaml").says("app.yaml:8", "--fd", "already has that name")
 }

@@ -175,6 +175,7 @@ func TestTuningAcrossAnInputServesSizesItNeverSaw(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, solver())
 	r := p.tune("app.yaml", "--across", "n", "--trials", "50", "--seed", "1")
+	p.ok("status", "app.yaml").prints("points, chiefly the ends of the ranges")
 	for _, sizes := range [][]int{{8, 9, 10, 11}, {63, 62, 61, 60, 59, 58}} {
 		i := slices.IndexFunc(sizes, func(n int) bool {
 			return !slices.ContainsFunc(r.Trials, func(run record.Run) bool { return run.Inputs["n"].Number == float64(n) })

@@ -152,13 +152,15 @@ func (t Surrogate) Space(pinned record.Values, seed uint64) (*surrogate.Space, e
 	return space, err
 }
 
-// Unranged adds to the pinned inputs the latest value of each input that has no range.
+// Unranged adds to the pinned inputs the default of each input that has no range or, if no run had it, its latest value.
 func (t Surrogate) Unranged(pinned record.Values) record.Values {
 	all := record.Values{}
 	for _, v := range t.Spec.Inputs {
 		if value, ok := pinned[v.Name]; ok {
 			all[v.Name] = value
-		} else if seen := t.Layout.Seen[v.Name]; len(seen) > 0 {
+		} else if seen := t.Layout.Seen[v.Name]; v.Default != nil && slices.Contains(seen, v.Default.Key()) {
+			all[v.Name] = *v.Default
+		} else if len(seen) > 0 {
 			all[v.Name] = record.Text(seen[len(seen)-1])
 		}
 	}

@@ -214,6 +214,10 @@ func (r *Tuning) Conclusion() string {
 	default:
 		return r.Verdict
 	}
+	if len(r.Across) > 0 && r.Speedup != nil && r.Baseline != nil {
+		gain += "; measured at " + human.Count(r.Baseline.Runs, "point") +
+			", chiefly the ends of the ranges, so other calls may gain less"
+	}
 	if r.Short {
 		gain += "; measured on short runs, with the inputs' trial values"
 	}
