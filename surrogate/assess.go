@@ -144,12 +144,12 @@ func (s *Surrogate) assessPrediction(w []float64, pr estimate) Verdict {
 
 	if share := st.Calibration.Unforeseen; share > 0 {
 		return v.vetoed(BoundTooWide, fmt.Sprintf(
-			"%.2g%% of runs have missed the tolerance with no warning, so answers might miss more often than the risk allows",
-			100*share))
+			"%.2g%% of runs have missed with no warning, so answers might miss more than the risk allows", 100*share))
 	}
 
 	chance := st.Calibration.missChance(p.spreadsOf(pr))
-	if chance < st.Calibration.Affordable {
+	// Beyond the data the scores understate the chance.
+	if chance < st.Calibration.Affordable && !st.Support.extrapolates(w) {
 		return s.spendRisk(v, chance)
 	}
 	if v.Reason == Vouched && chance > p.Risk {

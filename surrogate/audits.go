@@ -33,6 +33,9 @@ type auditState struct {
 	Recheck int
 	// Missed says that there has been a miss since the gate was last open.
 	Missed bool
+	// Alerted says that a refused run has missed its forecast since the latest check. Such
+	// runs are no fair test of the gate, but may be the first to show a change.
+	Alerted bool
 
 	Checks, Audits, Misses int // Misses counts missed audits
 }
@@ -59,6 +62,7 @@ func (a *auditState) mergeStricter(other auditState) {
 		ours.Debt, ours.Streak = max(ours.Debt, theirs.Debt), min(ours.Streak, theirs.Streak)
 	}
 	a.Recheck, a.Missed = max(a.Recheck, other.Recheck), a.Missed || other.Missed
+	a.Alerted = a.Alerted || other.Alerted
 	a.Audits, a.Misses = max(a.Audits, other.Audits), max(a.Misses, other.Misses)
 }
 
@@ -114,10 +118,14 @@ func (a *auditState) credit(p Problem, sweep tally) {
 // the audit totals only, since its model knew another simulator.
 func (a *auditState) record(p Problem, epoch string, o Observation) {
 	c, ok := p.compare(o)
-	if !ok || !c.check {
+	if !ok {
 		return
 	}
 	f := o.Forecast
+	if !c.check {
+		a.Alerted = a.Alerted || c.miss && o.Valid && f.Epoch == epoch
+		return
+	}
 	if f.Audit {
 		a.Audits++
 		if c.miss {
@@ -127,7 +135,7 @@ func (a *auditState) record(p Problem, epoch string, o Observation) {
 	if f.Epoch != epoch {
 		return
 	}
-	a.Checks++
+	a.Checks, a.Alerted = a.Checks+1, false
 	var t tally
 	t.add(f.Repeat, c.miss)
 	a.apply(p, t)

@@ -56,3 +56,24 @@ func TestMissRateBoundIsClopperPearson(t *testing.T) {
 		t.Errorf("got %g, want %g", got, want)
 	}
 }
+
+func TestARefusedRunThatMissesRaisesTheAuditRateUntilTheNextCheck(t *testing.T) {
+	a := newApp(t, 1, 0.05, smooth).sweep(40)
+	a.s.state.Ledger.Fresh.Streak = 100
+	audited := func() bool { return a.s.Judge([]float64{0.4}, a.since, 0.07).Reason == Audited }
+	refusedRun := func(x, off float64) {
+		f := a.ask(x).Veto("a limit is near").Forecast
+		f.Outputs[0].Mean[0] += off
+		a.run([]float64{x}, Call, f)
+	}
+
+	if refusedRun(0.2, 0); audited() {
+		t.Error("a run that was forecast well raises the rate")
+	}
+	if refusedRun(0.8, 0.1); !audited() {
+		t.Error("a run that missed does not raise the rate")
+	}
+	if a.run([]float64{0.6}, Call, a.ask(0.6).Forecast); audited() {
+		t.Error("the rate stays up after a check")
+	}
+}

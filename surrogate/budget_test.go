@@ -83,3 +83,21 @@ func TestAMissWithinAnAcceptedBoundIsDebtButNoSignOfAChange(t *testing.T) {
 		t.Errorf("after a miss beyond the bound the state is %+v", surprised)
 	}
 }
+
+func TestNoRiskIsSpentBeyondTheData(t *testing.T) {
+	noise := rand.New(rand.NewPCG(3, 3))
+	a := newApp(t, 1, 0.05, func(x []float64) float64 { return smooth(x) + 0.04*x[0]*x[0]*noise.NormFloat64() }).sweep(150)
+	a.s.state.Calibration.Affordable = 1
+	last := a.s.state.Support.Axes[0].Max
+
+	if v := a.s.assessPrediction([]float64{last - 1e-4}, estimateWithSpread(0.04)); v.Reason != Vouched {
+		t.Errorf("within the data the verdict is %q", v)
+	}
+	if v := a.s.assessPrediction([]float64{last + 1e-4}, estimateWithSpread(0.04)); v.Reason != BoundTooWide {
+		t.Errorf("beyond the data the verdict is %q", v)
+	}
+}
+
+func estimateWithSpread(spread float64) estimate {
+	return estimate{mean: []float64{3}, spread: []float64{spread}, noise: []float64{0}}
+}

@@ -173,7 +173,8 @@ func (p Problem) latestRuns(runs []Observation) (latest []pastRun) {
 	return latest
 }
 
-// stepWidths gives the error that each output may have after a step, in tolerances, or nil if too few like it were tested.
+// stepWidths gives the error that each output may have after a step, in tolerances,
+// or nil if too few like it were tested.
 func (s *Surrogate) stepWidths(step Step, tested []testedStep) []float64 {
 	st := &s.state
 	needed := otherWitnesses

@@ -47,9 +47,10 @@ func (s *Surrogate) Judge(x []float64, since Since, draw float64) Verdict {
 
 	// The model's verdict needs no more of a gate than this.
 	g := Gate{s: s, audits: s.auditsAfter(later), recent: later}
-	if followed, ok := g.follow(l, v, x, s.model.Mean); ok && l.twin {
+	switch followed, ok := g.follow(l, v, x, s.model.Mean); {
+	case ok && l.twin:
 		return followed
-	} else if ok {
+	case ok:
 		return s.refuseTie(followed, w, since)
 	}
 
@@ -119,7 +120,7 @@ func (g *Gate) decide(v Verdict, x []float64, lot auditLot) Verdict {
 	}
 
 	rate := g.audits.auditRate(p, repeat)
-	if v.Forecast.Step != nil {
+	if v.Forecast.Step != nil || g.audits.Alerted {
 		rate = p.raisedRate(rate, firstAuditRate)
 	}
 	drawn := lot.draws(rate)
