@@ -53,7 +53,7 @@ func Describe(paths []string, hasher *fingerprint.Hasher) (m protocol.Manifest, 
 		m = append(m, item)
 		children, err := os.ReadDir(path)
 		for _, child := range children {
-			if name := child.Name(); err == nil && name != ".git" && name != ".surtune" && name != "__pycache__" {
+			if err == nil && !fingerprint.Ignored(child.Name()) {
 				err = add(filepath.Join(path, name), append(above, info))
 			}
 		}

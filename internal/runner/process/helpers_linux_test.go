@@ -36,6 +36,9 @@ func role(args ...string) []string {
 
 func play(part string, args []string) {
 	switch part {
+	case "worker":
+		IfKilled(":") // which starts the reaper before any run
+		fallthrough
 	case "foreground", "background", "campaign":
 		KeepIgnoredSignals()
 		timeout, _ := time.ParseDuration(os.Getenv("TIMEOUT"))

@@ -13,24 +13,26 @@ import (
 // It starts with the first background run, or at a foreground run's first sample.
 //
 // It sleeps until its input closes, and only then reads its list: a nameless
-// file whose first line has each run's process group and members, and whose rest is
+// file whose first line counts the runs and has their process groups and members, and whose rest is
 // a script that clears away what they leave. So a run costs it nothing.
 // Runs go on without it if it cannot be started.
 var reaper struct {
 	sync.Mutex
-	pid   int           // 0 while there is none
-	ended chan struct{} // closed once it has been waited for
-	list  *os.File
-	runs  map[*run][]member
-	last  string // see IfKilled
+	pid      int           // 0 while there is none
+	ended    chan struct{} // closed once it has been waited for
+	list     *os.File
+	runs     map[*run][]member
+	starting int    // background runs that may have a process, but are not yet listed
+	last     string // see IfKilled
 }
 
 // reaperScript takes a pattern for the runs' marks in /proc/PID/limits, if there
 // is one. That also finds the processes that began after our last sample.
 const reaperScript = `trap '' HUP INT QUIT TERM USR1 USR2 ALRM XCPU
 read -r nothing
-read -r pids <&3
+read -r runs pids <&3
 [ -z "$pids" ] || kill -s KILL -- $pids
+[ "${runs:-0}" = 0 ] || pids=unknown
 for round in 1 2 3 4 5; do
 	[ -n "$pids" ] && [ -n "$1" ] || break
 	pids=
@@ -57,6 +59,30 @@ func IfKilled(script string) (cancel func()) {
 	}
 	set(script)
 	return func() { set("") }
+}
+
+// startListed calls start, and lists a background run. Should we be killed in between, its mark gives it away.
+func (r *run) startListed(start func() error) error {
+	if r.Foreground {
+		return start()
+	}
+	count := func(change int) {
+		reaper.Lock()
+		defer reaper.Unlock()
+		if reaper.pid == 0 {
+			startReaper()
+		}
+		reaper.starting += change
+		writeReaperList()
+	}
+	count(1)
+	defer count(-1)
+
+	err := start()
+	if err == nil {
+		r.register(nil)
+	}
+	return err
 }
 
 // register lists a run for the reaper, with the members known so far.
@@ -111,7 +137,7 @@ func writeReaperList() {
 	if reaper.list == nil {
 		return
 	}
-	line := make([]byte, 0, 512)
+	line := strconv.AppendInt(make([]byte, 0, 512), int64(len(reaper.runs)+reaper.starting), 10)
 	for r, members := range reaper.runs {
 		line = strconv.AppendInt(append(line, ' '), int64(-r.pid), 10)
 		for _, m := range members {

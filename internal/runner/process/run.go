@@ -73,12 +73,9 @@ func Run(ctx context.Context, c Command) (Result, error) {
 	}
 	r.listen()
 	defer r.stopListening()
-	if err := r.start(path, fds); err != nil {
+	if err := r.startListed(func() error { return r.start(path, fds) }); err != nil {
 		_ = s.finish(false)
 		return Result{}, err
-	}
-	if !r.Foreground {
-		r.register(nil)
 	}
 	s.serve(c.Stdin)
 

@@ -202,7 +202,7 @@ func TestWrapperOutlivesItsClosedOutput(t *testing.T) {
 }
 
 func TestKilledWrapperTakesEvenUnseenProcessesAlongAndNoOthers(t *testing.T) {
-	for _, mode := range []string{"foreground", "background"} {
+	for _, mode := range []string{"foreground", "background", "worker"} {
 		other := onPipe(t, append(role("background"), script(escapees+"wait")...))
 		others := other.pids(5)
 

@@ -79,6 +79,9 @@ func exclude(pid int) (include func()) {
 func startOutsider(start func() (int, error)) (int, error) {
 	tracker.Lock()
 	defer tracker.Unlock()
+	if tracker.trees == 0 { // the reaper may start before any run, and needs markPattern
+		_ = unix.Getrlimit(unix.RLIMIT_LOCKS, &tracker.bare)
+	}
 	return start()
 }
 
