@@ -53,7 +53,7 @@ func Describe(paths []string, hasher *fingerprint.Hasher) (m protocol.Manifest, 
 		m = append(m, item)
 		children, err := os.ReadDir(path)
 		for _, child := range children {
-			if err == nil && !fingerprint.Ignored(child.Name()) {
+			if name := child.Name(); err == nil && !fingerprint.Ignored(name) {
 				err = add(filepath.Join(path, name), append(above, info))
 			}
 		}
