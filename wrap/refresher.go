@@ -136,6 +136,8 @@ func (r *refresher) refresh(all bool) (grown bool) {
 	// What kept the gate away may have passed, such as a file server that was out of reach.
 	again := info != nil && r.shape.tolerant() && r.gate.current.Load() == nil && age() > r.loaded+retryPeriod
 	all = all || again || !sameFile(info, r.snapshot)
+	// The first model may come long after the start, and from a namesake's runs.
+	first := r.snapshot == nil && info != nil
 	r.snapshot = info
 	if !all && !foreign && !news {
 		return ours
@@ -143,7 +145,7 @@ func (r *refresher) refresh(all bool) (grown bool) {
 
 	m := r.app.Load()
 	r.gate.horizon.Store(new(m.Horizon()))
-	if r.loaded == 0 && r.app.InProcess() && m.Predates(built(r.app.source)) {
+	if (r.loaded == 0 || first) && r.app.InProcess() && m.Predates(built(r.app.source)) {
 		r.gate.unproven.Store(rebuildAudits)
 	}
 	r.loaded = age()

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"math"
+	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -35,6 +37,25 @@ func TestRebuiltProgramIsAuditedBeforeItIsAnswered(t *testing.T) {
 	}
 	if n := newProbe(t, Config{Dir: dirs[0]}, false).gate.unproven.Load(); n > 0 {
 		t.Errorf("a build that has made runs owes %d audits at its next start", n)
+	}
+}
+
+func TestFunctionWithNoFileIsAuditedBeforeAModelThatComesLaterAnswers(t *testing.T) {
+	learned, dir, before := sweptState(t), t.TempDir(), built
+	built = func(string) time.Time { return time.Now() }
+	defer func() { built = before }()
+	p := newProbe(t, Config{Dir: dir}, false)
+	p.changed.Store(true)
+
+	for name, file := range readTree(t, learned) {
+		path := filepath.Join(dir, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, file.Data, 0o600)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	p.refresher.refresh(true)
+	if n := p.gate.unproven.Load(); p.gate.current.Load() == nil || n != rebuildAudits {
+		t.Errorf("it owes %d audits to a namesake's model", n)
 	}
 }
 

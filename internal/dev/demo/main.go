@@ -147,7 +147,7 @@ func (d *demo) measure() {
 	}
 	answering /= float64(answers)
 	fmt.Printf("default knobs  %s a call\n", human.Duration(plain))
-	fmt.Printf("tuned knobs    %s a call, %.0fx faster\n", human.Duration(tuned), plain/tuned)
+	fmt.Printf("tuned knobs    %s a call, %.1fx faster\n", human.Duration(tuned), plain/tuned)
 	fmt.Printf("surrogate      %s a call, %.0fx faster; it answered %d of %d, off by at most %.2g%%\n",
 		human.Duration(answering), plain/answering, answers, calls, 100*worst)
 }

@@ -137,7 +137,7 @@ func TestFileThatNoSurrogateCanWriteIsStillDelivered(t *testing.T) {
 		"echo done":          "holds no number",
 	} {
 		p := newProject(t, files{"app.yaml": "script: " + command + " > out\nproduces: {out: {tolerance: 1}}\n"})
-		p.ok("run", "app.yaml").says("produces: out " + why)
+		p.ok("run", "app.yaml").says("produces: out "+why, "ran in")
 		if !p.exists("out") {
 			t.Errorf("%s left no file", command)
 		}

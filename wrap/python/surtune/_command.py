@@ -32,6 +32,7 @@ class Record(TypedDict, total=False):
     source: Source
     status: Status
     purpose: str
+    fingerprint: str
     reason: str
     seconds: float
     count: int

@@ -173,7 +173,7 @@ class Wrapped(abc.ABC):
         rows = []
         for r in records:
             values = r["inputs"] | r["knobs"] | _command.quantities(r["outputs"])
-            facts = {key: r.get(key) for key in ("id", "source", "status", "purpose", "seconds")}
+            facts = {key: r.get(key) for key in ("id", "source", "status", "purpose", "seconds", "fingerprint")}
             facts.update(started=pandas.Timestamp(r.get("started")), count=r.get("count", 1))
             rows.append({**{key + "_" * (key in values): fact for key, fact in facts.items()}, **values})
         return pandas.DataFrame(rows)

@@ -85,6 +85,7 @@ def test_exceptions_reach_the_caller_and_are_recorded() -> None:
     assert list(history.status[:5]) == ["failed", "ok", "invalid", "lost", "invalid"]
     assert list(history.x[:5]) == [0, 2, 8, 7, 0.1]
     assert history.y[1] == 0.5
+    assert set(history.fingerprint) == {inverse._describe().fingerprint}
 
 
 def test_knobs_are_tuned_and_keep_their_types() -> None:

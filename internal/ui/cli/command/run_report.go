@@ -30,7 +30,8 @@ func (t *Target) Report(c *cli.Context, run record.Run, outcome runner.Outcome) 
 			render.Notice(c, "replayed from the cache, since %s; add --exact to run the program", run.Reason)
 		}
 	case run.Status == record.OK:
-		if len(s.Knobs)+len(s.Outputs) > 0 && !c.Bool("quiet") && !t.Runner.Typed && !statedir.SwitchedOff() {
+		hasNews := len(s.Knobs)+len(s.Outputs)+len(s.AnsweredFiles) > 0
+		if hasNews && !c.Bool("quiet") && !t.Runner.Typed && !statedir.SwitchedOff() {
 			render.Notice(c, "%s", render.JoinParts("; ", "ran in "+spec.DescribeTime(run)+showStart(run),
 				spec.DescribeOutputs(s, run), showKnobs(s, run), showAgreement(run), run.Decision.Gate))
 		}
