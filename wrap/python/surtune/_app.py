@@ -1,6 +1,5 @@
 """A spec's program."""
 
-import functools
 import os
 from collections.abc import Mapping, Sequence
 
@@ -14,7 +13,7 @@ from ._wrapped import Handle, Job, Wrapped
 class App(Wrapped):
     """The program that a spec describes. A call is served as by `surtune run`, but an answer starts no process.
 
-    Its runs get the environment variables of the moment at which the App was made.
+    Its runs get the environment variables of the moment at which the App was made, or first used after `close`.
     """
 
     def __init__(self, spec: "str | os.PathLike[str]") -> None:
@@ -23,11 +22,15 @@ class App(Wrapped):
         self._env = dict(os.environ)
         self._subject = _library.Subject(name=os.fsencode(self._path), file=os.fsencode(_library.command()))
         self._description: Description | None = None
+        self._has_text = False
         if not _library.forked:
             self._open()
 
-    def __reduce__(self) -> tuple[type["App"], tuple[str], dict[str, Description | None]]:
-        return App, (self._path,), {"_description": self._description}  # which a forked process cannot ask for
+    def __reduce__(self) -> tuple[type["App"], tuple[str], Description | None]:
+        return App, (self._path,), self._description
+
+    def __setstate__(self, description: Description) -> None:
+        self._description = self._description or description  # which a forked process cannot ask for
 
     def __repr__(self) -> str:
         return f"surtune.App({self._path!r})"
@@ -48,9 +51,15 @@ class App(Wrapped):
         """Is `surtune tune`: it searches the knobs at these inputs. Later calls use what it finds."""
         self._campaign("tune", trials, jobs, inputs)
 
+    def close(self) -> None:
+        super().close()
+        if not _library.forked:
+            self._description = None  # the spec may be another when it is opened again
+
     def _campaign(self, verb: str, runs: int, jobs: int, values: Mapping[str, Value]) -> None:
         try:
-            _command.run([verb, self._path, f"-n={runs}", f"-j={jobs}", *_command.words(values)], self._env, shown=True)
+            words = [verb, self._path, f"-n={runs}", f"-j={jobs}", *_command.words(values)]
+            _command.run(words, self._environment(), shown=True)
         finally:
             self._sync()
 
@@ -60,7 +69,19 @@ class App(Wrapped):
         return self._description
 
     def _open(self) -> Handle:
-        return self._handle or self._reopen(self._subject, [() for _ in self._describe().outputs])
+        if handle := self._handle:
+            return handle
+        with self._lock:
+            if self._handle is None:  # the spec and the environment may be others than when it was last open
+                self._env, self._description = dict(os.environ), Description.of(self._subject)
+                self._has_text = any(variable.kind == "text" for variable in self._description.inputs)
+            return self._handle or self._reopen(self._subject, [() for _ in self._describe().outputs])
+
+    def _environment(self) -> dict[str, str]:
+        """Gives the variables that the library's runs get, for those that the command makes."""
+        if not _library.forked:
+            self._open()
+        return self._env
 
     def _name_values(self, args: Sequence[Value], named: Mapping[str, Value]) -> dict[str, Value]:
         return self._describe().name_values(args, named) if args else dict(named)
@@ -87,10 +108,6 @@ class App(Wrapped):
             return Run(layout.known(outputs), layout.known(bounds), "surrogate")
         return self._await(Job(job))
 
-    @functools.cached_property
-    def _has_text(self) -> bool:
-        return any(variable.kind == "text" for variable in self._describe().inputs)
-
     def _fit_in_row(self, values: Mapping[str, Value]) -> bool:
         """Reports whether the library can take a call: one with no file, text, knob, seed or unlisted choice."""
         inputs = {variable.name: variable for variable in self._describe().inputs}
@@ -107,13 +124,14 @@ class App(Wrapped):
         run = _raise_failure(_command.run_of(_library.message()))
 
         # The lengths of fields are not in the spec. Once the command has answered, the library can with these.
-        if run.source == "surrogate":
+        # Opening it for that must not change the environment of its runs.
+        if run.source == "surrogate" and dict(os.environ) == self._env:
             outputs = [run.outputs.get(name, 0.0) for name in self._describe().outputs]
             self._reopen(self._subject, [() if isinstance(q, float) else (len(q),) for q in outputs])
         return run
 
     def _by_command(self, values: Mapping[str, Value], *flags: str) -> Run:
-        printed = _command.run(["run", self._path, *_command.words(values), *flags], self._env)
+        printed = _command.run(["run", self._path, *_command.words(values), *flags], self._environment())
         self._sync()
         return _raise_failure(_command.run_of(printed))
 

@@ -1,3 +1,4 @@
+import pickle
 from pathlib import Path
 
 import numpy
@@ -60,6 +61,19 @@ def test_bad_calls_and_failed_runs_are_told_apart() -> None:
         Path("line.yaml").write_text(LINE.replace("  y:", "  height:"))
         with pytest.raises(surtune.BadCall, match="open it again"):
             app(x=1)
+
+
+def test_an_app_that_is_opened_again_reads_its_spec_and_environment_anew(monkeypatch: pytest.MonkeyPatch) -> None:
+    spec = "run: echo ${SCALE}{{digit}}\ninputs: {digit: [e1, e2]}\noutputs: {y: '(.+)'}\n"
+    Path("a.yaml").write_text(spec)
+    monkeypatch.setenv("SCALE", "1")
+    with surtune.App("a.yaml") as app:
+        pickled = pickle.dumps(app)
+
+    Path("a.yaml").write_text(spec.replace("e1, e2", "e2, e1"))
+    monkeypatch.setenv("SCALE", "3")
+    with app, pickle.loads(pickled) as copy:
+        assert [call("e2").outputs["y"] for call in (app, app.exact, copy)] == [300, 300, 300]
 
 
 def test_files_text_and_knobs_reach_the_program_as_data() -> None:
