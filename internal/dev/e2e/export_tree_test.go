@@ -3,6 +3,8 @@ package e2e
 import (
 	"fmt"
 	"os/exec"
+	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -89,4 +91,19 @@ end
 	if r := p.surtune("export", "my-app.yaml", "-o", "own.py"); p.read("own.py") != "print('mine')\n" {
 		t.Errorf("a file of the user's was replaced: %s", r)
 	}
+}
+
+func TestTreeSpansTheValuesOfAnInputWithNoRange(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, files{"app.yaml": "run: awk 'BEGIN {print 1 + ({{n}} - {{b}})^2}'\ninputs: {n: 1}\n" +
+		"knobs: {b: [50, 10, 90]}\noutputs: {cost: '(.+)'}\nminimize: cost\n"})
+	for _, n := range []string{"n=10", "n=90"} {
+		p.tune("app.yaml", n, "--trials", "7", "--seed", "1")
+	}
+	p.ok("export", "app.yaml", "-o", "knobs.py")
+
+	// The tree parts the tuned values where the policy does, which is not halfway.
+	edge, _ := strconv.Atoi(regexp.MustCompile(`n <= (\d+)`).FindStringSubmatch(p.read("knobs.py"))[1])
+	p.ok("explain", "app.yaml", fmt.Sprint("n=", edge-1)).prints("b=10\n", "(at n=10)")
+	p.ok("explain", "app.yaml", fmt.Sprint("n=", edge+2)).prints("b=90\n", "(at n=90)")
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 
 	"github.com/surtune/surtune/internal/engine"
 	"github.com/surtune/surtune/internal/engine/encode"
@@ -62,7 +63,7 @@ func newOracle(app engine.App, runs []record.Run, pinned record.Values) (*oracle
 	return o, nil
 }
 
-// asSeen gives an input that declares no values those of the runs, if there are several.
+// asSeen gives an input that declares no values those of the runs, or their range, if there are several.
 func asSeen(v spec.Variable, runs []record.Run) spec.Variable {
 	seen := map[string]record.Value{}
 	for _, r := range runs {
@@ -74,9 +75,23 @@ func asSeen(v spec.Variable, runs []record.Run) spec.Variable {
 	for _, key := range slices.Sorted(maps.Keys(seen)) {
 		v.Choices = append(v.Choices, seen[key])
 	}
-	if len(v.Choices) > 1 {
-		v.Shape = spec.List
+	if len(v.Choices) < 2 {
+		return v
 	}
+	if slices.ContainsFunc(v.Choices, func(c record.Value) bool { return c.Kind != record.KindNumber }) {
+		v.Shape = spec.List
+		return v
+	}
+
+	// Calls may come between the numbers, and the policy chooses for those too.
+	v.Shape, v.Min, v.Max = spec.Integer, math.Inf(1), math.Inf(-1)
+	for _, c := range v.Choices {
+		v.Min, v.Max = min(v.Min, c.Number), max(v.Max, c.Number)
+		if c.Number != math.Trunc(c.Number) || strings.ContainsAny(c.Text, ".eE") {
+			v.Shape = spec.Real
+		}
+	}
+	v.Choices = nil
 	return v
 }
 

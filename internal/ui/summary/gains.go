@@ -10,6 +10,7 @@ import (
 
 	"github.com/surtune/surtune/internal/format/human"
 	"github.com/surtune/surtune/internal/spec"
+	"github.com/surtune/surtune/internal/store/record"
 	"github.com/surtune/surtune/tuner"
 )
 
@@ -82,4 +83,22 @@ func (k KnobGains) DescribeGains() string {
 		}
 	}
 	return strings.Join(names, ", ")
+}
+
+// GainsFor gives the gains with a note on where they were measured, if that was not at a call's inputs.
+func (r *Tuning) GainsFor(inputs record.Values) KnobGains {
+	at := r.Inputs
+	if r.LongInputs != nil {
+		at = r.LongInputs
+	}
+	if sameValues(at, inputs) {
+		return r.KnobGains
+	}
+
+	k := r.KnobGains
+	k.GainNotes = maps.Clone(k.GainNotes)
+	for name := range k.Gains {
+		k.GainNotes[name] = strings.TrimPrefix(k.GainNotes[name]+"; at "+spec.Describe(r.Variables, at), "; ")
+	}
+	return k
 }

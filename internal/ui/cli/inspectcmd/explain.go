@@ -85,7 +85,7 @@ func explain(c *cli.Context) error {
 		return err
 	}
 	if e.Source == record.FromRun {
-		e.KnobGains = gainsOf(c, t, e.Knobs)
+		e.KnobGains = gainsOf(c, t, plan.Run.Inputs, e.Knobs)
 	}
 	if c.Bool("json") {
 		return render.JSON(c, e)
@@ -93,8 +93,8 @@ func explain(c *cli.Context) error {
 	return e.print(render.NewSheet(c.App.Writer), t.Spec)
 }
 
-// gainsOf gives the gains that the latest campaign with this winner measured.
-func gainsOf(c *cli.Context, t *command.Target, knobs record.Values) summary.KnobGains {
+// gainsOf gives the gains that the latest campaign with this winner measured, and notes if that was at other inputs.
+func gainsOf(c *cli.Context, t *command.Target, inputs, knobs record.Values) summary.KnobGains {
 	const latest = 4
 	if spec.DescribeChanges(t.Spec.Knobs, knobs) == "" {
 		return summary.KnobGains{}
@@ -104,7 +104,7 @@ func gainsOf(c *cli.Context, t *command.Target, knobs record.Values) summary.Kno
 	for _, past := range campaign.Past(t.App, runs, latest) {
 		tuning := summary.NewTuning(t.App, past.Pinned, past.Report, past.Trials)
 		if tuning.Best != nil && spec.Describe(t.Spec.Knobs, tuning.Best.Knobs) == spec.Describe(t.Spec.Knobs, knobs) {
-			return tuning.KnobGains
+			return tuning.GainsFor(inputs)
 		}
 	}
 	return summary.KnobGains{}
