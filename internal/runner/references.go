@@ -270,6 +270,10 @@ func (r Runner) MustRun(inputs record.Values) string {
 	if name := r.namesResult(inputs); name != "" {
 		return name + " names a file that the program may write"
 	}
+	if name, twin := r.twinWithNeighbours(inputs); name != "" {
+		return name + " equals " + twin + ", and the program reads files beside that one; to tell them apart, " +
+			"give the whole folder as the input"
+	}
 	return ""
 }
 

@@ -22,7 +22,7 @@ func (r Runner) Cache(inputs record.Values, exact bool) *cache.Cache {
 		return nil
 	}
 	return &cache.Cache{
-		Spec: r.Spec, Files: r.Files(), Seeded: r.UsesSeed(), Exact: exact, Caller: r.Caller,
+		Spec: r.Spec, Files: r.Files(), Seeded: r.UsesSeed(), Exact: exact, Caller: r.Caller, Reads: r.readPaths,
 		KeptFolder: func(id record.ID) string { return KeptFolder(r.Spec.Dir, id) },
 	}
 }
@@ -115,7 +115,8 @@ func (a *attempt) addToCache(produced record.StoredFiles) {
 	}
 
 	a.Run.Stored = append(a.Run.Stored, files...)
-	if notice := (cache.Cache{Spec: a.Spec, Files: a.Files()}).Add(context.Background(), &a.Run); notice != "" {
+	results := cache.Cache{Spec: a.Spec, Files: a.Files(), Reads: a.readPaths}
+	if notice := results.Add(context.Background(), &a.Run); notice != "" {
 		a.warnf("%s", notice)
 	}
 }

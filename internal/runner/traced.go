@@ -29,6 +29,8 @@ func (r Runner) Reads(fingerprint string) reads.Watch {
 	}
 }
 
+func (r Runner) readPaths(fingerprint string) []string { return r.Reads(fingerprint).Paths() }
+
 // WatchesReads reports whether the app's fingerprint takes in the files that its runs were seen to read.
 func (r Runner) WatchesReads() bool {
 	return r.Spec.SkipsRuns() && !r.Typed && r.Spec.Container == nil

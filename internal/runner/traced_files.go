@@ -1,10 +1,12 @@
 package runner
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/surtune/surtune/internal/runner/trace"
 	"github.com/surtune/surtune/internal/store/record"
@@ -83,4 +85,40 @@ func realPath(path string) string {
 // isLibrarySearch reports whether a file is one of the many places in which the loader did not find a library.
 func isLibrarySearch(f trace.File) bool {
 	return (strings.HasSuffix(f.Path, ".so") || strings.Contains(f.Path, ".so.")) && f.Role() == trace.Absent
+}
+
+// twinWithNeighbours finds a file input with an equal namesake in another folder, under which the program was seen
+// to read files. The two count as one input, though they may include different files.
+func (r Runner) twinWithNeighbours(inputs record.Values) (name, twin string) {
+	folders := sync.OnceValue(r.readFolders)
+	for _, v := range r.Spec.Inputs {
+		given := inputs[v.Name]
+		if given.File == nil || v.Field {
+			continue
+		}
+
+		for _, folder := range folders() {
+			path := filepath.Join(folder, filepath.Base(given.File.Path))
+			if info, err := os.Stat(path); err != nil || info.IsDir() || info.Size() != given.File.Size {
+				continue
+			}
+			other, err := r.FileInput(v, path, folder)
+			if err == nil && other.Text != given.Text && other.Key() == given.Key() {
+				return v.Name, path
+			}
+		}
+	}
+	return "", ""
+}
+
+// readFolders lists the folders that hold the traced files, at any depth.
+func (r Runner) readFolders() []string {
+	fingerprint, _ := r.Fingerprint() // after an error nothing is traced
+	folders := map[string]bool{}
+	for _, path := range r.readPaths(fingerprint) {
+		for dir := filepath.Dir(path); !folders[dir]; dir = filepath.Dir(dir) {
+			folders[dir] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(folders))
 }

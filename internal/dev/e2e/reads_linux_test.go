@@ -93,3 +93,25 @@ func TestWhatAWorkerSawReadIsVerifiedByEveryCaller(t *testing.T) {
 	posted := httpAsk(t, "POST", file.HTTP+"/api/v1/apps/app/calls", file.Token, `{"inputs": {}}`).is(200).run()
 	wantRun(t, posted, record.FromRun, 4)
 }
+
+func TestEqualDecksThatIncludeDifferentNeighboursAreNotEqualCalls(t *testing.T) {
+	t.Parallel()
+	for _, include := range []string{"mesh", "../mesh"} {
+		p := newProject(t, files{
+			"app.yaml": "run: ./sim {{deck}}\ninputs: {deck: {file: true}}\ncache: true\n" +
+				"outputs: {y: {match: 'y (.+)', tolerance: 1}}\n",
+			"sim":         "#!/bin/sh\nread -r name < $1\nread -r mesh < ${1%/*}/$name\necho $mesh\necho y 1\n",
+			"a/case/deck": include + "\n", "a/case/mesh": "coarse\n", "a/mesh": "coarse\n",
+			"b/case/deck": include + "\n", "b/case/mesh": "fine\n", "b/mesh": "fine\n",
+		})
+		p.ok("run", "app.yaml", "deck=a/case/deck")
+		p.ok("run", "app.yaml", "deck=a/case/deck").prints("coarse").says("replayed")
+		if include == "mesh" { // no surrogate may answer either
+			p.ok("explain", "app.yaml", "deck=b/case/deck").prints("give the whole folder as the input")
+			p.write(files{"a/case/deck": "edited"})
+		}
+		if r := p.ok("run", "app.yaml", "deck=b/case/deck").prints("fine"); strings.Contains(r.String(), "now off") {
+			t.Error(r)
+		}
+	}
+}

@@ -48,7 +48,7 @@ func (c Cache) drawAudit(ctx context.Context, fingerprint string) bool {
 
 // difference says how two runs of equal calls show that the program does not repeat itself, or gives "".
 func (c Cache) difference(ctx context.Context, stored, run record.Run) string {
-	if !madeAlike(c.Spec, stored, run) {
+	if !madeAlike(c.Spec, stored, run) || c.hasOtherNeighbours(stored, run.Inputs) {
 		return ""
 	}
 

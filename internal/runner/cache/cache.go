@@ -23,6 +23,8 @@ type Cache struct {
 	Files filestore.Store
 	// Seeded says that {{seed}} reaches the program, so that calls with other seeds are not equal.
 	Seeded bool
+	// Reads, if set, gives the files that a version of the program was seen to open by itself.
+	Reads func(fingerprint string) []string
 
 	// Exact forbids a replay. The run is still stored, and checked against an earlier one.
 	Exact bool
@@ -91,18 +93,18 @@ func (c Cache) isOff(ctx context.Context, fingerprint string) bool {
 
 // Find gives the run that a call would replay, unless it is drawn for an audit. It changes nothing.
 func (c Cache) Find(ctx context.Context, r Request) (stored record.Run, found bool) {
-	stored, found = c.load(ctx, r.Run.Fingerprint, c.key(r))
+	stored, found = c.load(ctx, r.Run, c.key(r))
 	return stored, found && !c.isOff(ctx, r.Run.Fingerprint) && !r.refutes(stored)
 }
 
-func (c Cache) load(ctx context.Context, fingerprint, key string) (stored record.Run, found bool) {
+func (c Cache) load(ctx context.Context, call record.Run, key string) (stored record.Run, found bool) {
 	if c.Exact {
 		return stored, false
 	}
 
 	// Limits are no part of the fingerprint, and may have changed.
-	stored, found = c.result(fingerprint, key).Load(ctx)
-	return stored, found && c.Spec.Assess(stored).Status == record.OK
+	stored, found = c.result(call.Fingerprint, key).Load(ctx)
+	return stored, found && c.Spec.Assess(stored).Status == record.OK && !c.hasOtherNeighbours(stored, call.Inputs)
 }
 
 // Serve gives a replay, which the caller must record, or else what serve gives.
@@ -115,7 +117,7 @@ func (c Cache) Serve(
 	}
 
 	use := &record.CacheUse{Key: c.key(r)}
-	stored, found := c.load(ctx, r.Run.Fingerprint, use.Key)
+	stored, found := c.load(ctx, r.Run, use.Key)
 	if found && r.refutes(stored) {
 		return serve(use)
 	}
@@ -143,7 +145,7 @@ func (c Cache) ServeInTurn(
 		defer takeSharedTurn(ctx, filestore.Entry[claim]{Store: c.Files, Key: "claim " + name}, r.Run.ID)()
 	}
 
-	if stored, found := c.load(ctx, r.Run.Fingerprint, key); found && !c.isOff(ctx, r.Run.Fingerprint) {
+	if stored, found := c.load(ctx, r.Run, key); found && !c.isOff(ctx, r.Run.Fingerprint) {
 		return c.replay(ctx, r.Run, stored, serve)
 	}
 	return serve()
