@@ -31,7 +31,7 @@ func (c *Conn) Objects(ctx context.Context) ([]Object, error) {
 	}
 
 	// The chunks are counted first, so those of an object that is finished meanwhile do not look stray.
-	stray, err := store.countChunks(ctx, store.chunkSubject("*"))
+	stray, err := store.countMessages(ctx, store.chunkSubject("*"))
 	if err != nil {
 		return nil, err
 	}

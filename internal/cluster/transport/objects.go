@@ -2,7 +2,9 @@ package transport
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
@@ -81,15 +83,15 @@ func (s *objectStore) holds(ctx context.Context, name string, wanted func(*jetst
 
 	// A busy server may drop a chunk, and yet store the description that follows it.
 	subject := s.chunkSubject(info.NUID)
-	chunks, err := s.countChunks(ctx, subject)
+	chunks, err := s.countMessages(ctx, subject)
 	return err == nil && chunks[subject] == uint64(info.Chunks), err
 }
 
 // chunkSubject gives the subject of an object's chunks, in the layout that all clients of NATS share.
 func (s *objectStore) chunkSubject(nuid string) string { return "$O." + s.bucket + ".C." + nuid }
 
-// countChunks gives the number of messages for each subject that matches.
-func (s *objectStore) countChunks(ctx context.Context, subjects string) (map[string]uint64, error) {
+// countMessages gives the number of messages for each subject that matches.
+func (s *objectStore) countMessages(ctx context.Context, subjects string) (map[string]uint64, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 
@@ -116,6 +118,9 @@ func (s *objectStore) read(ctx context.Context, name string, read func(*jetstrea
 	defer watch.stop()
 
 	object, err := s.objects.Get(ctx, name)
+	if errors.Is(err, ErrNoObject) {
+		return s.confirmMissing(ctx, name)
+	}
 	if err != nil {
 		return objectError(err)
 	}
@@ -140,6 +145,19 @@ func (s *objectStore) read(ctx context.Context, name string, read func(*jetstrea
 		return objectError(watch.err)
 	}
 	return err
+}
+
+// confirmMissing gives ErrNoObject, or an error that is worth another try. Any replica may
+// say that an object is missing, also one that is behind, but only the leader counts messages.
+func (s *objectStore) confirmMissing(ctx context.Context, name string) error {
+	descriptions, err := s.countMessages(ctx, "$O."+s.bucket+".M."+base64.URLEncoding.EncodeToString([]byte(name)))
+	if err != nil || len(descriptions) == 0 {
+		return cmp.Or[error](err, ErrNoObject)
+	}
+	if info, err := s.objects.GetInfo(ctx, name, jetstream.GetObjectInfoShowDeleted()); err == nil && info.Deleted {
+		return ErrNoObject
+	}
+	return fmt.Errorf("%w: a replica of its files is behind", ErrUnreachable)
 }
 
 // watched is a reader that remembers its failure.

@@ -157,3 +157,28 @@ func TestListingFindsLeftoversAndRemovalSparesWhatWasWrittenSince(t *testing.T) 
 		t.Errorf("of %d objects, %d messages are left", len(objects), messagesIn(t, c))
 	}
 }
+
+// behind is a replica that has yet to hear of any object.
+type behind struct{ jetstream.ObjectStore }
+
+func (behind) Get(context.Context, string, ...jetstream.GetObjectOpt) (jetstream.ObjectResult, error) {
+	return nil, ErrNoObject
+}
+
+func TestAReplicaThatIsBehindDoesNotMakeAnObjectMissing(t *testing.T) {
+	c := withStores(t, server.Options{})
+	store := must(c.open(t.Context(), files))(t)
+	for _, name := range []string{"stored", "deleted"} {
+		must(store.objects.PutString(t.Context(), name, "text"))(t)
+	}
+	if err := store.objects.Delete(t.Context(), "deleted"); err != nil {
+		t.Fatal(err)
+	}
+
+	store.objects = behind{store.objects}
+	for name, want := range map[string]error{"stored": ErrUnreachable, "deleted": ErrNoObject, "never": ErrNoObject} {
+		if err := c.Get(t.Context(), name, func(io.Reader) error { return nil }); !errors.Is(err, want) {
+			t.Errorf("%s: got %v, want %v", name, err, want)
+		}
+	}
+}
