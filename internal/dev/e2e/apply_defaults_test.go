@@ -38,6 +38,7 @@ func TestExportCallsNoSettingTunedBeforeTuning(t *testing.T) {
 	for _, knob := range []string{"k=1", "k=1", "k=2", "k=2", "k=2"} {
 		p.ok("run", "a.yaml", knob)
 	}
+	p.ok("learn", "a.yaml") // the learner in the background may have seen only the first runs
 	p.ok("export", "a.yaml").says("k=2", "with no tuning")
 
 	p.ok("tune", "a.yaml", "--seed", "1")
