@@ -25,6 +25,8 @@ const (
 	repeatChoices = 16
 	// notableNoise is the share of a tolerance from which noise is worth repeats to measure.
 	notableNoise = 0.15
+	// faintNoise is the share from which one repeat is worth while, to learn whether the program is random.
+	faintNoise = 0.01
 	// roundOffNoise is the share below which it is not worth a word.
 	roundOffNoise = 1e-3
 	// medianNormal is the median size of a standard normal error.

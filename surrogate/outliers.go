@@ -16,9 +16,9 @@ const (
 	// maxTested points are searched for outliers.
 	maxTested = 1000
 	// An outlier is a miss with outlierRatio times the median error of its neighbours.
-	outlierRatio = 3
-	// The share of outliers must be below the risk by outlierMargin standard errors.
-	outlierMargin = 1.5
+	outlierRatio = 4
+	// minOutliers are more than the tail of ordinary noise gives in a short sweep.
+	minOutliers = 2
 	// outlierRepeats of them are run again.
 	outlierRepeats = 2
 )
@@ -26,13 +26,26 @@ const (
 // unforeseen gives the share of runs that miss with no warning, if it may be above the risk, and else 0.
 func (s *Surrogate) unforeseen(samples []*sample) float64 {
 	scored := s.testedPoints()
-	if slices.ContainsFunc(samples, s.state.Problem.repeatsDisagree) {
-		n, outliers := float64(len(scored)), float64(len(s.outliersAmong(scored)))
-		if outliers+outlierMargin*math.Sqrt(outliers) > s.state.Problem.Risk*n {
-			return outliers / n
-		}
+	astray := s.runsAstray(samples, scored)
+	if astray >= minOutliers && upperBound(astray, len(scored)) > s.state.Problem.Risk {
+		return float64(astray) / float64(len(scored))
 	}
 	return s.surestMisses(scored)
+}
+
+// runsAstray counts the outliers among some points, if they may be chance: if a repeat has missed
+// the tolerance, or if runs scatter at all and no outlier has come out the same again.
+func (s *Surrogate) runsAstray(samples []*sample, scored []int) int {
+	scatter := s.state.Problem.widestRepeat(samples)
+	if scatter <= roundOffNoise {
+		return 0
+	}
+
+	outliers := s.outliersAmong(scored)
+	if scatter <= 1 && slices.ContainsFunc(outliers, func(i int) bool { return samples[i].Valid > 1 }) {
+		return 0
+	}
+	return len(outliers)
 }
 
 // testedPoints gives the indices of design points that have held-out predictions.
@@ -45,9 +58,14 @@ func (s *Surrogate) testedPoints() (scored []int) {
 	return evenly(scored, maxTested)
 }
 
-// repeatsDisagree reports whether the first run at a point would be a wrong answer for a later one.
-func (p Problem) repeatsDisagree(m *sample) bool {
-	return m.Valid > 1 && p.worstError(m.runs[0], m.runs[1]) > 1
+// widestRepeat gives the greatest difference between the first two runs at a point, in tolerances.
+func (p Problem) widestRepeat(samples []*sample) (widest float64) {
+	for _, m := range samples {
+		if m.Valid > 1 {
+			widest = max(widest, p.worstError(m.runs[0], m.runs[1]))
+		}
+	}
+	return widest
 }
 
 // outliersAmong gives those of some design points at which the model missed, and did far
@@ -80,7 +98,7 @@ func (s *Surrogate) outliersToRepeat(samples []*sample) (points [][]float64) {
 		}
 	}
 	if identical >= outlierRepeats || repeatedPoints(samples) >= noiseRepeats+outlierRepeats ||
-		slices.ContainsFunc(samples, s.state.Problem.repeatsDisagree) {
+		s.state.Problem.widestRepeat(samples) > 1 {
 		return nil
 	}
 

@@ -52,3 +52,22 @@ func TestOutliersAreRunAgainAndCountOnlyIfTheyWereChance(t *testing.T) {
 		}
 	}
 }
+
+func TestOutliersAtTheEndOfASweepCountIfTheProgramIsRandom(t *testing.T) {
+	for scatter, want := range map[float64]bool{0.003: true, 0: false} {
+		a := newApp(t, 2, 0.1, nil)
+		a.simulate = func(x []float64) []float64 { return []float64{smooth(x) + scatter*a.rng.NormFloat64()} }
+		if repeats := a.steer(56, true); (repeats == 1) != want {
+			t.Errorf("with a scatter of %g, %d points are repeated", scatter, repeats)
+		}
+
+		a.shift(0.15)
+		a.run([]float64{0.3, 0.3}, Filling, nil)
+		a.run([]float64{0.7, 0.6}, Filling, nil)
+		a.s = nil
+		a.learn()
+		if share := a.s.state.Calibration.Unforeseen; (share > 0) != want {
+			t.Errorf("with a scatter of %g, %g of runs count as unforeseen", scatter, share)
+		}
+	}
+}

@@ -133,6 +133,8 @@ func (s *Surrogate) summarise(samples []*sample) {
 		noise, known := s.confirmNoise(o, noise, samples)
 		if !known {
 			s.state.Repeatable = repeatable(samples)
+		} else if noise > faintNoise && s.state.Repeatable == nil && !s.NoiseMeasured() {
+			s.state.Repeatable = evenly(repeatable(samples), 1)
 		}
 		s.state.Outputs = append(s.state.Outputs, OutputStatus{
 			Name: out.Name, Error: rootMeanSquare(errs[o]) * out.Tolerance, Noise: noise * out.Tolerance,
