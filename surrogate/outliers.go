@@ -16,7 +16,7 @@ const (
 	// maxTested points are searched for outliers.
 	maxTested = 1000
 	// An outlier is a miss with outlierRatio times the median error of its neighbours.
-	outlierRatio = 4
+	outlierRatio = 3
 	// minOutliers are more than the tail of ordinary noise gives in a short sweep.
 	minOutliers = 2
 	// outlierRepeats of them are run again.
