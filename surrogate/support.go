@@ -137,11 +137,8 @@ func (sup support) uncovered(p Problem, x, w []float64) string {
 		if sup.Axes[j].covers(w[j]) {
 			continue
 		}
-		switch {
-		case !in.isNumber():
+		if !in.isNumber() || in.isStepped() { // a step may be the place of a choice, and not its value
 			return fmt.Sprintf("no valid run has had such a value of %s", in.Name)
-		case in.isStepped():
-			return fmt.Sprintf("no valid run has had %s=%g", in.Name, x[j])
 		}
 		return fmt.Sprintf("no valid run has been near %s=%g", in.Name, x[j])
 	}

@@ -29,7 +29,7 @@ type schedule struct {
 	Situations []string `json:"situations"` // in which a valid run has been traced
 	Gap        int      `json:"gap"`        // it grows while traced runs show nothing new
 	Setbacks   int      `json:"setbacks"`
-	Failures int `json:"failures"` // traced runs in a row that were not valid
+	Failures   int      `json:"failures"` // traced runs in a row that were not valid
 }
 
 // situation sums up what may lead a program to other files: other data, another folder, or these choices.

@@ -52,7 +52,7 @@ func (r *Surrogate) Summary(out Sheet) {
 	}
 	if r.Coverage != nil {
 		covered := fmt.Sprintf("%.0f%% of the inputs' range is within tolerance", 100**r.Coverage)
-		if r.Obstacle != "" {
+		if r.Obstacle != "" && *r.Coverage < 0.995 { // which is shown as 100%
 			covered += "; the commonest obstacle: " + r.Obstacle
 		}
 		out.Row("coverage", covered)

@@ -124,11 +124,16 @@ func allFinite(quantities record.Quantities) bool {
 func (e Explanation) print(out render.Sheet, s *spec.Spec) error {
 	would, gate, prediction := "run the program", e.Decision.Gate,
 		spec.DescribeOutputs(s, record.Run{Outputs: e.Outputs, Bounds: e.Bounds})
+	unlessAudited := ""
+	if s.Audit > 0 {
+		unlessAudited = ", unless drawn for an audit"
+	}
+
 	switch {
 	case e.Source == record.FromCache:
-		would = "replay from the cache, unless drawn for an audit: " + e.Reason
+		would = "replay from the cache" + unlessAudited + ": " + e.Reason
 	case e.Source == record.FromSurrogate:
-		would = "answer from the surrogate, unless drawn for an audit"
+		would = "answer from the surrogate" + unlessAudited
 	case gate == "":
 		gate = "no output has a tolerance, so every call runs"
 	case prediction != "":
