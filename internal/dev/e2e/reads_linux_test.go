@@ -55,7 +55,8 @@ func TestAFileBesideTheSpecIsWatchedWhereTheProjectMoves(t *testing.T) {
 func TestAFileThatARunLinksIntoItsFolderIsWatched(t *testing.T) {
 	t.Parallel()
 	data := newProject(t, files{"k": "1"})
-	p := newProject(t, files{"app.yaml": cachedEcho, "sim": "#!/bin/sh\nln -s " + data.path("k") + " in\necho y $(cat in)"})
+	sim := "#!/bin/sh\nln -s " + data.path("k") + " in\necho y $(cat in)"
+	p := newProject(t, files{"app.yaml": cachedEcho, "sim": sim})
 
 	p.call("app.yaml")
 	wantRun(t, p.call("app.yaml"), record.FromCache, 1)

@@ -152,7 +152,8 @@ func (t Surrogate) Space(pinned record.Values, seed uint64) (*surrogate.Space, e
 	return space, err
 }
 
-// Unranged adds to the pinned inputs the default of each input that has no range or, if no run had it, its latest value.
+// Unranged adds to the pinned inputs the default of each input that has no range or,
+// if no run had it, its latest value.
 func (t Surrogate) Unranged(pinned record.Values) record.Values {
 	all := record.Values{}
 	for _, v := range t.Spec.Inputs {
