@@ -107,11 +107,13 @@ test-cluster:
 	go test -trimpath -timeout 60m -p 1 -tags cluster $(sort $(dir $(CLUSTER_FILES))) \
 		-run "^($$(sed -n 's/^func \(Test[A-Za-z0-9_]*\)(t .*/\1/p' $(CLUSTER_FILES) | paste -sd'|' -))$$"
 
+# As position-independent code, the library shares its compiled packages with `make lib`.
 lint:
 	$(GOLANGCI_LINT) run --build-tags cluster
 	go vet -trimpath ./...
 ifneq ($(HAVE_CGO),)
-	$(CGO) $(GOLANGCI_LINT) run ./cmd/surtune-gpu ./gpu/nvml ./wrap/c
+	$(CGO) $(GOLANGCI_LINT) run ./cmd/surtune-gpu ./gpu/nvml
+	CGO_ENABLED=1 GOFLAGS="$$(go env GOFLAGS) -buildmode=pie" $(GOLANGCI_LINT) run ./wrap/c
 endif
 
 # make bench [NAME='kernel overhead'] [DATA=folder of recorded tables] [SEEDS=30]

@@ -117,9 +117,13 @@ func TestASeparateModuleCanImportWrap(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
+	goCommand(t, dir, "list", "-mod=mod", "-deps", ".")
+
+	// Its imports resolve. In a workspace, it is built from the packages that are compiled already.
+	goCommand(t, dir, "work", "init", ".", checkout)
 	t.Setenv("SURTUNE_DIR", filepath.Join(dir, "state"))
 	t.Setenv("SURTUNE_SERVER", "")
-	if got := string(goCommand(t, dir, "run", "-trimpath", "-mod=mod", ".")); got != "9\n" {
+	if got := string(goCommand(t, dir, "run", "-trimpath", ".")); got != "9\n" {
 		t.Errorf("the program printed %q", got)
 	}
 	if stored, _ := filepath.Glob(filepath.Join(dir, "state/journal/square/*")); len(stored) == 0 {

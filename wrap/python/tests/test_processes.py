@@ -54,7 +54,11 @@ def test_a_pool_gives_the_results(method: str, first: str, kept: list[int]) -> N
 def test_ctrl_c_stops_the_program_and_keeps_its_record(call: str) -> None:
     os.mkfifo("started")
     Path("slow.yaml").write_text("script: |\n  echo {{x}} > $STARTED\n  sleep 600\ninputs: {x: {range: [0, 9]}}")
-    script = f"import surtune\napp = surtune.App('slow.yaml')\ntry: {call}\nexcept KeyboardInterrupt: print('stopped')"
+    script = (
+        "import signal, surtune\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"  # a shell's background job starts with it ignored
+        f"app = surtune.App('slow.yaml')\ntry: {call}\nexcept KeyboardInterrupt: print('stopped')"
+    )
     env = {**os.environ, "STARTED": os.path.abspath("started")}
 
     python = subprocess.Popen([sys.executable, "-c", script], env=env, stdout=subprocess.PIPE, text=True)
