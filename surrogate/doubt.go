@@ -2,6 +2,8 @@ package surrogate
 
 import (
 	"cmp"
+	"iter"
+	"maps"
 	"math"
 	"slices"
 
@@ -162,7 +164,10 @@ func (s *Surrogate) surpriseAt(o Observation) (size float64, hit bool) {
 //
 // Inversion about the miss turns the balls through it into half-spaces. A neighbour
 // then lies outside the convex hull of the hits, and the farthest outside come first.
+//
+// To bound the work it takes the nearest points, and tries each against the nearest hits first.
 func (sup support) beside(miss []float64, hits [][]float64, points map[int][]float64, n int) []int {
+	const nearHits, examined, fullyExamined = 32, 4096, 512
 	invert := func(w []float64) []float64 {
 		step, d := stepBetween(miss, w), sup.distance(miss, w)
 		for j, ax := range sup.Axes {
@@ -173,22 +178,49 @@ func (sup support) beside(miss []float64, hits [][]float64, points map[int][]flo
 
 	// The origin stands for all that is infinitely far.
 	hull := [][]float64{make([]float64, len(miss))}
-	for _, w := range hits {
-		if !slices.Equal(w, miss) {
-			hull = append(hull, invert(w))
+	for _, i := range sup.nearestFirst(miss, slices.All(hits)) {
+		if !slices.Equal(hits[i], miss) {
+			hull = append(hull, invert(hits[i]))
 		}
 	}
 
 	var neighbours []int
 	clearance := map[int]float64{}
-	for i, w := range points {
-		clearance[i] = distanceFromHull(hull, invert(w))
+	for rank, i := range sup.nearestFirst(miss, maps.All(points)) {
+		if rank >= max(examined, 4*n) || len(clearance) >= max(fullyExamined, 4*n) {
+			break
+		}
+		x := invert(points[i])
+		if distanceFromHull(hull[:min(len(hull), nearHits+1)], x) == 0 {
+			continue
+		}
+
+		clearance[i] = distanceFromHull(hull, x)
 		if clearance[i] > 0 {
 			neighbours = append(neighbours, i)
 		}
 	}
 	slices.SortFunc(neighbours, func(a, b int) int { return cmp.Or(cmp.Compare(clearance[b], clearance[a]), a-b) })
 	return neighbours[:min(n, len(neighbours))]
+}
+
+// nearestFirst gives the keys of some points, in the order of their distance from w.
+func (sup support) nearestFirst(w []float64, points iter.Seq2[int, []float64]) []int {
+	type ranked struct {
+		key      int
+		distance float64
+	}
+	var all []ranked
+	for key, point := range points {
+		all = append(all, ranked{key, sup.distance(w, point)})
+	}
+	slices.SortFunc(all, func(a, b ranked) int { return cmp.Or(cmp.Compare(a.distance, b.distance), a.key-b.key) })
+
+	keys := make([]int, len(all))
+	for i, r := range all {
+		keys[i] = r.key
+	}
+	return keys
 }
 
 // distanceFromHull gives a lower bound on the distance of x from the convex hull of some
