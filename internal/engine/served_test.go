@@ -75,7 +75,7 @@ func TestSuspectsAreWhatLaterRunsContradict(t *testing.T) {
 
 	p.check(1)
 	p.drift = 1
-	p.store(p.fill(x + 1e-3))
+	p.store(p.fill(x + 1e-6)) // too near for a swept run to lie between
 	p.drift = 0
 	p.learn()
 	if got := suspects(); len(got) != 1 || got[0] != answer.ID {
