@@ -43,7 +43,9 @@ func TestKillingWrappersAndLearnersLosesNoRunAndStoresNoneTwice(t *testing.T) {
 	t.Parallel()
 	mark := fmt.Sprintf("1001.%d", os.Getpid())
 	p := newProject(t, square())
-	p.edit("sim", "awk", "setsid sleep "+mark+" >/dev/null 2>&1 &\nsleep 0.02\nawk")
+	// A call starts its reaper at its first sample, so the child that escapes waits for that.
+	const awaitReaper = `until [ -s "$(find /proc/$PPID/fd -lname '*reaper-list*' 2>/dev/null)" ]; do sleep 0.005; done`
+	p.edit("sim", "awk", awaitReaper+"\nsetsid sleep "+mark+" >/dev/null 2>&1 &\nsleep 0.02\nawk")
 	random, calls := rand.New(rand.NewPCG(10, 1)), 0
 	var reported []record.Run
 	var mu sync.Mutex
