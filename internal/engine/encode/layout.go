@@ -72,7 +72,7 @@ func LayoutOf(s *spec.Spec, runs []record.Run) Layout {
 		l.Widths[o.Name] = commonest(results, func(r record.Run) int { return len(r.Outputs[o.Name]) })
 	}
 
-	valid := record.Without(runs, func(r record.Run) bool { return s.Assess(r).Status != record.OK })
+	valid := validRuns(s, runs)
 	l.Settings, l.Failures = settingsOf(s, valid), len(valid) < len(runs)
 	l.Ragged = raggedOutputs(s, valid)
 	l.addCurves(s, valid)

@@ -47,9 +47,12 @@ func settingsOf(s *spec.Spec, valid []record.Run) Settings {
 
 // WithKnobsInUse leaves out those of the runs, oldest first, whose knobs give other results than calls get.
 func WithKnobsInUse(s *spec.Spec, runs []record.Run) []record.Run {
-	valid := slices.DeleteFunc(slices.Clone(runs), func(r record.Run) bool { return s.Assess(r).Status != record.OK })
-	settings := settingsOf(s, valid)
-	return slices.DeleteFunc(slices.Clone(runs), func(r record.Run) bool { return !settings.teach(s, r) })
+	settings := settingsOf(s, validRuns(s, runs))
+	return record.Without(runs, func(r record.Run) bool { return !settings.teach(s, r) })
+}
+
+func validRuns(s *spec.Spec, runs []record.Run) []record.Run {
+	return record.Without(runs, func(r record.Run) bool { return s.Assess(r).Status != record.OK })
 }
 
 func (g Settings) teach(s *spec.Spec, r record.Run) bool {

@@ -61,24 +61,15 @@ func IfKilled(script string) (cancel func()) {
 	return func() { set("") }
 }
 
-// startListed calls start, and lists a background run. Should we be killed in between, its mark gives it away.
-func (r *run) startListed(start func() error) error {
+// startListed is start, and lists a background run. Should we be killed in between, its mark gives it away.
+func (r *run) startListed(path string, fds []uintptr) error {
 	if r.Foreground {
-		return start()
+		return r.start(path, fds)
 	}
-	count := func(change int) {
-		reaper.Lock()
-		defer reaper.Unlock()
-		if reaper.pid == 0 {
-			startReaper()
-		}
-		reaper.starting += change
-		writeReaperList()
-	}
-	count(1)
-	defer count(-1)
+	tellReaper(func() { reaper.starting++ })
+	defer tellReaper(func() { reaper.starting-- })
 
-	err := start()
+	err := r.start(path, fds)
 	if err == nil {
 		r.register(nil)
 	}
@@ -87,16 +78,23 @@ func (r *run) startListed(start func() error) error {
 
 // register lists a run for the reaper, with the members known so far.
 func (r *run) register(members []member) {
+	tellReaper(func() {
+		if reaper.runs == nil {
+			reaper.runs = map[*run][]member{}
+		}
+		reaper.runs[r] = members
+	})
+}
+
+// tellReaper changes the reaper's list, and first starts one if there is none.
+func tellReaper(change func()) {
 	reaper.Lock()
 	defer reaper.Unlock()
-	if reaper.runs == nil {
-		reaper.runs = map[*run][]member{}
-	}
 	if reaper.pid == 0 {
 		startReaper()
 	}
 
-	reaper.runs[r] = members
+	change()
 	writeReaperList()
 }
 

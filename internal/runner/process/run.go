@@ -73,7 +73,7 @@ func Run(ctx context.Context, c Command) (Result, error) {
 	}
 	r.listen()
 	defer r.stopListening()
-	if err := r.startListed(func() error { return r.start(path, fds) }); err != nil {
+	if err := r.startListed(path, fds); err != nil {
 		_ = s.finish(false)
 		return Result{}, err
 	}
